@@ -1,0 +1,6 @@
+// Package flow reads, writes, draws and scores optical flow fields, and reads the frames and
+// data set folders they belong to.
+//
+// Flow maps frame 1 to frame 2 in pixels, u to the right and v down. Frames and fields are planar
+// float32 slices, top row first, so they can back a channels-first tensor as they are.
+package flow
