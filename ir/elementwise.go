@@ -1,0 +1,100 @@
+package ir
+
+// Unary applies a function to each element.
+type Unary uint8
+
+// The unary functions. Log is the natural logarithm.
+const (
+	Neg Unary = iota
+	Abs
+	Sign
+	Floor
+	Sqrt
+	Exp
+	Log
+	Sin
+	Cos
+	Tanh
+	Sigmoid
+	Erf
+)
+
+// Binary applies a function to each pair of elements of two operands, which
+// are broadcast against each other as in NumPy.
+type Binary uint8
+
+// The binary functions. Comparisons give 0 or 1, in their operands' type.
+const (
+	Add Binary = iota
+	Sub
+	Mul
+	Div
+	DivOrZero // 0 where the divisor is 0
+	Pow
+	Max
+	Min
+	Greater
+	Equal
+)
+
+// Gate is binary too: it gives its first operand where the second is positive
+// or NaN, and Slope times the first elsewhere. A slope of 0 gives exactly 0.
+// Gate(x, x) is the leaky ReLU, and Gate(g, x) its gradient.
+type Gate struct{ Slope float64 }
+
+// Cast converts each element to the result's type.
+type Cast struct{}
+
+// Reduce folds its operand with Add, Max or Min along every axis on which the
+// result, raised to the same rank, has length 1.
+type Reduce struct{ Fold Binary }
+
+// Broadcast repeats its operand to the result's shape.
+type Broadcast struct{}
+
+// Softmax normalises exponentials along an axis, or with Log their logarithms.
+type Softmax struct {
+	Axis int
+	Log  bool
+}
+
+// MatMul multiplies the matrices on the last two axes, each transposed first
+// if Transpose says so. The leading axes are broadcast.
+type MatMul struct{ Transpose [2]bool }
+
+func (u Unary) Name() string {
+	return [...]string{"neg", "abs", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tanh", "sigmoid", "erf"}[u]
+}
+
+func (b Binary) Name() string {
+	return [...]string{"add", "sub", "mul", "div", "div_or_zero", "pow", "maximum", "minimum", "greater", "equal"}[b]
+}
+
+func (Gate) Name() string      { return "gate" }
+func (Cast) Name() string      { return "cast" }
+func (r Reduce) Name() string  { return "reduce_" + r.Fold.Name() }
+func (Broadcast) Name() string { return "broadcast" }
+func (Softmax) Name() string   { return "softmax" }
+func (MatMul) Name() string    { return "matmul" }
+
+// Adjoint holds for a sum only.
+func (Reduce) Adjoint(int) (Primitive, []int)    { return Broadcast{}, only }
+func (Broadcast) Adjoint(int) (Primitive, []int) { return Reduce{Add}, only }
+
+func (u Unary) ChannelsLast() Primitive     { return u }
+func (b Binary) ChannelsLast() Primitive    { return b }
+func (g Gate) ChannelsLast() Primitive      { return g }
+func (c Cast) ChannelsLast() Primitive      { return c }
+func (r Reduce) ChannelsLast() Primitive    { return r }
+func (b Broadcast) ChannelsLast() Primitive { return b }
+func (s Softmax) ChannelsLast() Primitive   { return Softmax{movedAxis(s.Axis), s.Log} }
+
+// IsElementwise reports whether each element of p's result needs only the same
+// element of an operand of the result's type, and so may take its place.
+func IsElementwise(p Primitive) bool {
+	switch p.(type) {
+	case Unary, Binary, Gate:
+		return true
+	}
+	return false
+}

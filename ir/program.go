@@ -1,0 +1,107 @@
+// Package ir is the form in which devices see a computation: a list of
+// primitives over dense tensors whose shapes are all known. It knows neither
+// Gorgonia nor any device.
+package ir
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Value is a tensor, and the primitive that computes it.
+type Value struct {
+	Primitive Primitive
+	Operands  []*Value
+	Type      Type
+	Origin    Origin
+}
+
+// Origin ties a value to the graph node that it comes from.
+type Origin struct {
+	Node   string // for messages
+	Device string // where the node was placed, if it was
+}
+
+// Storage returns the value whose memory v shares: itself, unless it is a reshape.
+func (v *Value) Storage() *Value {
+	for v.Primitive == (Reshape{}) {
+		v = v.Operands[0]
+	}
+	return v
+}
+
+// Program lists values in the order in which they are computed.
+type Program struct {
+	Values  []*Value
+	Outputs []*Value
+}
+
+// Append adds a value to the end of the program.
+func (p *Program) Append(origin Origin, primitive Primitive, t Type, operands ...*Value) *Value {
+	v := &Value{primitive, operands, t, origin}
+	p.Values = append(p.Values, v)
+	return v
+}
+
+// Keep appends v as it is, but on other operands.
+func (p *Program) Keep(v *Value, operands []*Value) *Value {
+	return p.Append(v.Origin, v.Primitive, v.Type, operands...)
+}
+
+// Rewrite builds a new program from p. For each value in turn, rule gets its
+// operands as they stand in next, and returns what stands for the value there.
+func (p *Program) Rewrite(rule func(next *Program, v *Value, operands []*Value) *Value) *Program {
+	next := &Program{Values: make([]*Value, 0, len(p.Values))}
+	rewritten := make(map[*Value]*Value, len(p.Values))
+	lookUp := func(values []*Value) []*Value {
+		found := make([]*Value, len(values))
+		for i, v := range values {
+			found[i] = rewritten[v]
+		}
+		return found
+	}
+	for _, v := range p.Values {
+		rewritten[v] = rule(next, v, lookUp(v.Operands))
+	}
+	next.Outputs = lookUp(p.Outputs)
+	return next
+}
+
+// Uses counts how often each value is an operand or an output.
+func (p *Program) Uses() map[*Value]int {
+	uses := make(map[*Value]int, len(p.Values))
+	for _, v := range p.Values {
+		for _, operand := range v.Operands {
+			uses[operand]++
+		}
+	}
+	for _, v := range p.Outputs {
+		uses[v]++
+	}
+	return uses
+}
+
+// String prints the program, one value a line.
+func (p *Program) String() string {
+	number := make(map[*Value]int, len(p.Values))
+	list := func(values []*Value) string {
+		names := make([]string, len(values))
+		for i, v := range values {
+			names[i] = fmt.Sprintf("%%%d", number[v])
+		}
+		return strings.Join(names, ", ")
+	}
+	var text strings.Builder
+	for i, v := range p.Values {
+		number[v] = i
+		fmt.Fprintf(&text, "%%%d = %s(%s) %v", i, v.Primitive.Name(), list(v.Operands), v.Type)
+		switch v.Primitive.(type) {
+		case Unary, Binary, Reduce, Host: // the name says it all
+		default:
+			fmt.Fprintf(&text, " %+v", v.Primitive)
+		}
+		fmt.Fprintf(&text, "  # %q\n", v.Origin.Node)
+	}
+	fmt.Fprintf(&text, "return %s\n", list(p.Outputs))
+	return text.String()
+}

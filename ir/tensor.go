@@ -1,0 +1,80 @@
+package ir
+
+import (
+	"unsafe"
+
+	"golang.org/x/exp/constraints"
+)
+
+// Number is the set of Go types that hold a tensor's elements.
+type Number interface {
+	constraints.Integer | constraints.Float
+}
+
+// Tensor is a dense array in the host's memory.
+type Tensor struct {
+	Type
+	Data []byte
+}
+
+// NewTensor allocates a tensor of zeros.
+func NewTensor(t Type) Tensor {
+	aligned := make([]uint64, (t.Bytes()+7)/8)
+	return Tensor{t, Reinterpret[byte](aligned)[:t.Bytes()]}
+}
+
+// Reinterpret returns the memory of s as elements of another type.
+func Reinterpret[To, From Number](s []From) []To {
+	length := len(s) * int(unsafe.Sizeof(From(0))) / int(unsafe.Sizeof(To(0)))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), length)
+}
+
+// Read converts t's elements into dst.
+func Read[T Number](dst []T, t Tensor) {
+	switch t.DType {
+	case Float32:
+		convert(dst, Reinterpret[float32](t.Data))
+	case Float64:
+		convert(dst, Reinterpret[float64](t.Data))
+	case Int32:
+		convert(dst, Reinterpret[int32](t.Data))
+	case Int64:
+		convert(dst, Reinterpret[int64](t.Data))
+	case Uint8:
+		convert(dst, t.Data)
+	}
+}
+
+// Assign converts the elements of src into t.
+func (t Tensor) Assign(src Tensor) {
+	switch t.DType {
+	case Float32:
+		Read(Reinterpret[float32](t.Data), src)
+	case Float64:
+		Read(Reinterpret[float64](t.Data), src)
+	case Int32:
+		Read(Reinterpret[int32](t.Data), src)
+	case Int64:
+		Read(Reinterpret[int64](t.Data), src)
+	case Uint8:
+		Read(t.Data, src)
+	}
+}
+
+// Values returns a copy of the elements in float64.
+func (t Tensor) Values() []float64 {
+	values := make([]float64, t.Shape.Size())
+	Read(values, t)
+	return values
+}
+
+// SetValues converts values into t.
+func (t Tensor) SetValues(values []float64) {
+	t.Assign(Tensor{Type{Float64, t.Shape}, Reinterpret[byte](values)})
+}
+
+func convert[To, From Number](dst []To, src []From) {
+	for i, v := range src {
+		dst[i] = To(v)
+	}
+}

@@ -1,0 +1,91 @@
+package op
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// MaxSide limits an image's height and width, and every attribute in pixels.
+const MaxSide = 1 << 20
+
+// arity checks the number of arguments.
+func arity(args []Arg, want int) error {
+	if len(args) != want {
+		return fmt.Errorf("takes %d arguments, not %d", want, len(args))
+	}
+	return nil
+}
+
+// alike checks that the arguments have one element type.
+func alike(args ...Arg) error {
+	for _, a := range args {
+		if a.DType != args[0].DType {
+			return fmt.Errorf("element types differ: %v and %v", args[0].Type, a.Type)
+		}
+	}
+	return nil
+}
+
+// floats checks that there are n arguments, of one floating-point type.
+func floats(args []Arg, n int) error {
+	if err := arity(args, n); err != nil {
+		return err
+	}
+	if !args[0].DType.IsFloat() {
+		return fmt.Errorf("needs float32 or float64, not %v", args[0].Type)
+	}
+	return alike(args...)
+}
+
+// images checks that an argument is a batch of images in a known layout.
+func images(name string, a Arg, layout ir.Layout) error {
+	if layout > ir.NHWC {
+		return fmt.Errorf("unknown layout %d", layout)
+	}
+	if len(a.Shape) != 4 {
+		return fmt.Errorf("%s must have 4 axes (%v), but has shape %v", name, layout, a.Shape)
+	}
+	size := layout.Images(a.Shape).Size()
+	return pixels("the size of "+name, 1, size[:]...)
+}
+
+// pixels checks that lengths in pixels lie between least and [MaxSide].
+func pixels(name string, least int, values ...int) error {
+	if slices.Min(values) < least || slices.Max(values) > MaxSide {
+		return fmt.Errorf("%s must be from %d to %d, but is %v", name, least, MaxSide, values)
+	}
+	return nil
+}
+
+// Axis resolves an axis that may count from the end, as -1 does.
+func Axis(axis, rank int) (int, error) {
+	if axis < -rank || axis >= rank {
+		return 0, fmt.Errorf("axis %d is out of range for %d axes", axis, rank)
+	}
+	return (axis + rank) % rank, nil
+}
+
+// axisSet marks the listed axes, each of which may be listed once.
+func axisSet(axes []int, rank int) ([]bool, error) {
+	set := make([]bool, rank)
+	for _, listed := range axes {
+		axis, err := Axis(listed, rank)
+		if err != nil {
+			return nil, err
+		}
+		if set[axis] {
+			return nil, fmt.Errorf("axis %d is listed twice in %v", axis, axes)
+		}
+		set[axis] = true
+	}
+	return set, nil
+}
+
+// orOnes gives a pair of attributes their default, which is 1.
+func orOnes(pair [2]int) [2]int { return cmp.Or(pair, [2]int{1, 1}) }
+
+// ceilDiv divides a number that is not negative, rounding up.
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,106 @@
+package op
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// Unary applies a function to each element.
+type Unary struct{ Func ir.Unary }
+
+func (u Unary) Name() string { return u.Func.Name() }
+
+func (u Unary) Lower(args []Arg) (Call, error) {
+	if err := floats(args, 1); err != nil {
+		return Call{}, err
+	}
+	return NewCall(u.Func, args[0].Type, 1), nil
+}
+
+// Root is the square root, with a gradient of 0 where it is 0.
+type Root struct{}
+
+func (Root) Name() string                   { return "root" }
+func (Root) Lower(args []Arg) (Call, error) { return Unary{ir.Sqrt}.Lower(args) }
+
+// Binary applies a function to two arguments that are broadcast as in NumPy.
+type Binary struct{ Func ir.Binary }
+
+func (b Binary) Name() string { return b.Func.Name() }
+
+func (b Binary) Lower(args []Arg) (Call, error) {
+	if err := cmp.Or(arity(args, 2), alike(args...)); err != nil {
+		return Call{}, err
+	}
+	shape, err := broadcast(args[0].Shape, args[1].Shape)
+	return NewCall(b.Func, args[0].Shaped(shape), 2), err
+}
+
+func broadcast(a, b ir.Shape) (ir.Shape, error) {
+	rank := max(len(a), len(b))
+	shape := a.Raised(rank)
+	for axis, n := range b.Raised(rank) {
+		shape[axis] = max(shape[axis], n)
+	}
+	if !ir.Broadcasts(a, shape) || !ir.Broadcasts(b, shape) {
+		return nil, fmt.Errorf("shapes %v and %v do not broadcast", a, b)
+	}
+	return shape, nil
+}
+
+// Gate is [ir.Gate].
+type Gate ir.Gate
+
+func (Gate) Name() string { return "gate" }
+
+func (g Gate) Lower(args []Arg) (Call, error) {
+	if err := floats(args, 2); err != nil {
+		return Call{}, err
+	}
+	if math.IsNaN(g.Slope) || math.IsInf(g.Slope, 0) {
+		return Call{}, fmt.Errorf("the slope must be finite, but is %v", g.Slope)
+	}
+	shape, err := broadcast(args[0].Shape, args[1].Shape)
+	return NewCall(ir.Gate(g), args[0].Shaped(shape), 2), err
+}
+
+// LeakyReLU multiplies the elements that are not positive by Slope.
+type LeakyReLU struct{ Slope float64 }
+
+func (LeakyReLU) Name() string { return "leaky_relu" }
+
+func (l LeakyReLU) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	call, err := Gate(l).Lower([]Arg{args[0], args[0]})
+	call.Operands = []int{0, 0}
+	return call, err
+}
+
+// Cast converts elements as Go does.
+type Cast struct{ To ir.DType }
+
+func (Cast) Name() string { return "cast" }
+
+func (c Cast) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	return NewCall(ir.Cast{}, ir.Type{DType: c.To, Shape: args[0].Shape}, 1), nil
+}
+
+// StopGradient is its argument, with no gradient.
+type StopGradient struct{}
+
+func (StopGradient) Name() string { return "stop_gradient" }
+
+func (StopGradient) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	return NewCall(ir.Reshape{}, args[0].Type, 1), nil
+}

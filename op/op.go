@@ -1,0 +1,76 @@
+// Package op says what each operator is: its attributes, its shape rule and its
+// geometry. An op serves any shapes; given its arguments' types, it yields the
+// [ir.Primitive] that computes it. The package knows neither Gorgonia nor any device.
+package op
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// Op is an operator with its attributes.
+type Op interface {
+	Name() string
+	// Lower checks the attributes and the arguments, and works out the result.
+	Lower(args []Arg) (Call, error)
+}
+
+// Arg is what an op can know of an argument before anything runs.
+type Arg struct {
+	ir.Type
+	// Read evaluates the argument on the host. It is for sizes and scales: a
+	// plan is specific to the values that were read.
+	Read func() ([]float64, error)
+}
+
+// Call is an op at known types.
+type Call struct {
+	Primitive ir.Primitive
+	Operands  []int // the arguments that the primitive takes
+	Type      ir.Type
+}
+
+// Lower lowers o, checks the size of its result, and names it in any error.
+func Lower(o Op, args []Arg) (Call, error) {
+	call, err := o.Lower(args)
+	if err == nil {
+		err = call.Type.Shape.Check()
+	}
+	if err != nil {
+		return Call{}, fmt.Errorf("%s: %w", o.Name(), err)
+	}
+	return call, nil
+}
+
+// NewCall calls a primitive on the first few arguments.
+func NewCall(p ir.Primitive, t ir.Type, operands int) Call {
+	call := Call{p, make([]int, operands), t}
+	for i := range operands {
+		call.Operands[i] = i
+	}
+	return call
+}
+
+// ints reads an integer argument; name is what an error calls it.
+func (a Arg) ints(name string) ([]int, error) {
+	if a.DType.IsFloat() {
+		return nil, fmt.Errorf("%s must hold integers, but is %v", name, a.Type)
+	}
+	values, err := a.Read()
+	ints := make([]int, len(values))
+	for i, v := range values {
+		ints[i] = int(max(min(v, 1<<53), math.MinInt32))
+	}
+	return ints, err
+}
+
+// shape reads an argument that holds a shape, as [ShapeOf] gives it.
+func (a Arg) shape() (ir.Shape, error) {
+	shape, err := a.ints("the shape")
+	if len(a.Shape) == 0 && err == nil && shape[0] == scalarShape {
+		return nil, nil
+	}
+	return shape, err
+}

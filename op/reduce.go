@@ -1,0 +1,59 @@
+package op
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// Reduce folds the listed axes with Add, Max or Min, leaving them length 1.
+type Reduce struct {
+	Fold ir.Binary
+	Axes []int
+}
+
+func (r Reduce) Name() string { return ir.Reduce{Fold: r.Fold}.Name() }
+
+func (r Reduce) Lower(args []Arg) (Call, error) {
+	if err := floats(args, 1); err != nil {
+		return Call{}, err
+	}
+	shape := slices.Clone(args[0].Shape)
+	folded, err := axisSet(r.Axes, len(shape))
+	for axis, is := range folded {
+		if is {
+			shape[axis] = 1
+		}
+	}
+	return NewCall(ir.Reduce{Fold: r.Fold}, args[0].Shaped(shape), 1), err
+}
+
+// Broadcast takes (x, shape), and repeats x to that shape.
+type Broadcast struct{}
+
+func (Broadcast) Name() string { return "broadcast" }
+
+func (Broadcast) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 2); err != nil {
+		return Call{}, err
+	}
+	shape, err := args[1].shape()
+	if err == nil && !ir.Broadcasts(args[0].Shape, shape) {
+		err = fmt.Errorf("shape %v does not broadcast to %v", args[0].Shape, shape)
+	}
+	return NewCall(ir.Broadcast{}, args[0].Shaped(shape), 1), err
+}
+
+// Softmax is [ir.Softmax], whose axis may count from the end.
+type Softmax ir.Softmax
+
+func (Softmax) Name() string { return "softmax" }
+
+func (s Softmax) Lower(args []Arg) (Call, error) {
+	if err := floats(args, 1); err != nil {
+		return Call{}, err
+	}
+	axis, err := Axis(s.Axis, len(args[0].Shape))
+	return NewCall(ir.Softmax{Axis: axis, Log: s.Log}, args[0].Type, 1), err
+}

@@ -1,0 +1,125 @@
+package op
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// corner is the box that starts at the first element and skips nothing.
+func corner(rank int) ir.Box {
+	return ir.Box{Start: make([]int, rank), Step: slices.Repeat([]int{1}, rank)}
+}
+
+// Slice takes every Step-th element from Start up to End along an axis. As in
+// Python, a negative bound counts from the end, and bounds are clamped.
+type Slice struct{ Axis, Start, End, Step int }
+
+func (Slice) Name() string { return "slice" }
+
+func (s Slice) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	shape := args[0].Shape
+	axis, err := Axis(s.Axis, len(shape))
+	if err != nil {
+		return Call{}, err
+	}
+	clamp := func(bound int) int {
+		if bound < 0 {
+			return max(bound+shape[axis], 0)
+		}
+		return min(bound, shape[axis])
+	}
+	start, end := clamp(s.Start), clamp(s.End)
+	if s.Step < 1 || start >= end {
+		return Call{}, fmt.Errorf("%d:%d:%d selects nothing on axis %d of %v", s.Start, s.End, s.Step, axis, shape)
+	}
+	box := corner(len(shape))
+	box.Start[axis], box.Step[axis] = start, min(s.Step, end-start)
+	return NewCall(ir.Crop{Box: box}, args[0].Shaped(shape.With(axis, ceilDiv(end-start, box.Step[axis]))), 1), nil
+}
+
+// CropTo takes (x, shape), and cuts the listed axes of x to that shape's lengths.
+type CropTo struct{ Axes []int }
+
+func (CropTo) Name() string { return "crop" }
+
+func (c CropTo) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 2); err != nil {
+		return Call{}, err
+	}
+	shape := slices.Clone(args[0].Shape)
+	like, readErr := args[1].shape()
+	cut, err := axisSet(c.Axes, len(shape))
+	if err := cmp.Or(readErr, err); err != nil {
+		return Call{}, err
+	}
+	for axis, is := range cut {
+		if len(like) != len(shape) || is && like[axis] > shape[axis] {
+			return Call{}, fmt.Errorf("axes %v of %v cannot be cut to those of %v", c.Axes, args[0].Shape, like)
+		}
+		if is {
+			shape[axis] = like[axis]
+		}
+	}
+	return NewCall(ir.Crop{Box: corner(len(shape))}, args[0].Shaped(shape), 1), nil
+}
+
+// Concat joins its arguments along an axis.
+type Concat struct{ Axis int }
+
+func (Concat) Name() string { return "concat" }
+
+func (c Concat) Lower(args []Arg) (Call, error) {
+	if len(args) == 0 {
+		return Call{}, errors.New("there is nothing to join")
+	}
+	first := args[0].Shape
+	axis, err := Axis(c.Axis, len(first))
+	if err := cmp.Or(err, alike(args...)); err != nil {
+		return Call{}, err
+	}
+	length := 0
+	for _, a := range args {
+		if len(a.Shape) != len(first) || !slices.Equal(a.Shape.With(axis, 0), first.With(axis, 0)) {
+			return Call{}, fmt.Errorf("shapes %v and %v differ beside axis %d", first, a.Shape, axis)
+		}
+		length += a.Shape[axis]
+	}
+	return NewCall(ir.Concat{Axis: axis}, args[0].Shaped(first.With(axis, length)), len(args)), nil
+}
+
+// Part undoes a [Concat]. It takes the whole and the shapes of the first few
+// parts, and gives the last of those.
+type Part Concat
+
+func (Part) Name() string { return "part" }
+
+func (p Part) Lower(args []Arg) (Call, error) {
+	if len(args) < 2 {
+		return Call{}, arity(args, 2)
+	}
+	whole := args[0].Shape
+	axis, err := Axis(p.Axis, len(whole))
+	if err != nil {
+		return Call{}, err
+	}
+	box, length := corner(len(whole)), 0
+	for _, a := range args[1:] {
+		part, err := a.shape()
+		if err != nil {
+			return Call{}, err
+		}
+		box.Start[axis] += length
+		if len(part) != len(whole) || part[axis] < 1 || box.Start[axis]+part[axis] > whole[axis] {
+			return Call{}, fmt.Errorf("%v is no part of %v", part, whole)
+		}
+		length = part[axis]
+	}
+	return NewCall(ir.Crop{Box: box}, args[0].Shaped(whole.With(axis, length)), 1), nil
+}

@@ -1,0 +1,130 @@
+package op
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// scalarShape is a scalar's shape. The true one is empty, which no tensor can hold.
+const scalarShape = 0
+
+// ShapeOf is its argument's shape, as an int32 vector. For a scalar it is a scalar 0.
+type ShapeOf struct{}
+
+func (ShapeOf) Name() string { return "shape_of" }
+
+func (ShapeOf) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	if len(args[0].Shape) == 0 {
+		return NewCall(ir.Literal{Values: []float64{scalarShape}}, ir.Type{DType: ir.Int32}, 0), nil
+	}
+	var lengths []float64
+	for _, n := range args[0].Shape {
+		lengths = append(lengths, float64(n))
+	}
+	return NewCall(ir.Literal{Values: lengths}, ir.Type{DType: ir.Int32, Shape: ir.Shape{len(lengths)}}, 0), nil
+}
+
+// Count is the product of the lengths of some axes, as a scalar of its argument's type.
+type Count struct{ Axes []int }
+
+func (Count) Name() string { return "count" }
+
+func (c Count) Lower(args []Arg) (Call, error) {
+	folded, err := Reduce{Axes: c.Axes}.Lower(args)
+	if err != nil {
+		return Call{}, err
+	}
+	count := args[0].Shape.Size() / folded.Type.Shape.Size()
+	return NewCall(ir.Literal{Values: []float64{float64(count)}}, args[0].Shaped(nil), 0), nil
+}
+
+// Reshape gives x another shape: Shape, or that which a second argument holds.
+// One length may be -1, and is then whatever makes the sizes agree.
+type Reshape struct{ Shape []int }
+
+func (Reshape) Name() string { return "reshape" }
+
+func (r Reshape) Lower(args []Arg) (Call, error) {
+	wanted, err := ir.Shape(r.Shape), arity(args, 1)
+	if len(args) == 2 {
+		wanted, err = args[1].shape()
+	}
+	if err != nil {
+		return Call{}, err
+	}
+	shape, size := slices.Clone(wanted), args[0].Shape.Size()
+	if free := slices.Index(shape, -1); free >= 0 {
+		if shape[free] = 1; shape.Check() == nil {
+			shape[free] = size / shape.Size()
+		}
+	}
+	if shape.Check() != nil || shape.Size() != size {
+		return Call{}, fmt.Errorf("the %d elements of %v do not fill %v", size, args[0].Shape, wanted)
+	}
+	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), nil
+}
+
+// Squeeze removes axes of length 1.
+type Squeeze struct{ Axes []int }
+
+func (Squeeze) Name() string { return "squeeze" }
+
+func (s Squeeze) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	removed, err := axisSet(s.Axes, len(args[0].Shape))
+	var shape ir.Shape
+	for axis, is := range removed {
+		if n := args[0].Shape[axis]; !is {
+			shape = append(shape, n)
+		} else if n != 1 {
+			return Call{}, fmt.Errorf("axis %d of %v has length %d, not 1", axis, args[0].Shape, n)
+		}
+	}
+	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), err
+}
+
+// Unsqueeze adds axes of length 1, at the listed places of the result.
+type Unsqueeze struct{ Axes []int }
+
+func (Unsqueeze) Name() string { return "unsqueeze" }
+
+func (u Unsqueeze) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	shape := slices.Clone(args[0].Shape)
+	added, err := axisSet(u.Axes, len(shape)+len(u.Axes))
+	for axis, is := range added {
+		if is {
+			shape = slices.Insert(shape, axis, 1)
+		}
+	}
+	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), err
+}
+
+// Transpose is [ir.Transpose], whose axes may count from the end.
+type Transpose ir.Transpose
+
+func (Transpose) Name() string { return "transpose" }
+
+func (t Transpose) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	rank := len(args[0].Shape)
+	if _, err := axisSet(t.Order, rank); err != nil || len(t.Order) != rank {
+		return Call{}, fmt.Errorf("the order %v must list each axis of %v once", t.Order, args[0].Shape)
+	}
+	order := make([]int, rank)
+	for i, axis := range t.Order {
+		order[i] = (axis + rank) % rank
+	}
+	return NewCall(ir.Transpose{Order: order}, args[0].Shaped(ir.Permute(args[0].Shape, order)), 1), nil
+}
