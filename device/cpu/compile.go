@@ -1,0 +1,118 @@
+package cpu
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/conv"
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/ir"
+)
+
+// compile returns nil if there is no kernel.
+func compile(p ir.Primitive, s signature) kernel {
+	if ir.PrefersChannelsLast(p) {
+		return inChannelsLast(p.(ir.Movable), s)
+	}
+	dtype := s.out.DType
+	if len(s.in) > 0 {
+		dtype = s.in[0].DType
+	}
+	switch dtype {
+	case ir.Float32:
+		return compileFloat[float32](p, s)
+	case ir.Float64:
+		return compileFloat[float64](p, s)
+	case ir.Int32:
+		return compileNumber[int32](p, s)
+	case ir.Int64:
+		return compileNumber[int64](p, s)
+	}
+	if _, ok := p.(ir.Resample); ok {
+		return inFloat32(p, s)
+	}
+	return compileNumber[uint8](p, s)
+}
+
+func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
+	switch p := p.(type) {
+	case ir.Unary:
+		return unary[T](p, s)
+	case ir.Gate:
+		return binary(simd.Gate, T(p.Slope), s)
+	case ir.Reduce:
+		return reduce[T](p, s)
+	case ir.Softmax:
+		return softmax[T](p, s)
+	case ir.MatMul:
+		return matMul[T](p, s)
+	case ir.Resample:
+		return resample[T](p, s)
+	case ir.MaxPool:
+		return maxPool[T](p, s)
+	case ir.Pick:
+		return pick[T](p, s)
+	case ir.Conv:
+		return convolution[T](p, s)
+	case ir.Correlation:
+		return correlation[T](p, s)
+	case ir.Warp:
+		return warp[T](p, s)
+	case ir.SGD:
+		return sgd[T](p)
+	case ir.Adam:
+		return adam[T](p)
+	}
+	return compileNumber[T](p, s)
+}
+
+func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
+	switch p := p.(type) {
+	case ir.Binary:
+		return binary[T](binaryFuncs[p], 0, s)
+	case ir.Cast:
+		return cast(s)
+	case ir.Broadcast:
+		return broadcast[T](s)
+	case ir.Reshape, ir.Copy:
+		return func(c *call) { copyBytes(c, c.out, c.in[0]) }
+	case ir.Transpose:
+		return transpose[T](p, s)
+	case ir.Crop:
+		return crop[T](p, s)
+	case ir.Embed:
+		return embed[T](p, s)
+	case ir.Concat:
+		return concat[T](p, s)
+	case ir.Literal:
+		return func(c *call) { ir.Tensor{Type: s.out, Data: c.out}.SetValues(p.Values) }
+	case ir.Assign:
+		return update(func(c *call) { copyBytes(c, c.in[0], c.in[1]) })
+	case ir.Join:
+		return func(c *call) { clear(c.out) }
+	case ir.Host:
+		return host(p, s)
+	}
+	return nil
+}
+
+func convolution[T simd.Float](p ir.Conv, s signature) kernel {
+	run := conv.Compile[T](p, s.in[0].Shape, s.in[1].Shape, s.out.Shape)
+	return func(c *call) {
+		var bias []T
+		if p.Bias {
+			bias = operand[T](c, 2)
+		}
+		run(c.Team, result[T](c), operand[T](c, 0), operand[T](c, 1), bias)
+	}
+}
+
+func host(p ir.Host, s signature) kernel {
+	return func(c *call) {
+		in := make([]ir.Tensor, len(s.in))
+		for i, t := range s.in {
+			in[i] = ir.Tensor{Type: t, Data: c.in[i]}
+		}
+		clear(c.out)
+		if err := p.Run(ir.Tensor{Type: s.out, Data: c.out}, in); err != nil {
+			panic(err)
+		}
+	}
+}

@@ -1,0 +1,70 @@
+// Package conv computes convolutions and their two gradients on channels-last images.
+//
+// Each is a sum of matrix products. A scheme, direct or Winograd's, cuts the
+// images into rows and says which planes of them meet which planes of weights;
+// the drivers run those products in blocks that fit the caches.
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+// Kernel runs a convolution on the primitive's operands. bias may be nil.
+type Kernel[T simd.Float] func(t *team.Team, result, first, second, bias []T)
+
+// Compile picks the cheapest algorithm. The choice rests on shapes and on the
+// instruction set, never on timing or on the number of cores, so runs repeat.
+func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape) Kernel[T] {
+	p := newProblem(c, first, second, result)
+	if p.groups > 1 && p.k == 1 && p.n == 1 {
+		return depthwise[T]{p}.kernel()
+	}
+	best := scheme[T](newDirect[T](p))
+	if tiled, ok := newTiled[T](p); ok && cost[T](p, tiled) < cost(p, best) {
+		best = tiled
+	}
+	return newDriver(p, best).kernel()
+}
+
+// problem is a convolution as a map from src to dst. For the input's gradient
+// that runs from output to input; otherwise, from input to output.
+type problem struct {
+	find       ir.ConvRole
+	src, dst   ir.Images
+	axes       [2]axis
+	groups     int
+	k, n       int // a group's channels in src and in dst
+	taps       int
+	tapsAcross int
+	activation *ir.Gate
+}
+
+func newProblem(c ir.Conv, first, second, result ir.Shape) *problem {
+	dst, weight := result, second
+	if c.Find == ir.ConvWeight {
+		dst, weight = second, result
+	}
+	p := &problem{
+		find: c.Find, src: ir.NHWC.Images(first), dst: ir.NHWC.Images(dst), groups: c.Groups,
+		taps: weight[2] * weight[3], tapsAcross: weight[3], activation: c.Activation,
+	}
+	p.k, p.n = p.src.C/c.Groups, p.dst.C/c.Groups
+	for i := range p.axes {
+		p.axes[i] = newAxis(c, i, weight[2+i], p.dst.Size()[i])
+	}
+	return p
+}
+
+// span is the items from lo up to lo+count.
+type span struct{ lo, count int }
+
+// piece returns piece i of a length that is cut into pieces of a given size.
+func piece(i, size, length int) span { return span{i * size, min(size, length-i*size)} }
+
+// evenPieces gives the size, a multiple of unit, that cuts a length evenly into pieces of at most about limit.
+func evenPieces(length, limit, unit int) int {
+	size := team.CeilDiv(length, team.CeilDiv(length, limit))
+	return min(team.CeilDiv(size, unit)*unit, length)
+}

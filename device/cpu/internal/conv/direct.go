@@ -1,0 +1,107 @@
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+)
+
+// direct is the scheme with a row for each position and one product for each
+// pair of phases. A row of sources is the patch under the kernel.
+type direct[T simd.Float] struct {
+	*problem
+	pairs [][2]phase
+}
+
+func newDirect[T simd.Float](p *problem) direct[T] {
+	d := direct[T]{problem: p}
+	for _, down := range p.axes[0].phases {
+		for _, across := range p.axes[1].phases {
+			d.pairs = append(d.pairs, [2]phase{down, across})
+		}
+	}
+	return d
+}
+
+func (d direct[T]) outline() outline {
+	o := outline{rows: d.src.N * d.axes[0].positions * d.axes[1].positions, sources: len(d.pairs), sums: len(d.pairs), depth: 1, moves: 1.5}
+	for i, pair := range d.pairs {
+		depth := len(pair[0].terms) * len(pair[1].terms)
+		o.products, o.depth = append(o.products, product{i, i, i, depth}), max(o.depth, depth)
+	}
+	return o
+}
+
+func (d direct[T]) eachRun(rows span, f func(row, n, y, x, count int)) {
+	across := d.axes[1].positions
+	eachRun(rows, d.axes[0].positions, across, func(col int) int { return across - col }, f)
+}
+
+func (d direct[T]) gather(_ *team.Scratch, sources planes[T], src image[T], rows span) {
+	d.eachRun(rows, func(row, n, y, x, count int) {
+		for i, pair := range d.pairs {
+			for j, down := range pair[0].terms {
+				patches := sources.matrix(i, row).At(0, j*len(pair[1].terms)*src.channels)
+				d.gatherLine(patches, src, pair[1].terms, n, y*d.axes[0].srcStep+down.offset, x, count)
+			}
+		}
+	})
+}
+
+// gatherLine fills one line of each of count patches.
+func (d direct[T]) gatherLine(patches simd.Matrix[T], src image[T], terms []term, n, y, x, count int) {
+	step := d.axes[1].srcStep
+	tapByTap := func(lo, hi int) {
+		for j := 0; j < len(terms) && lo < hi; j++ {
+			src.read(patches.At(lo, j*src.channels), n, y, (x+lo)*step+terms[j].offset, step, hi-lo)
+		}
+	}
+	last := len(terms) - 1
+	if last < 1 || src.channels != src.C || terms[last].offset-terms[0].offset != last || y < 0 || y >= src.H {
+		tapByTap(0, count)
+		return
+	}
+	// Away from the edges the line is one stretch of memory, which matters when channels are few.
+	start := x*step + terms[0].offset
+	lo, hi := inside(start, step, count, src.W-last)
+	if lo < hi {
+		simd.Copy(patches.At(lo, 0), src.pixels(n, y, start+lo*step, step), hi-lo, len(terms)*src.C)
+	}
+	tapByTap(0, lo)
+	tapByTap(hi, count)
+}
+
+func (d direct[T]) scatter(_ *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T]) {
+	down, across := d.axes[0].dstStep, d.axes[1].dstStep
+	d.eachRun(rows, func(row, n, y, x, count int) {
+		for i, pair := range d.pairs {
+			if count := min(count, pair[1].positions-x); y < pair[0].positions && count > 0 {
+				finish.store(dst.pixels(n, pair[0].first+y*down, pair[1].first+x*across, across), sums.matrix(i, row), count, dst.channels)
+			}
+		}
+	})
+}
+
+func (d direct[T]) gatherSums(_ *team.Scratch, sums planes[T], dst image[T], rows span) {
+	simd.Copy(sums.matrix(0, 0), simd.Rows(dst.data[rows.lo*dst.C:], dst.C), rows.count, dst.channels)
+}
+
+// eachTap pairs each tap of a block with its rows among the weights.
+func (d direct[T]) eachTap(weights planes[T], block tapBlock[T], f func(packed, tap simd.Matrix[T])) {
+	for i, pair := range d.pairs {
+		row := block.k.lo
+		for _, down := range pair[0].terms {
+			for _, across := range pair[1].terms {
+				f(weights.matrix(i, row), block.tap(down.tap*d.tapsAcross+across.tap))
+				row += block.chunk
+			}
+		}
+	}
+}
+
+func (d direct[T]) pack(_ *team.Scratch, weights planes[T], block tapBlock[T]) {
+	d.eachTap(weights, block, func(packed, tap simd.Matrix[T]) { simd.Copy(packed, tap, block.k.count, block.n) })
+}
+
+func (d direct[T]) unpack(_ *team.Scratch, block tapBlock[T], weights planes[T]) {
+	d.eachTap(weights, block, func(packed, tap simd.Matrix[T]) { simd.Copy(tap, packed, block.k.count, block.n) })
+}

@@ -1,0 +1,136 @@
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+var (
+	chunkChannels = tune("KC", 128)    // channels of src in one section
+	chunkDepth    = tune("KD", 320)    // and its inner dimension, where a patch has many taps
+	panelChannels = tune("NC", 128)    // channels of dst in one section
+	blockElements = tune("BE", 64<<10) // sources and sums of one block of rows, where the weights are few
+	reuse         = tune("RE", 48)     // rows that pay for fetching weights from beyond the core's cache
+	fewRows       = tune("FR", 256)    // up to here all rows are one block
+	gradReuse     = tune("GR", 96)
+	fewPanel      = tune("FP", 64)
+)
+
+// driver runs a scheme's products.
+type driver[T simd.Float] struct {
+	*problem
+	scheme[T]
+	plan           outline
+	chunk, panel   int // a section's size in k and in n
+	chunks, panels int
+}
+
+func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
+	const unit = 16 // the widest vector
+	d := &driver[T]{problem: p, scheme: s, plan: s.outline()}
+	d.chunk = evenPieces(p.k, max(min(chunkChannels, chunkDepth/d.plan.depth), unit), unit)
+	if d.panel = evenPieces(p.n, panelChannels, unit); d.plan.rows <= fewRows {
+		d.panel = evenPieces(p.n, fewPanel, unit)
+	}
+	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
+	return d
+}
+
+func (d *driver[T]) kernel() Kernel[T] {
+	if d.find == ir.ConvWeight {
+		return d.weightGradient
+	}
+	return d.convolve
+}
+
+// section numbers the sections by group, then by panel, then by chunk.
+func (d *driver[T]) section(i int) section {
+	return section{i / d.chunks / d.panels, piece(i%d.chunks, d.chunk, d.k), piece(i/d.chunks%d.panels, d.panel, d.n)}
+}
+
+func (d *driver[T]) sections() int { return d.groups * d.panels * d.chunks }
+
+func (d *driver[T]) srcImage(data []T, at section) image[T] {
+	return newImage(d.src, data, span{at.group*d.k + at.k.lo, at.k.count})
+}
+
+func (d *driver[T]) dstImage(data []T, at section) image[T] {
+	return newImage(d.dst, data, span{at.group*d.n + at.n.lo, at.n.count})
+}
+
+// takeWeights returns the planes for that many sections.
+func (d *driver[T]) takeWeights(s *team.Scratch, sections int) planes[T] {
+	return takePlanes[T](s, sections*len(d.plan.products), d.plan.depth*d.chunk, d.panel)
+}
+
+func (d *driver[T]) takeRows(s *team.Scratch, rows int) (sources, sums planes[T]) {
+	return takePlanes[T](s, d.plan.sources, rows, d.plan.depth*d.chunk), takePlanes[T](s, d.plan.sums, rows, d.panel)
+}
+
+// blockRows gives as many rows as stay in the core's cache, or least if the weights do not stay there anyway.
+func (d *driver[T]) blockRows(least int) int {
+	if len(d.plan.products)*d.plan.depth*d.chunk*d.panel*d.chunks <= blockElements {
+		least = 2 * simd.GemmRows
+	}
+	return max(blockElements/(d.plan.sources*d.plan.depth*d.chunk+d.plan.sums*d.panel), least)
+}
+
+// upcoming is the plane of weights that the product after i uses.
+func (d *driver[T]) upcoming(weights planes[T], i int) []T {
+	if i+1 == len(d.plan.products) {
+		return nil
+	}
+	return weights.whole(d.plan.products[i+1].b)
+}
+
+// convolve finds dst, in a task for each panel and block of rows. With several
+// blocks the weights are packed once, ahead; with one, each task packs its own.
+func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
+	columns, size := d.groups*d.panels, d.plan.rows
+	if size > fewRows {
+		size = d.blockRows(reuse)
+	}
+	blocks := team.CeilDiv(d.plan.rows, size)
+	if work := d.plan.rows * len(d.plan.products) * d.plan.depth * d.k * d.n; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
+		blocks = team.CeilDiv(team.CeilDiv(blocks*columns, t.Size())*t.Size(), columns)
+	}
+	size = team.CeilDiv(team.CeilDiv(d.plan.rows, blocks), simd.GemmRows) * simd.GemmRows
+	blocks = team.CeilDiv(d.plan.rows, size)
+
+	var packed planes[T]
+	if blocks > 1 {
+		packed = d.takeWeights(&t.Scratch, d.sections())
+		t.For(d.sections(), func(s *team.Scratch, i int) {
+			d.packSection(s, packed.from(i*len(d.plan.products), 0), weight, d.section(i))
+		})
+	}
+	t.For(columns*blocks, func(s *team.Scratch, task int) {
+		rows, first := piece(task%blocks, size, d.plan.rows), task/blocks*d.chunks
+		sources, sums := d.takeRows(s, rows.count)
+		for i := first; i < first+d.chunks; i++ {
+			s.Scope(func() {
+				at := d.section(i)
+				d.gather(s, sources, d.srcImage(src, at), rows)
+				if blocks > 1 {
+					d.multiply(sums, sources, packed.from(i*len(d.plan.products), 0), rows.count, at)
+					return
+				}
+				weights := d.takeWeights(s, 1)
+				d.packSection(s, weights, weight, at)
+				d.multiply(sums, sources, weights, rows.count, at)
+			})
+		}
+		at := d.section(first)
+		d.scatter(s, d.dstImage(dst, at), sums, rows, epilogue[T]{bias, d.activation}.from(at.group*d.n+at.n.lo))
+	})
+}
+
+// multiply adds one section's products to the sums, which the first section starts.
+func (d *driver[T]) multiply(sums, sources, weights planes[T], rows int, at section) {
+	for i, p := range d.plan.products {
+		started := at.k.lo > 0 || i > 0 && d.plan.products[i-1].c == p.c
+		simd.Gemm(sums.matrix(p.c, 0), sources.matrix(p.a, 0), weights.matrix(p.b, 0),
+			rows, simd.Padded[T](at.n.count), p.depth*at.k.count, started, d.upcoming(weights, i))
+	}
+}

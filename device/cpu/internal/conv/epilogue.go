@@ -1,0 +1,34 @@
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/ir"
+)
+
+// epilogue adds the bias and applies the activation as results leave the cache.
+type epilogue[T simd.Float] struct {
+	bias       []T
+	activation *ir.Gate
+}
+
+func (e epilogue[T]) isEmpty() bool { return e.bias == nil && e.activation == nil }
+
+func (e epilogue[T]) from(channel int) epilogue[T] {
+	if e.bias != nil {
+		e.bias = e.bias[channel:]
+	}
+	return e
+}
+
+func (e epilogue[T]) store(dst, src simd.Matrix[T], pixels, channels int) {
+	switch bias := simd.Rows(e.bias, 0); {
+	case e.isEmpty():
+		simd.Copy(dst, src, pixels, channels)
+	case e.activation == nil:
+		simd.Map(simd.Add, dst, src, bias, pixels, channels, 0)
+	case e.bias == nil:
+		simd.Map(simd.Gate, dst, src, src, pixels, channels, T(e.activation.Slope))
+	default:
+		simd.Map(simd.AddGate, dst, src, bias, pixels, channels, T(e.activation.Slope))
+	}
+}

@@ -1,0 +1,97 @@
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+)
+
+// scheme turns a problem into matrix products: sums[c] += sources[a] · weights[b].
+// The planes of sources and sums have a row for each pixel or tile of dst.
+type scheme[T simd.Float] interface {
+	outline() outline
+	// gather fills planes of sources from some rows of src.
+	gather(s *team.Scratch, sources planes[T], src image[T], rows span)
+	// scatter turns planes of sums into some rows of dst; gatherSums is its transpose.
+	scatter(s *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T])
+	gatherSums(s *team.Scratch, sums planes[T], dst image[T], rows span)
+	// pack fills a block of the planes of weights; unpack is its transpose.
+	pack(s *team.Scratch, weights planes[T], block tapBlock[T])
+	unpack(s *team.Scratch, block tapBlock[T], weights planes[T])
+}
+
+// outline is what the drivers and the cost model know of a scheme.
+type outline struct {
+	rows          int
+	sources, sums int       // planes
+	products      []product // one for each plane of weights, ordered by c
+	depth         int       // the largest of the products'
+	moves         float64   // cycles to move one vector into or out of a plane
+}
+
+// product is one matrix product. Its inner dimension is depth times the channels.
+type product struct{ a, b, c, depth int }
+
+// cost estimates a scheme's cycles, on a core that retires two multiply-adds of vectors in each.
+func cost[T simd.Float](p *problem, s scheme[T]) float64 {
+	o := s.outline()
+	vectors := func(n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }
+	depth := 0
+	for _, product := range o.products {
+		depth += product.depth
+	}
+	inner := float64(depth * p.k)
+	multiplying := inner * max(vectors(p.n)/2, 4.0/simd.GemmRows) // a lone vector waits on its latency
+	moving := float64(o.sources)*vectors(o.depth*p.k) + float64(o.sums)*vectors(p.n)
+	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors(p.n)
+}
+
+// planes is a stack of matrices of one shape.
+type planes[T simd.Float] struct {
+	data       []T
+	row, plane int
+}
+
+// planeStrides pads rows and planes so that neither falls into a few sets of the cache.
+func planeStrides[T simd.Float](rows, cols int) (row, plane int) {
+	const line = 16
+	if row = simd.Padded[T](cols); row%(8*line) == 0 {
+		row += line
+	}
+	return row, (team.CeilDiv(rows*row, line) | 1) * line
+}
+
+func takePlanes[T simd.Float](s *team.Scratch, count, rows, cols int) planes[T] {
+	row, plane := planeStrides[T](rows, cols)
+	return planes[T]{team.Take[T](s, count*plane), row, plane}
+}
+
+// matrix views one plane, from a row on.
+func (p planes[T]) matrix(plane, row int) simd.Matrix[T] {
+	return simd.Rows(p.data[plane*p.plane+row*p.row:], p.row)
+}
+
+// lines views a run of planes as the points of lines, which are rows from one on.
+func (p planes[T]) lines(plane, row int) simd.Lines[T] {
+	return simd.Lines[T]{Data: p.data, Offset: plane*p.plane + row*p.row, Point: p.plane, Line: p.row}
+}
+
+// from returns the stack that starts at a plane and a column.
+func (p planes[T]) from(plane, col int) planes[T] {
+	p.data = p.data[plane*p.plane+col:]
+	return p
+}
+
+// whole is the memory of one plane.
+func (p planes[T]) whole(plane int) []T { return p.data[plane*p.plane:][:p.plane] }
+
+// eachRun cuts rows into runs that share an image and a line of a grid. limit
+// says how long a run from a given column may be.
+func eachRun(rows span, down, across int, limit func(col int) int, f func(row, n, line, col, count int)) {
+	for row := 0; row < rows.count; {
+		at := rows.lo + row
+		line, col := at/across, at%across
+		count := min(rows.count-row, limit(col))
+		f(row, line/down, line%down, col, count)
+		row += count
+	}
+}

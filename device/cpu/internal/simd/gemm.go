@@ -1,0 +1,59 @@
+package simd
+
+// The register blocks of the assembly and of the portable kernel.
+const (
+	GemmRows      = 6
+	portableLanes = 4
+)
+
+// Gemm sets c (m × n) to a (m × k) times b (k × n), or with accumulate adds that
+// to it. The rows of b and c are contiguous, and n is a multiple of [Lanes].
+// Meanwhile it prefetches next, which may be empty.
+//
+// Each element is summed in the order of k, so its bits do not depend on how a
+// product is cut into calls.
+func Gemm[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
+	fast := assembly[T]()
+	if fast == nil || k == 0 {
+		gemmPortable(c, a, b, m, n, k, accumulate)
+		return
+	}
+	aStart, panel := a.pointer(m, k), len(fast.gemm)*fast.lanes
+	share, step := 0, 0
+	if len(next) == 0 {
+		next = b.Data
+	} else { // A panel's kernel prefetches once, or if 64 wide twice, every 4 steps of k.
+		prefetches := max((m+GemmRows-1)/GemmRows*(k/4)*max(panel/32, 1), 1)
+		share = len(next) / ((n + panel - 1) / panel)
+		step = min(4*share/prefetches+1, 64)
+	}
+	c.pointer(m, n)
+	b.pointer(k, n)
+	for j, ahead := 0, 0; j < n; j, ahead = j+panel, ahead+share {
+		fast.gemm[fast.vectors(min(panel, n-j))-1](first(c.Data[j:]), aStart, first(b.Data[j:]), first(next[ahead:]),
+			m, k, 4*c.Row, 4*a.Row, 4*a.Col, 4*b.Row, step, accumulate)
+	}
+}
+
+func gemmPortable[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool) {
+	for j := 0; j < n; j += portableLanes {
+		for i := 0; i < m; i += 2 {
+			below := min(i+1, m-1) // a last, odd row is computed twice
+			upper, lower := (*[4]T)(c.Data[i*c.Row+j:]), (*[4]T)(c.Data[below*c.Row+j:])
+			var u0, u1, u2, u3, l0, l1, l2, l3 T
+			if accumulate {
+				u0, u1, u2, u3, l0, l1, l2, l3 = upper[0], upper[1], upper[2], upper[3], lower[0], lower[1], lower[2], lower[3]
+			}
+			aAt, bAt, down := i*a.Row, j, (below-i)*a.Row
+			for range k {
+				x, y, row := a.Data[aAt], a.Data[aAt+down], b.Data[bAt:bAt+4:bAt+4]
+				u0, l0 = u0+x*row[0], l0+y*row[0]
+				u1, l1 = u1+x*row[1], l1+y*row[1]
+				u2, l2 = u2+x*row[2], l2+y*row[2]
+				u3, l3 = u3+x*row[3], l3+y*row[3]
+				aAt, bAt = aAt+a.Col, bAt+b.Row
+			}
+			*upper, *lower = [4]T{u0, u1, u2, u3}, [4]T{l0, l1, l2, l3}
+		}
+	}
+}

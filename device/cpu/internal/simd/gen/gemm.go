@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	gemmRows   = 6
+	gemmUnroll = 4
+)
+
+// emitGemm emits one kernel for each width of panel, from one vector up.
+func emitGemm(s isa) []entry {
+	var names []string
+	for width := 1; width <= s.width; width++ {
+		names = append(names, s.function(fmt.Sprint("gemm", width),
+			"c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool"))
+		g := gemm{
+			isa: s, width: width, c: parameter("c"), next: parameter("next"),
+			aRows: newStrided(argument("aRow")), aCol: parameter("aCol"), bRow: parameter("bRow"),
+		}
+		consume(argument("m"), gemmRows, func() { g.block(gemmRows) })
+		for rows := 1; rows < gemmRows; rows++ {
+			CMPQ(argument("m"), U8(rows))
+			unless(JNE, func() { g.block(rows) })
+		}
+		finish()
+	}
+	return []entry{{"gemm", list("gemmKernel", names)}}
+}
+
+type gemm struct {
+	isa
+	width               int
+	c, next, aCol, bRow reg.GPVirtual
+	aRows               strided
+}
+
+func (g gemm) sum(row, col int) Op { return g.vec(row*g.width + col) }
+
+// block computes some rows of the panel in registers, and moves on to the next.
+func (g gemm) block(rows int) {
+	eachSum := func(c reg.GPVirtual, move func(sum Op, cell Mem)) {
+		for row := range rows {
+			for col := range g.width {
+				move(g.sum(row, col), at(c).Offset(col*g.bytes()))
+			}
+			ADDQ(argument("cRow"), c)
+		}
+	}
+	for i := range rows * g.width {
+		g.zero(g.vec(i))
+	}
+	CMPB(argument("accumulate"), U8(0))
+	unless(JE, func() { eachSum(copied(g.c), func(sum Op, cell Mem) { VMOVUPS(cell, sum) }) })
+
+	a, b, k := parameter("a"), parameter("b"), parameter("k")
+	consume(k, gemmUnroll, func() {
+		for i := range gemmUnroll {
+			if i < max(g.width*g.bytes()/128, 1) {
+				PREFETCHT1(at(g.next))
+				ADDQ(argument("nextStep"), g.next)
+			}
+			g.step(rows, a, b)
+		}
+	})
+	consume(k, 1, func() { g.step(rows, a, b) })
+
+	eachSum(g.c, func(sum Op, cell Mem) { VMOVUPS(sum, cell) })
+	LEAQ(Mem{Base: g.aRows.thrice, Index: g.aRows.thrice, Scale: 1}, a)
+	ADDQ(a, argument("a"))
+}
+
+// step adds the outer product of one column of a and one row of b.
+func (g gemm) step(rows int, a, b reg.GPVirtual) {
+	bVectors := gemmRows * g.width
+	for col := range g.width {
+		VMOVUPS(at(b).Offset(col*g.bytes()), g.vec(bVectors+col))
+	}
+	for row := range rows {
+		factor := g.vec(bVectors + g.width + row%2)
+		VBROADCASTSS(g.aRows.row(a, row), factor)
+		for col := range g.width {
+			VFMADD231PS(g.vec(bVectors+col), factor, g.sum(row, col))
+		}
+	}
+	ADDQ(g.aCol, a)
+	ADDQ(g.bRow, b)
+}

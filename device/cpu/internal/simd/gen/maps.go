@@ -1,0 +1,157 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The registers of an element-wise kernel. The result replaces x.
+type mapRegisters struct{ x, y, t, u, zero, slope, sloped Op }
+
+// mapping is one element-wise function, under its name in package simd.
+type mapping struct {
+	name  string
+	arity int // a third operand is the destination, loaded into t
+	body  func(isa, mapRegisters)
+}
+
+var mappings = []mapping{
+	{"Identity", 1, func(isa, mapRegisters) {}},
+	{"Abs", 1, func(s isa, r mapRegisters) { s.and(bits(math.MaxInt32), r.x, r.x) }},
+	{"Sqrt", 1, func(_ isa, r mapRegisters) { VSQRTPS(r.x, r.x) }},
+	{"Exp", 1, exp},
+	{"Add", 2, func(_ isa, r mapRegisters) { VADDPS(r.y, r.x, r.x) }},
+	{"Sub", 2, func(_ isa, r mapRegisters) { VSUBPS(r.y, r.x, r.x) }},
+	{"Mul", 2, func(_ isa, r mapRegisters) { VMULPS(r.y, r.x, r.x) }},
+	{"Div", 2, func(_ isa, r mapRegisters) { VDIVPS(r.y, r.x, r.x) }},
+	{"DivOrZero", 2, func(s isa, r mapRegisters) {
+		VDIVPS(r.y, r.x, r.x)
+		s.test(r.y, notEqual, r.zero)
+		s.choose(r.x, r.zero, r.x)
+	}},
+	{"Max", 2, func(s isa, r mapRegisters) { s.extreme(VMAXPS, r.x, r.y) }},
+	{"Min", 2, func(s isa, r mapRegisters) { s.extreme(VMINPS, r.x, r.y) }},
+	{"Gate", 2, func(s isa, r mapRegisters) { gate(s, r, r.y) }},
+	{"AddGate", 2, func(s isa, r mapRegisters) {
+		VADDPS(r.y, r.x, r.x)
+		gate(s, r, r.x)
+	}},
+	{"MulAdd", 3, func(_ isa, r mapRegisters) { VFMADD213PS(r.t, r.y, r.x) }},
+}
+
+// extreme sets x to the maximum or minimum of x and y, or to NaN if either is.
+func (s isa) extreme(instruction func(...Op), x, y Op) {
+	s.test(x, unordered, y)
+	instruction(y, x, x)
+	s.choose(constant(math.NaN()), x, x)
+}
+
+func gate(s isa, r mapRegisters, control Op) {
+	VMULPS(r.slope, r.x, r.t)
+	s.and(r.sloped, r.t, r.t)
+	s.test(control, exceeds, r.zero)
+	s.choose(r.x, r.t, r.x)
+}
+
+// exp splits x into n·ln 2 + r, sums the series of exp(r), and scales by 2^n in
+// two halves, so that overflow and underflow come out right.
+func exp(_ isa, r mapRegisters) {
+	const (
+		ln2High  = 0.693359375
+		rounding = 3 << 22 // adding it leaves a float32's integer part in the low bits
+	)
+	VMOVUPS(constant(89), r.t) // the operand order keeps a NaN
+	VMINPS(r.x, r.t, r.x)
+	VMOVUPS(constant(-104), r.t)
+	VMAXPS(r.x, r.t, r.y)
+
+	VMOVUPS(constant(rounding), r.u)
+	VFMADD231PS(constant(math.Log2E), r.y, r.u)
+	VSUBPS(constant(rounding), r.u, r.t)
+	VFNMADD231PS(constant(ln2High), r.t, r.y)
+	VFNMADD231PS(constant(math.Ln2-ln2High), r.t, r.y)
+
+	VMOVUPS(constant(1/math.Gamma(8)), r.x)
+	for term := 7.0; term > 0; term-- {
+		VFMADD213PS(constant(1/math.Gamma(term)), r.y, r.x)
+	}
+
+	VPSUBD(constant(rounding), r.u, r.u)
+	VPSRAD(U8(1), r.u, r.t)
+	VPSUBD(r.t, r.u, r.u)
+	for _, half := range []Op{r.t, r.u} {
+		VPSLLD(U8(23), half, half)
+		VPADDD(constant(1), half, half)
+		VMULPS(half, r.x, r.x)
+	}
+}
+
+func emitMaps(s isa) []entry {
+	var items []string
+	for _, m := range mappings {
+		items = append(items, m.name+": "+s.function("map"+m.name,
+			"dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32"))
+		r := mapRegisters{s.vec(0), s.vec(1), s.vec(2), s.vec(3), s.vec(4), s.vec(5), s.vec(6)}
+		s.zero(r.zero)
+		VBROADCASTSS(argument("slope"), r.slope)
+		s.test(r.slope, notEqual, r.zero)
+		s.choose(bits(math.MaxUint32), r.zero, r.sloped)
+		s.maskTail(argument("n"))
+		sources := []source{newSource(s, "a")}
+		if m.arity > 1 {
+			sources = append(sources, newSource(s, "b"))
+		}
+		dstRow := parameter("dst")
+		repeat(parameter("rows"), func() {
+			dst := copied(dstRow)
+			for _, src := range sources {
+				src.startRow(s)
+			}
+			s.columns(argument("n"), 1, func(p span) {
+				for i, src := range sources {
+					src.load(p, i)
+				}
+				if m.arity > 2 {
+					p.load(at(dst), 2)
+				}
+				m.body(s, r)
+				p.store(0, at(dst))
+				ADDQ(p.size(), dst)
+			})
+			ADDQ(argument("dstRow"), dstRow)
+		})
+		finish()
+	}
+	return []entry{{"maps", list("mapKernel", items)}}
+}
+
+// source walks an operand. If its step is 0, each row is one value, which is
+// spread over a vector on the stack and read from there.
+type source struct {
+	name              string
+	row, cursor, step reg.GPVirtual
+	spread            Mem
+}
+
+func newSource(s isa, name string) source {
+	return source{name, parameter(name), GP64(), parameter(name + "Step"), AllocLocal(s.bytes())}
+}
+
+func (src source) startRow(s isa) {
+	MOVQ(src.row, src.cursor)
+	TESTQ(src.step, src.step)
+	unless(JNZ, func() {
+		VBROADCASTSS(at(src.row), s.vec(1))
+		VMOVUPS(s.vec(1), src.spread)
+		LEAQ(src.spread, src.cursor)
+	})
+	ADDQ(argument(src.name+"Row"), src.row)
+}
+
+func (src source) load(p span, v int) {
+	p.load(at(src.cursor), v)
+	ADDQ(src.step, src.cursor)
+}

@@ -1,0 +1,60 @@
+// Package team runs a kernel's loops on all cores, and lends it scratch memory.
+package team
+
+import "runtime"
+
+// Team is what one stream's kernels work with. One goroutine uses it at a time.
+type Team struct {
+	Scratch // shared by the tasks, until the next Reset
+	workers []*Scratch
+}
+
+// Size is the number of cores that the loops use.
+func (t *Team) Size() int { return len(t.workers) }
+
+// Reset takes back the shared scratch memory. Every worker gets as much of its
+// own as the hungriest has needed, so that no later schedule of the same tasks allocates.
+func (t *Team) Reset() {
+	t.used = 0
+	need := 0
+	for _, w := range t.workers {
+		need = max(need, len(w.block))
+	}
+	for _, w := range t.workers {
+		w.reserve(need)
+	}
+}
+
+// FollowRuntime sets the team's size to GOMAXPROCS.
+func (t *Team) FollowRuntime() {
+	size := runtime.GOMAXPROCS(0)
+	for len(t.workers) < size {
+		t.workers = append(t.workers, new(Scratch))
+	}
+	t.workers = t.workers[:size]
+}
+
+// For runs body for each task, with scratch memory that lasts for that task.
+// A panic in a task is raised again here, once all have ended.
+func (t *Team) For(tasks int, body func(s *Scratch, task int)) {
+	if tasks > 1 && len(t.workers) > 1 && pool.run(t.workers, tasks, body) {
+		return
+	}
+	for task := range tasks {
+		t.workers[0].used = 0
+		body(t.workers[0], task)
+	}
+}
+
+// Grain is the number of elements that make a task worth handing to another core.
+const Grain = 8192
+
+// Range covers the items from 0 up to n with tasks, given the elements in one item.
+// The split depends on those two alone.
+func (t *Team) Range(n, elements int, body func(s *Scratch, lo, hi int)) {
+	size := max(Grain/elements, n/1024, 1)
+	t.For(CeilDiv(n, size), func(s *Scratch, task int) { body(s, task*size, min((task+1)*size, n)) })
+}
+
+// CeilDiv divides a number that is not negative, rounding up.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,72 @@
+package cpu
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+func maxPool[T simd.Float](p ir.MaxPool, s signature) kernel {
+	in, out := ir.NHWC.Images(s.in[0].Shape), ir.NHWC.Images(s.out.Shape)
+	length := out.W * out.C
+	return func(c *call) {
+		c.Range(out.N*out.H, max(length, in.H/out.H*in.W*in.C), func(_ *team.Scratch, lo, hi int) {
+			for line := lo; line < hi; line++ {
+				image := operand[T](c, 0)[line/out.H*in.H*in.W*in.C:]
+				row := simd.PoolRow[T]{Image: image, Width: in.W, Channels: in.C, Rows: p.Axes[0][line%out.H], Cols: p.Axes[1]}
+				if p.Index {
+					row.ArgMax(result[int32](c)[line*length:])
+				} else {
+					row.Max(result[T](c)[line*length:])
+				}
+			}
+		})
+	}
+}
+
+func pick[T simd.Float](p ir.Pick, s signature) kernel {
+	large, small := planesOf(p.Layout, s.in[0]), planesOf(p.Layout, s.out)
+	if p.Scatter {
+		large, small = small, large
+	}
+	channels, largeSize, smallSize := large.C, large.H*large.W*large.C, small.H*small.W*large.C
+	return func(c *call) {
+		c.Range(large.N, largeSize, func(_ *team.Scratch, lo, hi int) {
+			for n := lo; n < hi; n++ {
+				index := operand[int32](c, 1)[n*smallSize:][:smallSize]
+				if p.Scatter {
+					scatterPlaces(result[T](c)[n*largeSize:][:largeSize], operand[T](c, 0)[n*smallSize:], index, channels)
+				} else {
+					gatherPlaces(result[T](c)[n*smallSize:], operand[T](c, 0)[n*largeSize:][:largeSize], index, channels)
+				}
+			}
+		})
+	}
+}
+
+func gatherPlaces[T simd.Float](dst, image []T, index []int32, channels int) {
+	for at := 0; at < len(index); at += channels {
+		for channel, place := range index[at : at+channels] {
+			dst[at+channel] = image[int(place)*channels+channel]
+		}
+	}
+}
+
+// scatterPlaces clears the image just ahead of the places that it adds to, so that it passes through the cache once.
+func scatterPlaces[T simd.Float](image, src []T, index []int32, channels int) {
+	const ahead = 4096
+	cleared := image[:0]
+	for at := 0; at < len(index); at += channels {
+		values := src[at : at+channels]
+		for channel, place := range index[at : at+channels] {
+			cell := int(place)*channels + channel
+			if uint(cell) >= uint(len(cleared)) {
+				end := min(cell+ahead, len(image))
+				clear(image[len(cleared):end])
+				cleared = image[:end]
+			}
+			cleared[cell] += values[channel]
+		}
+	}
+	clear(image[len(cleared):])
+}

@@ -1,0 +1,116 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+// offsets holds one number for each of up to three tensors: a result and two operands.
+type offsets [3]int
+
+// loop is one level of a nest, with its stride in each tensor.
+type loop struct {
+	count   int
+	strides offsets
+}
+
+// nest walks strided tensors together. Its two innermost loops, the rows and
+// the columns, are left to vector kernels.
+type nest struct {
+	outer      []loop
+	rows, cols loop
+}
+
+// loops lists a shape's axes as few loops: it drops those of length 1, and merges contiguous ones.
+func loops(shape ir.Shape, strides ...[]int) []loop {
+	var list []loop
+	for axis, count := range shape {
+		l, whole := loop{count: count}, offsets{}
+		for i := range strides {
+			l.strides[i], whole[i] = strides[i][axis], strides[i][axis]*count
+		}
+		switch last := len(list) - 1; {
+		case count == 1:
+		case last >= 0 && list[last].strides == whole:
+			list[last] = loop{list[last].count * count, l.strides}
+		default:
+			list = append(list, l)
+		}
+	}
+	return list
+}
+
+// newNest makes a nest whose columns have a stride of 0 or 1, as [simd.Map] needs.
+func newNest(list []loop) nest {
+	single := loop{count: 1}
+	if len(list) == 0 || slices.Max(list[len(list)-1].strides[:]) > 1 {
+		list = append(list, single)
+	}
+	if len(list) == 1 {
+		list = slices.Insert(list, 0, single)
+	}
+	last := len(list) - 1
+	return nest{list[:last-1], list[last-1], list[last]}
+}
+
+// broadcastStrides gives the strides at which a tensor is read when it is repeated to that rank.
+func broadcastStrides(shape ir.Shape, rank int) []int {
+	shape = shape.Raised(rank)
+	strides := shape.Strides()
+	for axis, n := range shape {
+		if n == 1 {
+			strides[axis] = 0
+		}
+	}
+	return strides
+}
+
+// each covers the nest, in parallel, with blocks of rows that are at most that wide.
+func (n nest) each(t *team.Team, width int, body func(at offsets, rows, cols int)) {
+	across := team.CeilDiv(n.cols.count, width)
+	width = min(team.CeilDiv(team.CeilDiv(n.cols.count, across), 16)*16, n.cols.count)
+	across = team.CeilDiv(n.cols.count, width)
+	height := min(team.CeilDiv(team.Grain/width, 8)*8, n.rows.count)
+	if width > team.Grain/8 {
+		height = min(max(team.Grain/width, 1), n.rows.count)
+	}
+	down := team.CeilDiv(n.rows.count, height)
+	t.Range(count(n.outer)*down*across, height*width, func(_ *team.Scratch, lo, hi int) {
+		for block := lo; block < hi; block++ {
+			row, col := block/across%down*height, block%across*width
+			at := locate(n.outer, block/across/down)
+			for i := range at {
+				at[i] += row*n.rows.strides[i] + col*n.cols.strides[i]
+			}
+			body(at, min(height, n.rows.count-row), min(width, n.cols.count-col))
+		}
+	})
+}
+
+// count is the number of turns of nested loops.
+func count(list []loop) int {
+	turns := 1
+	for _, l := range list {
+		turns *= l.count
+	}
+	return turns
+}
+
+// locate finds one turn of nested loops in each tensor.
+func locate(list []loop, turn int) (at offsets) {
+	for _, l := range slices.Backward(list) {
+		for i := range at {
+			at[i] += turn % l.count * l.strides[i]
+		}
+		turn /= l.count
+	}
+	return at
+}
+
+// view is the block of tensor i that starts at the offsets.
+func view[T ir.Number](n *nest, data []T, at offsets, i int) simd.Matrix[T] {
+	return simd.Matrix[T]{Data: data[at[i]:], Row: n.rows.strides[i], Col: n.cols.strides[i]}
+}

@@ -1,0 +1,125 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+// warper turns each line of flow into a table of taps, and applies that across the channels.
+type warper[T simd.Float] struct {
+	ir.Warp
+	ir.Images
+}
+
+func warp[T simd.Float](p ir.Warp, s signature) kernel {
+	w := warper[T]{p, ir.NHWC.Images(s.in[0].Shape)}
+	return [...]kernel{ir.WarpOutput: w.sample, ir.WarpImage: w.splat, ir.WarpFlow: w.flowGradient}[p.Find]
+}
+
+// image views the image to which a line belongs, with a row for each pixel.
+func (w warper[T]) image(data []T, line int) simd.Matrix[T] { return w.line(data, line-line%w.H) }
+
+func (w warper[T]) line(data []T, line int) simd.Matrix[T] {
+	return simd.Rows(data[line*w.W*w.C:], w.C)
+}
+
+func (w warper[T]) sample(c *call) {
+	c.Range(w.N*w.H, w.W*(w.C+32), func(s *team.Scratch, lo, hi int) {
+		taps := w.takeTaps(s)
+		for line := lo; line < hi; line++ {
+			w.fill(taps, operand[T](c, 1), line, w.Order)
+			taps.Gather(w.line(result[T](c), line), w.image(operand[T](c, 0), line), w.C)
+		}
+	})
+}
+
+// splat gives each task some channels of one image, so that no two add to one element.
+func (w warper[T]) splat(c *call) {
+	width := team.CeilDiv(team.CeilDiv(w.C, team.CeilDiv(c.Size(), w.N)), 16) * 16
+	across := team.CeilDiv(w.C, width)
+	c.For(w.N*across, func(s *team.Scratch, task int) {
+		top, col := task/across*w.H, task%across*width
+		image, n, taps := w.image(result[T](c), top).At(0, col), min(width, w.C-col), w.takeTaps(s)
+		simd.Clear(image, w.H*w.W, n)
+		for line := top; line < top+w.H; line++ {
+			w.fill(taps, operand[T](c, 1), line, w.Order)
+			taps.Scatter(image, w.line(operand[T](c, 0), line).At(0, col), n)
+		}
+	})
+}
+
+func (w warper[T]) flowGradient(c *call) {
+	c.Range(w.N*w.H, 2*w.W*(w.C+32), func(s *team.Scratch, lo, hi int) {
+		taps, slopes := w.takeTaps(s), simd.Rows(team.Take[T](s, w.W*w.C), w.C)
+		for line := lo; line < hi; line++ {
+			for component := range 2 {
+				order := w.Order
+				order[component]++
+				w.fill(taps, operand[T](c, 1), line, order)
+				taps.Gather(slopes, w.image(operand[T](c, 0), line), w.C)
+				gradient := simd.Rows(result[T](c)[2*line*w.W+component:], 2)
+				simd.Fold(simd.MulAdd, gradient, slopes, w.line(operand[T](c, 2), line), w.W, w.C)
+			}
+		}
+	})
+}
+
+func (w warper[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
+	return simd.Taps[T]{Inputs: w.H * w.W, Start: team.Take[int32](s, w.W+1), Index: team.Take[int32](s, 4*w.W), Weight: team.Take[T](s, 4*w.W)}
+}
+
+// fill makes the table for one line, leaving out the taps that fall outside the image.
+func (w warper[T]) fill(taps simd.Taps[T], flow []T, line int, order [2]int) {
+	flow = flow[2*line*w.W:][:2*w.W]
+	y, used := float64(line%w.H), 0
+	taps.Start[0] = 0
+	for x := range w.W {
+		left, before, after := neighbours(float64(x)+float64(flow[2*x]), w.W, order[0], w.Border)
+		top, above, below := neighbours(y+float64(flow[2*x+1]), w.H, order[1], w.Border)
+		weights := [4]T{T(above * before), T(above * after), T(below * before), T(below * after)}
+		if at := int32(top*w.W + left); uint(left) < uint(w.W-1) && uint(top) < uint(w.H-1) {
+			index, weight := taps.Index[used:used+4], taps.Weight[used:used+4]
+			index[0], index[1], index[2], index[3] = at, at+1, at+int32(w.W), at+int32(w.W)+1
+			weight[0], weight[1], weight[2], weight[3] = weights[0], weights[1], weights[2], weights[3]
+			used += 4
+		} else {
+			for i, weight := range weights {
+				if col, row := left+i%2, top+i/2; uint(col) < uint(w.W) && uint(row) < uint(w.H) {
+					taps.Index[used], taps.Weight[used] = int32(row*w.W+col), weight
+					used++
+				} else if math.IsNaN(float64(weight)) {
+					taps.Index[used], taps.Weight[used] = 0, weight
+					used++
+				}
+			}
+		}
+		taps.Start[x+1] = int32(used)
+	}
+}
+
+// neighbours gives the cell before a position, and the weights of that cell and
+// the next in linear interpolation, differentiated order times.
+func neighbours(position float64, length, order int, border bool) (cell int, first, second float64) {
+	const outside = -2
+	if last := float64(length - 1); !(position > 0 && position < last) {
+		switch {
+		case math.IsNaN(position):
+			return 0, position, position
+		case border && order == 0:
+			position = min(max(position, 0), last)
+		case border, position < -1, position >= last+1:
+			return outside, 0, 0
+		}
+	}
+	cell = int(position+1) - 1
+	switch fraction := position - float64(cell); order {
+	case 0:
+		return cell, 1 - fraction, fraction
+	case 1:
+		return cell, -1, 1
+	}
+	return outside, 0, 0
+}

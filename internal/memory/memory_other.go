@@ -1,0 +1,7 @@
+//go:build !linux
+
+package memory
+
+func capacity() int { return 1 << 40 }
+
+func adviseHugePages([]byte) {}
