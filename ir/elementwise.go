@@ -12,6 +12,8 @@ const (
 	Sqrt
 	Exp
 	Log
+	Expm1
+	Log1p
 	Sin
 	Cos
 	Tanh
@@ -34,6 +36,7 @@ const (
 	Max
 	Min
 	Greater
+	AtLeast
 	Equal
 )
 
@@ -63,11 +66,11 @@ type Softmax struct {
 type MatMul struct{ Transpose [2]bool }
 
 func (u Unary) Name() string {
-	return [...]string{"neg", "abs", "sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tanh", "sigmoid", "erf"}[u]
+	return [...]string{"neg", "abs", "sign", "floor", "sqrt", "exp", "log", "expm1", "log1p", "sin", "cos", "tanh", "sigmoid", "erf"}[u]
 }
 
 func (b Binary) Name() string {
-	return [...]string{"add", "sub", "mul", "div", "div_or_zero", "pow", "maximum", "minimum", "greater", "equal"}[b]
+	return [...]string{"add", "sub", "mul", "div", "div_or_zero", "pow", "maximum", "minimum", "greater", "at_least", "equal"}[b]
 }
 
 func (Gate) Name() string      { return "gate" }

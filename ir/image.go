@@ -137,7 +137,9 @@ func (w Warp) Adjoint(int) (Primitive, []int) {
 func (r Resample) ChannelsLast() Primitive { return ifNCHW(r.Layout, Resample{r.Axes, NHWC}) }
 func (m MaxPool) ChannelsLast() Primitive  { return ifNCHW(m.Layout, MaxPool{m.Axes, m.Index, NHWC}) }
 func (p Pick) ChannelsLast() Primitive     { return ifNCHW(p.Layout, Pick{p.Scatter, NHWC}) }
-func (w Warp) ChannelsLast() Primitive     { return ifNCHW(w.Layout, Warp{w.Find, w.Border, w.Order, NHWC}) }
+func (w Warp) ChannelsLast() Primitive {
+	return ifNCHW(w.Layout, Warp{w.Find, w.Border, w.Order, NHWC})
+}
 
 func (c Conv) ChannelsLast() Primitive {
 	moved := c

@@ -3,6 +3,9 @@ package ir
 // Reshape is its operand under the result's shape. It moves no data.
 type Reshape struct{}
 
+// After is its first operand, once the others have been computed. It moves no data.
+type After struct{}
+
 // Copy is its operand in memory of its own.
 type Copy struct{}
 
@@ -23,6 +26,7 @@ type Embed struct{ Box }
 type Concat struct{ Axis int }
 
 func (Reshape) Name() string   { return "reshape" }
+func (After) Name() string     { return "after" }
 func (Copy) Name() string      { return "copy" }
 func (Transpose) Name() string { return "transpose" }
 func (Crop) Name() string      { return "crop" }

@@ -1,5 +1,7 @@
 package ir
 
+import "fmt"
+
 // Primitive is one computation that a device can be asked to run. It holds no
 // shapes: those are the types of its operands and of its result.
 type Primitive interface {
@@ -20,13 +22,17 @@ var only = []int{0}
 // Input is a tensor that is bound to a slot of the program for each run.
 type Input struct{ Slot int }
 
-// Literal is a small tensor that is known when the program is built.
-type Literal struct{ Values []float64 }
+// Literal is a tensor that is known when the program is built.
+type Literal struct{ Data []byte }
+
+func (l Literal) String() string { return fmt.Sprintf("{%d bytes}", len(l.Data)) }
 
 // Host is a function in Go, which only the CPU runs. It fills out.
 type Host struct {
 	Label string
-	Run   func(out Tensor, in []Tensor) error
+	// Stateful says that Run keeps state, so that no two runs of a graph may overlap.
+	Stateful bool
+	Run      func(out Tensor, in []Tensor) error
 }
 
 func (Input) Name() string   { return "input" }

@@ -18,13 +18,25 @@ type Value struct {
 
 // Origin ties a value to the graph node that it comes from.
 type Origin struct {
-	Node   string // for messages
-	Device string // where the node was placed, if it was
+	Node   fmt.Stringer // for messages
+	Device string       // where the node was placed, if it was
 }
 
-// Storage returns the value whose memory v shares: itself, unless it is a reshape.
+// IsView reports whether v shares the memory of its first operand.
+func (v *Value) IsView() bool { return v.Primitive == (Reshape{}) || v.Primitive == (After{}) }
+
+// IsComputed reports whether a kernel writes v, which is neither bound from outside nor a view.
+func (v *Value) IsComputed() bool {
+	switch v.Primitive.(type) {
+	case Input, Literal:
+		return false
+	}
+	return !v.IsView()
+}
+
+// Storage returns the value that owns v's memory.
 func (v *Value) Storage() *Value {
-	for v.Primitive == (Reshape{}) {
+	for v.IsView() {
 		v = v.Operands[0]
 	}
 	return v
@@ -100,7 +112,7 @@ func (p *Program) String() string {
 		default:
 			fmt.Fprintf(&text, " %+v", v.Primitive)
 		}
-		fmt.Fprintf(&text, "  # %q\n", v.Origin.Node)
+		fmt.Fprintf(&text, "  # %q\n", fmt.Sprint(v.Origin.Node))
 	}
 	fmt.Fprintf(&text, "return %s\n", list(p.Outputs))
 	return text.String()

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"unsafe"
 
 	"golang.org/x/exp/constraints"
@@ -68,9 +69,31 @@ func (t Tensor) Values() []float64 {
 	return values
 }
 
-// SetValues converts values into t.
-func (t Tensor) SetValues(values []float64) {
-	t.Assign(Tensor{Type{Float64, t.Shape}, Reinterpret[byte](values)})
+// TensorOf converts values into a new tensor.
+func TensorOf(t Type, values ...float64) Tensor {
+	return Tensor{Type{Float64, t.Shape}, Reinterpret[byte](values)}.As(t.DType)
+}
+
+// As returns a copy with elements of another type.
+func (t Tensor) As(dtype DType) Tensor {
+	converted := NewTensor(Type{dtype, t.Shape})
+	converted.Assign(t)
+	return converted
+}
+
+// IsFinite reports whether no element is NaN or infinite.
+func (t Tensor) IsFinite() bool {
+	switch t.DType {
+	case Float32:
+		return allFinite(Reinterpret[float32](t.Data))
+	case Float64:
+		return allFinite(Reinterpret[float64](t.Data))
+	}
+	return true
+}
+
+func allFinite[T constraints.Float](values []T) bool {
+	return !slices.ContainsFunc(values, func(v T) bool { return v*0 != 0 })
 }
 
 func convert[To, From Number](dst []To, src []From) {

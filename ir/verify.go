@@ -19,7 +19,7 @@ func (p *Program) Verify() error {
 			err = errors.New("an operand is not computed before it")
 		}
 		if err != nil {
-			return fmt.Errorf("value %%%d, %s of %s: %w", i, v.Primitive.Name(), v.Origin.Node, err)
+			return fmt.Errorf("value %%%d, %s of %v: %w", i, v.Primitive.Name(), v.Origin.Node, err)
 		}
 		defined[v] = true
 	}

@@ -92,15 +92,3 @@ func (c Cast) Lower(args []Arg) (Call, error) {
 	}
 	return NewCall(ir.Cast{}, ir.Type{DType: c.To, Shape: args[0].Shape}, 1), nil
 }
-
-// StopGradient is its argument, with no gradient.
-type StopGradient struct{}
-
-func (StopGradient) Name() string { return "stop_gradient" }
-
-func (StopGradient) Lower(args []Arg) (Call, error) {
-	if err := arity(args, 1); err != nil {
-		return Call{}, err
-	}
-	return NewCall(ir.Reshape{}, args[0].Type, 1), nil
-}

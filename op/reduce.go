@@ -45,6 +45,22 @@ func (Broadcast) Lower(args []Arg) (Call, error) {
 	return NewCall(ir.Broadcast{}, args[0].Shaped(shape), 1), err
 }
 
+// SumTo takes (x, shape), and sums the axes along which that shape would be broadcast to x's.
+type SumTo struct{}
+
+func (SumTo) Name() string { return "sum_to" }
+
+func (SumTo) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 2); err != nil {
+		return Call{}, err
+	}
+	shape, err := args[1].shape()
+	if err == nil && !ir.Broadcasts(shape, args[0].Shape) {
+		err = fmt.Errorf("shape %v does not sum to %v", args[0].Shape, shape)
+	}
+	return NewCall(ir.Reduce{Fold: ir.Add}, args[0].Shaped(shape), 1), err
+}
+
 // Softmax is [ir.Softmax], whose axis may count from the end.
 type Softmax ir.Softmax
 

@@ -1,6 +1,7 @@
 package op
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,28 +20,38 @@ func (ShapeOf) Lower(args []Arg) (Call, error) {
 	if err := arity(args, 1); err != nil {
 		return Call{}, err
 	}
-	if len(args[0].Shape) == 0 {
-		return NewCall(ir.Literal{Values: []float64{scalarShape}}, ir.Type{DType: ir.Int32}, 0), nil
+	shape := args[0].Shape
+	if len(shape) == 0 {
+		return literal(ir.TensorOf(ir.Type{DType: ir.Int32}, scalarShape)), nil
 	}
-	var lengths []float64
-	for _, n := range args[0].Shape {
-		lengths = append(lengths, float64(n))
+	lengths := make([]float64, len(shape))
+	for i, n := range shape {
+		lengths[i] = float64(n)
 	}
-	return NewCall(ir.Literal{Values: lengths}, ir.Type{DType: ir.Int32, Shape: ir.Shape{len(lengths)}}, 0), nil
+	return literal(ir.TensorOf(ir.Type{DType: ir.Int32, Shape: ir.Shape{len(shape)}}, lengths...)), nil
 }
 
-// Count is the product of the lengths of some axes, as a scalar of its argument's type.
-type Count struct{ Axes []int }
+// Count takes a shape, and is the product of some of its lengths, as a scalar.
+type Count struct {
+	Axes  []int
+	DType ir.DType
+}
 
 func (Count) Name() string { return "count" }
 
 func (c Count) Lower(args []Arg) (Call, error) {
-	folded, err := Reduce{Axes: c.Axes}.Lower(args)
-	if err != nil {
+	if err := arity(args, 1); err != nil {
 		return Call{}, err
 	}
-	count := args[0].Shape.Size() / folded.Type.Shape.Size()
-	return NewCall(ir.Literal{Values: []float64{float64(count)}}, args[0].Shaped(nil), 0), nil
+	shape, readErr := args[0].shape()
+	counted, err := axisSet(c.Axes, len(shape))
+	count := 1
+	for axis, is := range counted {
+		if is {
+			count *= shape[axis]
+		}
+	}
+	return literal(ir.TensorOf(ir.Type{DType: c.DType}, float64(count))), cmp.Or(readErr, err)
 }
 
 // Reshape gives x another shape: Shape, or that which a second argument holds.

@@ -36,10 +36,3 @@ func (u Update) Lower(args []Arg) (Call, error) {
 	}
 	return NewCall(u.Update, ir.Type{}, len(args)), nil
 }
-
-// Join is [ir.Join].
-type Join struct{}
-
-func (Join) Name() string { return "join" }
-
-func (Join) Lower(args []Arg) (Call, error) { return NewCall(ir.Join{}, ir.Type{}, len(args)), nil }

@@ -55,6 +55,10 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 		return correlation[T](p, s)
 	case ir.Warp:
 		return warp[T](p, s)
+	case ir.Gather:
+		return gather[T](p, s)
+	case ir.ArgMax:
+		return argMax[T](p, s)
 	case ir.SGD:
 		return sgd[T](p)
 	case ir.Adam:
@@ -71,7 +75,7 @@ func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 		return cast(s)
 	case ir.Broadcast:
 		return broadcast[T](s)
-	case ir.Reshape, ir.Copy:
+	case ir.Reshape, ir.After, ir.Copy:
 		return func(c *call) { copyBytes(c, c.out, c.in[0]) }
 	case ir.Transpose:
 		return transpose[T](p, s)
@@ -82,7 +86,9 @@ func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 	case ir.Concat:
 		return concat[T](p, s)
 	case ir.Literal:
-		return func(c *call) { ir.Tensor{Type: s.out, Data: c.out}.SetValues(p.Values) }
+		return func(c *call) { copyBytes(c, c.out, p.Data) }
+	case ir.Random:
+		return random(p, s)
 	case ir.Assign:
 		return update(func(c *call) { copyBytes(c, c.in[0], c.in[1]) })
 	case ir.Join:

@@ -50,6 +50,7 @@ func (s *stream) Launch(k device.Kernel, result device.Buffer, operands []device
 	defer func() {
 		clear(s.call.in)
 		s.call.out = nil
+		s.team.Reset()
 		switch failure := recover().(type) {
 		case nil:
 		case error:
@@ -67,7 +68,6 @@ func (s *stream) Launch(k device.Kernel, result device.Buffer, operands []device
 		s.call.in = append(s.call.in, operand.Bytes())
 	}
 	k.(kernel)(&s.call)
-	s.team.Reset()
 	return nil
 }
 

@@ -8,12 +8,12 @@ import (
 
 var unaryFuncs = [...]simd.Func{
 	ir.Abs: simd.Abs, ir.Sign: simd.Sign, ir.Floor: simd.Floor, ir.Sqrt: simd.Sqrt, ir.Exp: simd.Exp,
-	ir.Log: simd.Log, ir.Sin: simd.Sin, ir.Cos: simd.Cos, ir.Tanh: simd.Tanh, ir.Erf: simd.Erf,
+	ir.Log: simd.Log, ir.Expm1: simd.Expm1, ir.Log1p: simd.Log1p, ir.Sin: simd.Sin, ir.Cos: simd.Cos, ir.Tanh: simd.Tanh, ir.Erf: simd.Erf,
 }
 
 var binaryFuncs = [...]simd.Func{
 	ir.Add: simd.Add, ir.Sub: simd.Sub, ir.Mul: simd.Mul, ir.Div: simd.Div, ir.DivOrZero: simd.DivOrZero,
-	ir.Pow: simd.Pow, ir.Max: simd.Max, ir.Min: simd.Min, ir.Greater: simd.Greater, ir.Equal: simd.Equal,
+	ir.Pow: simd.Pow, ir.Max: simd.Max, ir.Min: simd.Min, ir.Greater: simd.Greater, ir.AtLeast: simd.AtLeast, ir.Equal: simd.Equal,
 }
 
 func unary[T simd.Float](p ir.Unary, s signature) kernel {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/eddy/eddy/device"
@@ -12,22 +13,25 @@ var idleStreams = sync.Pool{New: func() any { return Device{}.NewStream() }}
 
 // Evaluate runs one primitive at once, and returns a new tensor.
 func Evaluate(p ir.Primitive, result ir.Type, operands ...ir.Tensor) (ir.Tensor, error) {
-	types, buffers := make([]ir.Type, len(operands)), make([]device.Buffer, len(operands))
-	for i, t := range operands {
-		types[i], buffers[i] = t.Type, device.HostBuffer(t.Data)
-	}
-	k, err := Device{}.Compile(p, types, result)
-	if err != nil {
-		return ir.Tensor{}, err
-	}
 	data, err := memory.Alloc(result.Bytes())
 	if err != nil {
 		return ir.Tensor{}, err
 	}
-	s := idleStreams.Get().(device.Stream)
-	if err := s.Launch(k, device.HostBuffer(data), buffers); err != nil {
-		return ir.Tensor{}, err
+	t := ir.Tensor{Type: result, Data: data}
+	return t, EvaluateInto(t, p, operands...)
+}
+
+// EvaluateInto is [Evaluate] into a given tensor, which may be an operand of an element-wise primitive.
+func EvaluateInto(result ir.Tensor, p ir.Primitive, operands ...ir.Tensor) error {
+	types, buffers := make([]ir.Type, len(operands)), make([]device.Buffer, len(operands))
+	for i, t := range operands {
+		types[i], buffers[i] = t.Type, device.HostBuffer(t.Data)
 	}
+	k, err := Device{}.Compile(p, types, result.Type)
+	if err != nil {
+		return err
+	}
+	s := idleStreams.Get().(device.Stream)
 	defer idleStreams.Put(s)
-	return ir.Tensor{Type: result, Data: data}, s.Wait()
+	return errors.Join(s.Launch(k, device.HostBuffer(result.Data), buffers), s.Wait())
 }

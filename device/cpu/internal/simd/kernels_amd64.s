@@ -2700,6 +2700,288 @@ l6:
 	VZEROUPPER
 	RET
 
+// func mapGreaterAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapGreaterAVX2(SB), NOSPLIT, $64-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      Y1, 32(SP)
+	LEAQ         32(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000008, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCMPPS    $0x0e, Y1, Y0, Y14
+	VBLENDVPS Y14, splat3f800000<>+0(SB), Y4, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      $0x00000020, R10
+	SUBQ      $0x00000008, R11
+	JGE       l4
+
+l5:
+	ADDQ         $0x00000008, R11
+	JZ           l6
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMASKMOVPS   (SI), Y15, Y1
+	ADDQ         DI, SI
+	VCMPPS       $0x0e, Y1, Y0, Y14
+	VBLENDVPS    Y14, splat3f800000<>+0(SB), Y4, Y0
+	LEAQ         (R10), CX
+	TESTQ        $0x00000004, R11
+	JZ           l7
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l7:
+	TESTQ    $0x00000002, R11
+	JZ       l8
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l8:
+	TESTQ  $0x00000001, R11
+	JZ     l9
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l9:
+	ADDQ $0x00000020, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapAtLeastAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapAtLeastAVX2(SB), NOSPLIT, $64-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      Y1, 32(SP)
+	LEAQ         32(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000008, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCMPPS    $0x0d, Y1, Y0, Y14
+	VBLENDVPS Y14, splat3f800000<>+0(SB), Y4, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      $0x00000020, R10
+	SUBQ      $0x00000008, R11
+	JGE       l4
+
+l5:
+	ADDQ         $0x00000008, R11
+	JZ           l6
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMASKMOVPS   (SI), Y15, Y1
+	ADDQ         DI, SI
+	VCMPPS       $0x0d, Y1, Y0, Y14
+	VBLENDVPS    Y14, splat3f800000<>+0(SB), Y4, Y0
+	LEAQ         (R10), CX
+	TESTQ        $0x00000004, R11
+	JZ           l7
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l7:
+	TESTQ    $0x00000002, R11
+	JZ       l8
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l8:
+	TESTQ  $0x00000001, R11
+	JZ     l9
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l9:
+	ADDQ $0x00000020, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapEqualAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapEqualAVX2(SB), NOSPLIT, $64-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      Y1, 32(SP)
+	LEAQ         32(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000008, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCMPPS    $0x00, Y1, Y0, Y14
+	VBLENDVPS Y14, splat3f800000<>+0(SB), Y4, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      $0x00000020, R10
+	SUBQ      $0x00000008, R11
+	JGE       l4
+
+l5:
+	ADDQ         $0x00000008, R11
+	JZ           l6
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMASKMOVPS   (SI), Y15, Y1
+	ADDQ         DI, SI
+	VCMPPS       $0x00, Y1, Y0, Y14
+	VBLENDVPS    Y14, splat3f800000<>+0(SB), Y4, Y0
+	LEAQ         (R10), CX
+	TESTQ        $0x00000004, R11
+	JZ           l7
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l7:
+	TESTQ    $0x00000002, R11
+	JZ       l8
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l8:
+	TESTQ  $0x00000001, R11
+	JZ     l9
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l9:
+	ADDQ $0x00000020, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
 // func mapGateAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 // Requires: AVX, AVX2
 TEXT ·mapGateAVX2(SB), NOSPLIT, $64-84
@@ -10128,6 +10410,228 @@ l5:
 	VCMPPS    $0x03, Z1, Z0, K2
 	VMINPS    Z1, Z0, Z0
 	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapGreaterAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapGreaterAVX512(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x0e, Z1, Z0, K2
+	VBLENDMPS splat3f800000<>+0(SB), Z4, K2, Z0
+	VMOVUPS   Z0, (R10)
+	ADDQ      $0x00000040, R10
+	SUBQ      $0x00000010, R11
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x0e, Z1, Z0, K2
+	VBLENDMPS splat3f800000<>+0(SB), Z4, K2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapAtLeastAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapAtLeastAVX512(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x0d, Z1, Z0, K2
+	VBLENDMPS splat3f800000<>+0(SB), Z4, K2, Z0
+	VMOVUPS   Z0, (R10)
+	ADDQ      $0x00000040, R10
+	SUBQ      $0x00000010, R11
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x0d, Z1, Z0, K2
+	VBLENDMPS splat3f800000<>+0(SB), Z4, K2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapEqualAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapEqualAVX512(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x00, Z1, Z0, K2
+	VBLENDMPS splat3f800000<>+0(SB), Z4, K2, Z0
+	VMOVUPS   Z0, (R10)
+	ADDQ      $0x00000040, R10
+	SUBQ      $0x00000010, R11
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x00, Z1, Z0, K2
+	VBLENDMPS splat3f800000<>+0(SB), Z4, K2, Z0
 	VMOVUPS   Z0, K1, (R10)
 	ADDQ      $0x00000040, R10
 

@@ -22,19 +22,22 @@ const (
 	DivOrZero
 	Max
 	Min
+	Greater
+	AtLeast
+	Equal
 	Gate    // as [ir.Gate]
 	AddGate // the leaky ReLU of a + b
 	MulAdd  // the destination plus a * b
 	Sign
 	Floor
 	Log
+	Expm1
+	Log1p
 	Sin
 	Cos
 	Tanh
 	Erf
 	Pow
-	Greater
-	Equal
 )
 
 // Map sets the rows × n elements of dst, whose rows are contiguous, to f of a
@@ -106,6 +109,8 @@ func mapRow[T ir.Number](f Func, dst []T, a, b Matrix[T], slope T) {
 		each(func(x, y T) T { return T(math.Pow(float64(x), float64(y))) })
 	case Greater:
 		each(func(x, y T) T { return oneIf[T](x > y) })
+	case AtLeast:
+		each(func(x, y T) T { return oneIf[T](x >= y) })
 	case Equal:
 		each(func(x, y T) T { return oneIf[T](x == y) })
 	default:
@@ -116,7 +121,7 @@ func mapRow[T ir.Number](f Func, dst []T, a, b Matrix[T], slope T) {
 
 var scalarFuncs = [...]func(float64) float64{
 	Abs: math.Abs, Sqrt: math.Sqrt, Exp: math.Exp, Sign: Signum[float64], Floor: math.Floor,
-	Log: math.Log, Sin: math.Sin, Cos: math.Cos, Tanh: math.Tanh, Erf: math.Erf,
+	Log: math.Log, Expm1: math.Expm1, Log1p: math.Log1p, Sin: math.Sin, Cos: math.Cos, Tanh: math.Tanh, Erf: math.Erf,
 }
 
 // Signum is -1, 0 or 1 by the sign of x, and NaN for NaN.

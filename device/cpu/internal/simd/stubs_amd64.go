@@ -45,6 +45,15 @@ func mapMaxAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow in
 func mapMinAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
+func mapGreaterAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapAtLeastAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapEqualAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
 func mapGateAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
@@ -196,6 +205,15 @@ func mapMaxAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow 
 
 //go:noescape
 func mapMinAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapGreaterAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapAtLeastAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapEqualAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
 func mapGateAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)

@@ -30,6 +30,8 @@ const (
 	unordered = 3
 	notEqual  = 4
 	exceeds   = 6 // greater, or unordered
+	atLeast   = 13
+	greater   = 14
 )
 
 // In AVX2, the mask of a row's tail and the outcome of a comparison take these registers.

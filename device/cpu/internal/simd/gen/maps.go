@@ -34,6 +34,9 @@ var mappings = []mapping{
 	}},
 	{"Max", 2, func(s isa, r mapRegisters) { s.extreme(VMAXPS, r.x, r.y) }},
 	{"Min", 2, func(s isa, r mapRegisters) { s.extreme(VMINPS, r.x, r.y) }},
+	{"Greater", 2, comparison(greater)},
+	{"AtLeast", 2, comparison(atLeast)},
+	{"Equal", 2, comparison(equal)},
 	{"Gate", 2, func(s isa, r mapRegisters) { gate(s, r, r.y) }},
 	{"AddGate", 2, func(s isa, r mapRegisters) {
 		VADDPS(r.y, r.x, r.x)
@@ -47,6 +50,13 @@ func (s isa) extreme(instruction func(...Op), x, y Op) {
 	s.test(x, unordered, y)
 	instruction(y, x, x)
 	s.choose(constant(math.NaN()), x, x)
+}
+
+func comparison(predicate uint8) func(isa, mapRegisters) {
+	return func(s isa, r mapRegisters) {
+		s.test(r.x, predicate, r.y)
+		s.choose(constant(1), r.zero, r.x)
+	}
 }
 
 func gate(s isa, r mapRegisters, control Op) {

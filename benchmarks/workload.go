@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/autodiff"
+	"github.com/eddy/eddy/conformance"
+	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nodes"
+	"github.com/eddy/eddy/optim"
+)
+
+type workload struct {
+	Name, Op, Mode string
+	Attrs          json.RawMessage
+	Inputs         map[string][]int
+}
+
+// images holds a workload's tensors channels-last, as eddy likes them, unless its attributes fix a layout.
+type images struct {
+	*graph.Graph
+	channelsLast bool
+}
+
+// random returns an input of noise as it is held, and as the operator sees it.
+func (im images) random(name string, shape []int) (held, seen *graph.Node) {
+	if !im.channelsLast || len(shape) != 4 || name == "weight" {
+		held = im.Leaf(graph.Input, name, graph.Normal(1), tensor.Float32, shape...)
+		return held, held
+	}
+	held = im.Leaf(graph.Input, name, graph.Normal(1), tensor.Float32, shape[0], shape[2], shape[3], shape[1])
+	return held, im.Try(nodes.Transpose(held, 0, 3, 1, 2))
+}
+
+// held is the inverse of random, for a result.
+func (im images) held(seen *graph.Node) *graph.Node {
+	if !im.channelsLast {
+		return seen
+	}
+	return im.Try(nodes.Transpose(seen, 0, 2, 3, 1))
+}
+
+// prepare builds the workload's graph, and returns one step of it.
+func (w workload) prepare(device string, options ...exec.Option) (step func() error, err error) {
+	g := graph.New()
+	var fetch []*graph.Node
+	if g.On(device, func() { fetch, err = w.build(g) }); err != nil {
+		return nil, err
+	}
+	m, err := exec.New(g, options...)
+	if err != nil {
+		return nil, err
+	}
+	results := exec.Into{}
+	for _, n := range fetch {
+		results[n] = nil
+	}
+	return func() error { return m.RunInto(context.Background(), nil, results) }, nil
+}
+
+func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
+	attributes, err := conformance.ParseAttributes(w.Attrs)
+	if err != nil {
+		return nil, err
+	}
+	im, inputs := images{g, attributes.Layout == ""}, conformance.Nodes{}
+	var wrt []*graph.Node
+	for _, name := range slices.Sorted(maps.Keys(w.Inputs)) {
+		held, seen := im.random(name, w.Inputs[name])
+		wrt, inputs[name] = append(wrt, held), seen
+	}
+	outputs, err := conformance.Build(g, w.Op, attributes, inputs)
+	if err != nil {
+		return nil, err
+	}
+	y := outputs["y"]
+	if conformance.IsNetwork(w.Op) {
+		y, wrt = outputs["flow2"], g.Params()
+	}
+	switch y = im.held(y); w.Mode {
+	case "forward":
+		return []*graph.Node{y}, nil
+	case "backward":
+		seed := g.Leaf(graph.Input, "seed", graph.Normal(1), tensor.Float32, y.Shape()...)
+		gradients, err := autodiff.VJP([]*graph.Node{y}, []*graph.Node{seed}, wrt)
+		return append(gradients, y), err
+	case "train":
+		adam, err := optim.Minimise(outputs["loss"], optim.Options{Method: optim.Adam{}, Rate: 1e-4})
+		if err != nil {
+			return nil, err
+		}
+		return []*graph.Node{adam.Step, outputs["loss"]}, nil
+	}
+	return nil, fmt.Errorf("unknown mode %q", w.Mode)
+}

@@ -1,0 +1,137 @@
+// Package conformance holds eddy's operators to the values that PyTorch gives,
+// on any device and on Gorgonia's own machines. benchmarks/peer/README.md
+// describes the cases, and testdata holds a set of them.
+package conformance
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/values"
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/safetensors"
+)
+
+// Case is one operator with its inputs and the results that it must give.
+type Case struct {
+	Op              string
+	Attrs           json.RawMessage
+	Tolerance       map[string]float64
+	GradL2Tolerance float64 `json:"grad_l2_tolerance"`
+	Refused         bool
+
+	attributes Attributes
+	tensors    map[string]ir.Tensor
+}
+
+// Load reads a case from its safetensors file.
+func Load(path string) (*Case, error) {
+	file, err := safetensors.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &Case{tensors: file.Tensors}
+	if err := json.Unmarshal([]byte(file.Metadata["case"]), c); err != nil {
+		return nil, fmt.Errorf("the metadata holds no case: %w", err)
+	}
+	if c.attributes, err = ParseAttributes(c.Attrs); err != nil {
+		return nil, err
+	}
+	if !c.Refused && (len(c.Tolerance) == 0 || len(c.group("output")) == 0) {
+		return nil, errors.New("the case has no tolerance or no output, so it checks nothing")
+	}
+	return c, nil
+}
+
+// group returns the tensors named "prefix.NAME", by NAME.
+func (c *Case) group(prefix string) map[string]ir.Tensor {
+	found := map[string]ir.Tensor{}
+	for name, t := range c.tensors {
+		if name, ok := strings.CutPrefix(name, prefix+"."); ok {
+			found[name] = t
+		}
+	}
+	return found
+}
+
+var precisions = map[string]ir.DType{"float32": ir.Float32, "float64": ir.Float64}
+
+// Check runs the case in each of its types, on a device or on the machine "tape" or "lisp".
+func (c *Case) Check(on string) error {
+	if c.Refused {
+		if _, err := c.run(on, ir.Float32); err == nil {
+			return errors.New("it should have been refused")
+		}
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Tolerance)) {
+		dtype, ok := precisions[name]
+		if !ok {
+			return fmt.Errorf("unknown type %q", name)
+		}
+		got, err := c.run(on, dtype)
+		if err == nil {
+			err = c.compare(got, dtype, c.Tolerance[name])
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// job is a case as a graph: the outputs, and the gradients that a seed at one of them gives.
+type job struct {
+	*graph.Graph
+	outputs, wrt Nodes
+	root, seed   *graph.Node
+}
+
+// run returns what was computed, under the names of what is expected.
+func (c *Case) run(on string, dtype ir.DType) (map[string]ir.Tensor, error) {
+	j, inputs := job{Graph: graph.New(), wrt: Nodes{}}, Nodes{}
+	dense := func(t ir.Tensor, keep bool) tensor.Tensor {
+		if t.DType.IsFloat() && !keep {
+			t = t.As(dtype)
+		}
+		return values.Dense(t, values.Dtype(t.DType))
+	}
+	parameters := safetensors.File{Tensors: map[string]ir.Tensor{}}
+	for name, t := range c.group("input") {
+		if IsNetwork(c.Op) && strings.Contains(name, ".") {
+			parameters.Tensors[name] = t
+		} else {
+			inputs[name] = j.InputOf(name, dense(t, name == "scale_tensor"))
+		}
+	}
+	machine, device := machines[on], ""
+	if machine == nil {
+		machine, device = onExecutor, on
+	}
+	var err error
+	if j.On(device, func() { j.outputs, err = Build(j.Graph, c.Op, c.attributes, inputs) }); err != nil {
+		return nil, err
+	}
+	if err := j.Restore(parameters); err != nil {
+		return nil, err
+	}
+	for _, param := range j.Params() {
+		inputs[param.Name()] = param
+	}
+	for name := range c.group("grad") {
+		j.wrt[name] = inputs[name]
+	}
+	if seed, ok := c.tensors["seed.y"]; ok {
+		j.root, j.seed = j.outputs["y"], j.InputOf("seed", dense(seed, false))
+	} else if len(j.wrt) > 0 {
+		j.root, j.seed = j.outputs["loss"], j.Const(dense(ir.TensorOf(ir.Type{Shape: ir.Shape{1}}, 1), false))
+	}
+	return machine(j)
+}

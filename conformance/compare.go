@@ -1,0 +1,68 @@
+package conformance
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/eddy/eddy/ir"
+)
+
+func (c *Case) compare(got map[string]ir.Tensor, dtype ir.DType, tolerance float64) error {
+	for _, name := range slices.Sorted(maps.Keys(c.tensors)) {
+		want, isGradient := c.tensors[name], strings.HasPrefix(name, "grad.")
+		if !isGradient && !strings.HasPrefix(name, "output.") {
+			continue
+		}
+		wantType := want.Type
+		if want.DType.IsFloat() {
+			wantType.DType = dtype
+		}
+		var err error
+		switch result, ok := got[name]; {
+		case !ok:
+			err = fmt.Errorf("it was not computed")
+		case !result.Equal(wantType):
+			err = fmt.Errorf("got %v, want %v", result.Type, wantType)
+		case !want.DType.IsFloat():
+			err = closeEverywhere(result.Values(), want.Values(), 0)
+		case isGradient && c.GradL2Tolerance > 0:
+			err = closeInNorm(result.Values(), want.Values(), c.GradL2Tolerance)
+		default:
+			err = closeEverywhere(result.Values(), want.Values(), tolerance)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// closeEverywhere wants NaNs and infinities in the same places, and the rest within the tolerance of the largest value, or of 1.
+func closeEverywhere(got, want []float64, tolerance float64) error {
+	largest := 1.0
+	for _, w := range want {
+		if !math.IsNaN(w) && !math.IsInf(w, 0) {
+			largest = max(largest, math.Abs(w))
+		}
+	}
+	for i, w := range want {
+		if same := got[i] == w || math.IsNaN(got[i]) && math.IsNaN(w) || math.Abs(got[i]-w) <= tolerance*largest; !same {
+			return fmt.Errorf("element %d is %v, want %v within %.3g", i, got[i], w, tolerance*largest)
+		}
+	}
+	return nil
+}
+
+func closeInNorm(got, want []float64, tolerance float64) error {
+	var miss, size float64
+	for i, w := range want {
+		miss, size = miss+(got[i]-w)*(got[i]-w), size+w*w
+	}
+	if within := miss <= tolerance*tolerance*size; !within {
+		return fmt.Errorf("the relative error is %.3g, over %v", math.Sqrt(miss/size), tolerance)
+	}
+	return nil
+}

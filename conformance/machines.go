@@ -1,0 +1,103 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/eddy/eddy/autodiff"
+	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/values"
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/nodes"
+)
+
+var machines = map[string]func(job) (map[string]ir.Tensor, error){"tape": onTape, "lisp": onLisp}
+
+// list gives the nodes in the order of their names, and those names behind a prefix.
+func (n Nodes) list(prefix string) (names []string, nodes []*graph.Node) {
+	for _, name := range slices.Sorted(maps.Keys(n)) {
+		names, nodes = append(names, prefix+name), append(nodes, n[name])
+	}
+	return names, nodes
+}
+
+func onExecutor(j job) (map[string]ir.Tensor, error) {
+	names, fetch := j.outputs.list("output.")
+	if gradientNames, wrt := j.wrt.list("grad."); len(wrt) > 0 {
+		gradients, err := autodiff.VJP([]*graph.Node{j.root}, []*graph.Node{j.seed}, wrt)
+		if err != nil {
+			return nil, err
+		}
+		names, fetch = append(names, gradientNames...), append(fetch, gradients...)
+	}
+	m, err := exec.New(j.Graph)
+	if err != nil {
+		return nil, err
+	}
+	results, err := m.Run(context.Background(), nil, fetch...)
+	if err != nil {
+		return nil, err
+	}
+	return collect(names, func(i int) (gorgonia.Value, error) { return results[i], nil })
+}
+
+func onTape(j job) (map[string]ir.Tensor, error) {
+	_, wrt := j.wrt.list("")
+	if len(wrt) > 0 {
+		if _, err := gorgonia.Grad(j.cost(), wrt...); err != nil {
+			return nil, cmp.Or(j.Err(), err)
+		}
+	}
+	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewTapeMachine(j.ExprGraph, gorgonia.BindDualValues(wrt...)) })
+}
+
+func onLisp(j job) (map[string]ir.Tensor, error) {
+	if len(j.wrt) == 0 {
+		return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewLispMachine(j.ExprGraph, gorgonia.ExecuteFwdOnly()) })
+	}
+	j.cost()
+	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewLispMachine(j.ExprGraph) })
+}
+
+// cost is the scalar whose gradient at the root is the seed.
+func (j job) cost() *graph.Node {
+	return j.Try(nodes.Sum(j.Try(nodes.Mul(j.root, j.seed)), nodes.ReduceOptions{}))
+}
+
+func (j job) onGorgonia(newMachine func() gorgonia.VM) (map[string]ir.Tensor, error) {
+	if err := j.Err(); err != nil {
+		return nil, err
+	}
+	names, outputs := j.outputs.list("output.")
+	gradientNames, wrt := j.wrt.list("grad.")
+	m := newMachine()
+	defer func() { _ = m.Close() }()
+	if err := m.RunAll(); err != nil {
+		return nil, err
+	}
+	return collect(append(names, gradientNames...), func(i int) (gorgonia.Value, error) {
+		if i < len(outputs) {
+			return outputs[i].Value(), nil
+		}
+		return wrt[i-len(outputs)].Grad()
+	})
+}
+
+func collect(names []string, value func(i int) (gorgonia.Value, error)) (map[string]ir.Tensor, error) {
+	results := map[string]ir.Tensor{}
+	for i, name := range names {
+		v, err := value(i)
+		if err == nil {
+			results[name], _, err = values.Read(v)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}

@@ -1,0 +1,81 @@
+package cpu
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+func gather[T simd.Float](p ir.Gather, s signature) kernel {
+	whole, picked := s.in[0].Shape, s.out.Shape
+	if p.Scatter {
+		whole, picked = picked, whole
+	}
+	strides := [][]int{picked.Strides(), whole.Strides(), broadcastStrides(s.in[1].Shape, len(picked))}
+	along := loop{picked[p.Axis], offsets{strides[0][p.Axis], strides[1][p.Axis], strides[2][p.Axis]}}
+	// Lines across the axis share no element, so tasks take whole ones, and a scatter's sums have one order.
+	n := newNest(loops(picked.With(p.Axis, 1), strides...))
+	return func(c *call) {
+		dst, src, index := result[T](c), operand[T](c, 0), operand[int64](c, 1)
+		if p.Scatter {
+			clearBytes(c, c.out)
+		}
+		n.each(c.Team, team.Grain/8, func(at offsets, rows, cols int) {
+			for row := range rows {
+				for i := range along.count {
+					small, large := at[0]+row*n.rows.strides[0]+i*along.strides[0], at[1]+row*n.rows.strides[1]
+					places := index[at[2]+row*n.rows.strides[2]+i*along.strides[2]:]
+					for col := range cols {
+						place := places[col*n.cols.strides[2]]
+						if place < 0 || place >= int64(whole[p.Axis]) {
+							panic(fmt.Errorf("index %d is out of range for length %d", place, whole[p.Axis]))
+						}
+						if cell := large + int(place)*along.strides[1] + col; p.Scatter {
+							dst[cell] += src[small+col]
+						} else {
+							dst[small+col] = src[cell]
+						}
+					}
+				}
+			}
+		})
+	}
+}
+
+func argMax[T simd.Float](p ir.ArgMax, s signature) kernel {
+	length, inner := s.in[0].Shape[p.Axis], s.in[0].Shape[p.Axis+1:].Size()
+	return func(c *call) {
+		c.Range(s.out.Shape.Size(), length, func(_ *team.Scratch, lo, hi int) {
+			for i := lo; i < hi; i++ {
+				line, best := operand[T](c, 0)[i/inner*length*inner+i%inner:], 0
+				for j := 1; j < length && !math.IsNaN(float64(line[best*inner])); j++ {
+					if loses := line[j*inner] <= line[best*inner]; !loses {
+						best = j
+					}
+				}
+				result[int32](c)[i] = int32(best)
+			}
+		})
+	}
+}
+
+// random hashes each element's place with SplitMix64, so any task can start anywhere.
+func random(p ir.Random, s signature) kernel {
+	const increment = 0x9e3779b97f4a7c15
+	mix := func(z uint64) uint64 {
+		z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+		z = (z ^ z>>27) * 0x94d049bb133111eb
+		return z ^ z>>31
+	}
+	return func(c *call) {
+		key, noise := mix(p.Seed+increment*operand[uint64](c, 0)[0]), result[float32](c)
+		c.Range(s.out.Shape.Size(), 1, func(_ *team.Scratch, lo, hi int) {
+			for i := lo; i < hi; i++ {
+				noise[i] = float32(int32(mix(key+increment*uint64(i))>>40)) / (1 << 24)
+			}
+		})
+	}
+}

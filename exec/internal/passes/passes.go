@@ -1,0 +1,69 @@
+// Package passes rewrites a program to run faster, and into the form that a plan needs.
+package passes
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// Pass is one named rewrite.
+type Pass struct {
+	Name  string
+	Apply func(*ir.Program) *ir.Program
+	Fuses bool // it merges nodes, so that a fault can no longer be pinned on one
+}
+
+// All lists the passes in the order in which they run.
+var All = []Pass{
+	{Name: "detach updates", Apply: detachUpdates},
+	{Name: "simplify", Apply: simplify},
+	{Name: "assign layouts", Apply: assignLayouts},
+	{Name: "simplify", Apply: simplify},
+	{Name: "fuse epilogues", Apply: fuseEpilogues, Fuses: true},
+	{Name: "own outputs", Apply: ownOutputs},
+	{Name: "order updates", Apply: orderUpdates},
+}
+
+// Run applies passes, verifies the program after each, and shows it to observe.
+func Run(p *ir.Program, passes []Pass, observe func(pass string, after *ir.Program)) (*ir.Program, error) {
+	for _, pass := range passes {
+		p = pass.Apply(p)
+		if err := p.Verify(); err != nil {
+			return nil, fmt.Errorf("internal error after pass %q: %w", pass.Name, err)
+		}
+		observe(pass.Name, p)
+	}
+	return p, nil
+}
+
+// prune drops the values that no output needs, and no value for which kept holds.
+func prune(p *ir.Program, kept func(*ir.Value) bool) *ir.Program {
+	live := make(map[*ir.Value]bool, len(p.Values))
+	for _, v := range p.Outputs {
+		live[v] = true
+	}
+	for _, v := range slices.Backward(p.Values) {
+		if live[v] = live[v] || kept(v); live[v] {
+			for _, operand := range v.Operands {
+				live[operand] = true
+			}
+		}
+	}
+	return &ir.Program{Values: slices.DeleteFunc(p.Values, func(v *ir.Value) bool { return !live[v] }), Outputs: p.Outputs}
+}
+
+func isUpdate(v *ir.Value) bool { return v.Changed() != nil }
+
+// ownOutputs gives each output memory of its own, so that a kernel can write it straight into the caller's tensor.
+func ownOutputs(p *ir.Program) *ir.Program {
+	taken := map[*ir.Value]bool{}
+	for i, v := range p.Outputs {
+		if storage := v.Storage(); taken[storage] || !storage.IsComputed() {
+			p.Outputs[i] = p.Append(v.Origin, ir.Copy{}, v.Type, v)
+		}
+		taken[p.Outputs[i].Storage()] = true
+	}
+	return p
+}

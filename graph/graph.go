@@ -1,0 +1,62 @@
+// Package graph builds models as ordinary Gorgonia graphs: named inputs and
+// parameters, device annotations, the op registry and checkpoints.
+//
+// A graph is built by one goroutine at a time. Once built, many may run it.
+package graph
+
+import (
+	"runtime"
+	"sync"
+	"weak"
+
+	"gorgonia.org/gorgonia"
+)
+
+// Node is Gorgonia's node.
+type Node = gorgonia.Node
+
+// Graph is a Gorgonia graph with what eddy knows about it.
+type Graph struct {
+	*gorgonia.ExprGraph
+	*notes
+}
+
+// notes is what Gorgonia has no field for. It refers to nodes only weakly, so
+// that the table of all notes keeps no graph alive.
+type notes struct {
+	mutex  sync.Mutex
+	exprs  map[int64]*Expr // by node id
+	read   int             // how many of the graph's nodes have an expression
+	leaves []*Expr
+	names  map[string]bool
+
+	err      error
+	poisoned bool // the graph only carries err, on behalf of a node that could not be built
+	seed     uint64
+	scope    Origin
+	training *Expr
+	live     []live
+
+	values sync.RWMutex
+}
+
+var allNotes sync.Map // weak.Pointer[gorgonia.ExprGraph] → *notes
+
+// New returns an empty graph.
+func New() *Graph { return Wrap(gorgonia.NewGraph()) }
+
+// Wrap gives access to a graph that Gorgonia made. All wrappers of a graph are equivalent.
+func Wrap(g *gorgonia.ExprGraph) *Graph {
+	key := weak.Make(g)
+	found, ok := allNotes.Load(key)
+	if !ok {
+		if found, ok = allNotes.LoadOrStore(key, &notes{exprs: map[int64]*Expr{}, names: map[string]bool{}}); !ok {
+			runtime.AddCleanup(g, func(key weak.Pointer[gorgonia.ExprGraph]) { allNotes.Delete(key) }, key)
+		}
+	}
+	return &Graph{g, found.(*notes)}
+}
+
+// Lock guards the values of parameters and state. Runs that update them, and
+// [Graph.Load], hold it for writing; other runs, and [Graph.Save], for reading.
+func (g *Graph) Lock() *sync.RWMutex { return &g.values }

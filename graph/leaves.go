@@ -1,0 +1,198 @@
+package graph
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/internal/values"
+	"github.com/eddy/eddy/ir"
+)
+
+// Role is what a leaf is for.
+type Role uint8
+
+// The roles. All but Input are saved in checkpoints.
+const (
+	Input          Role = iota
+	Parameter           // trained
+	Frozen              // a parameter that is not
+	State               // changed by the model, as running means are
+	OptimiserState      // changed by an optimiser
+)
+
+func (r Role) String() string {
+	return [...]string{"input", "parameter", "frozen parameter", "state", "optimiser state"}[r]
+}
+
+// Seed sets the seed of the parameters and the random ops that are made from now
+// on. Their values depend on it and on their names, not on the order of building.
+func (g *Graph) Seed(seed uint64) { g.seed = seed }
+
+// Rand returns the random numbers that belong to a name under the graph's seed.
+func (g *Graph) Rand(name string) *rand.Rand {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(name))
+	return rand.New(rand.NewPCG(g.seed, h.Sum64()))
+}
+
+// Input adds a tensor to be fed. The shape is an example: eddy's executor takes
+// any other of the same rank that the ops accept. See [Graph.Try] for errors.
+func (g *Graph) Input(name string, dtype tensor.Dtype, shape ...int) *Node {
+	return g.Try(g.addLeaf(Input, name, dtype, shape, nil))
+}
+
+// InputOf adds an input that has a value until another is fed. An input that gives a size or a scale needs one.
+func (g *Graph) InputOf(name string, value tensor.Tensor) *Node {
+	held, _, err := values.Read(value)
+	if err != nil {
+		return g.Try(nil, fmt.Errorf("input %q: %w", name, err))
+	}
+	return g.Try(g.addLeaf(Input, name, value.Dtype(), held.Shape, func(t ir.Tensor) error {
+		copy(t.Data, held.Data)
+		return nil
+	}))
+}
+
+// Param adds a parameter to be trained.
+func (g *Graph) Param(name string, init Initialiser, dtype tensor.Dtype, shape ...int) *Node {
+	return g.Leaf(Parameter, name, init, dtype, shape...)
+}
+
+// Leaf adds a named tensor with a value in any role.
+func (g *Graph) Leaf(role Role, name string, init Initialiser, dtype tensor.Dtype, shape ...int) *Node {
+	return g.Try(g.addLeaf(role, name, dtype, shape, func(t ir.Tensor) error {
+		if init == nil {
+			return errors.New("the initialiser is nil")
+		}
+		if role == Parameter && !t.DType.IsFloat() {
+			return fmt.Errorf("%v cannot be trained", t.DType)
+		}
+		return init(t, g.Rand(name))
+	}))
+}
+
+// Const adds a tensor that never changes.
+func (g *Graph) Const(value tensor.Tensor) *Node {
+	held, _, err := values.Read(value)
+	if err != nil {
+		return g.Try(nil, fmt.Errorf("constant: %w", err))
+	}
+	built, err := g.Materialise(Constant(held.As(held.DType)))
+	if err != nil {
+		return g.Try(nil, err)
+	}
+	return built[0]
+}
+
+func (g *Graph) addLeaf(role Role, name string, dtype tensor.Dtype, shape []int, fill func(ir.Tensor) error) (*Node, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.readForeign()
+	t, err := values.TypeOf(dtype, shape)
+	if name == "" || g.names[name] {
+		err = errors.New("every input and parameter needs a name of its own")
+	}
+	var value gorgonia.Value
+	if err == nil && fill != nil {
+		var held ir.Tensor
+		if held, err = values.Alloc(t); err == nil {
+			err, value = fill(held), values.Value(held, dtype)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%v %q: %w", role, name, err)
+	}
+	n := g.addInput(name, dtype, shape, value)
+	g.recordLeaf(n, role, t, g.here())
+	return n, nil
+}
+
+func (g *Graph) addInput(name string, dtype tensor.Dtype, shape []int, value gorgonia.Value) *Node {
+	options := []gorgonia.NodeConsOpt{gorgonia.WithName(name), gorgonia.WithShape(shape...)}
+	if value != nil {
+		options = append(options, gorgonia.WithValue(value))
+	}
+	return gorgonia.NewTensor(g.ExprGraph, dtype, len(shape), options...)
+}
+
+func (g *Graph) recordLeaf(n *Node, role Role, t ir.Type, origin *Origin) *Expr {
+	e := &Expr{Name: n.Name(), Role: role, Type: t, Origin: origin, serial: serials.Add(1)}
+	g.record(n, e)
+	g.leaves, g.names[e.Name] = append(g.leaves, e), true
+	return e
+}
+
+// Params lists the parameters that are not frozen, in the order in which they were made.
+func (g *Graph) Params() []*Node { return g.Leaves(Parameter) }
+
+// Leaves lists the leaves that have one of the roles.
+func (g *Graph) Leaves(roles ...Role) []*Node {
+	var found []*Node
+	for _, e := range g.leavesIn(roles...) {
+		found = append(found, e.Node())
+	}
+	return found
+}
+
+func (g *Graph) leavesIn(roles ...Role) []*Expr {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.readForeign()
+	return slices.DeleteFunc(slices.Clone(g.leaves), func(e *Expr) bool { return !slices.Contains(roles, e.Role) })
+}
+
+// SetRole changes what leaves are for: it freezes and thaws parameters, and makes parameters of Gorgonia's variables.
+func (g *Graph) SetRole(role Role, leaves ...*Node) error {
+	exprs, err := g.Exprs(leaves...)
+	if i := slices.IndexFunc(exprs, func(e *Expr) bool { return e.Op != nil }); i >= 0 || err != nil {
+		return cmp.Or(err, fmt.Errorf("node %d of those given is no input or parameter", i))
+	}
+	for _, e := range exprs {
+		e.Role = role
+	}
+	return nil
+}
+
+// Freeze takes parameters out of [Graph.Params], so that gradients and optimisers built from that leave them alone.
+func (g *Graph) Freeze(params ...*Node) error { return g.SetRole(Frozen, params...) }
+
+// Training returns the int32 scalar input that is 1, as at first, in training
+// mode and 0 in evaluation mode. Feed it to choose the mode of one run.
+func (g *Graph) Training() *Node {
+	if g.training == nil {
+		n := g.Leaf(Input, "eddy training", Fill(1), tensor.Int32)
+		exprs, err := g.Exprs(n)
+		if err != nil {
+			return n
+		}
+		g.training = exprs[0]
+	}
+	return g.training.Node()
+}
+
+// SetTraining chooses the mode of the runs that do not feed [Graph.Training].
+func (g *Graph) SetTraining(on bool) {
+	g.values.Lock()
+	defer g.values.Unlock()
+	if mode, ok := g.Training().Value().(*gorgonia.I32); ok {
+		if *mode = 0; on {
+			*mode = 1
+		}
+	}
+}
+
+// FreshName is the prefix and the least number that give a name that is not taken.
+func (g *Graph) FreshName(prefix string) string {
+	for i := 0; ; i++ {
+		if name := fmt.Sprint(prefix, i); !g.names[name] {
+			return name
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package graph
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+)
+
+// Origin is where, and under which scopes, an expression was built. A gradient has that of its forward node.
+type Origin struct {
+	Device  string // "" follows the arguments
+	Span    int64  // the [Graph.Recompute] scope, or 0
+	stack   []uintptr
+	forward *Expr // the expression whose gradient this is part of
+}
+
+// Place annotates nodes with a device, such as "cpu". Do so before taking gradients, which inherit it.
+func (g *Graph) Place(device string, nodes ...*Node) error {
+	exprs, err := g.Exprs(nodes...)
+	for _, e := range exprs {
+		placed := *e.Origin
+		placed.Device = device
+		e.Origin = &placed
+	}
+	return err
+}
+
+// On annotates all that build adds through eddy with a device.
+func (g *Graph) On(device string, build func()) {
+	defer func(outer string) { g.scope.Device = outer }(g.scope.Device)
+	g.scope.Device = device
+	build()
+}
+
+// Recompute marks all that build adds through eddy as one span. The backward pass
+// computes a span again from its inputs, so nothing inside it is kept meanwhile.
+func (g *Graph) Recompute(build func()) {
+	defer func(outer int64) { g.scope.Span = outer }(g.scope.Span)
+	g.scope.Span = serials.Add(1)
+	build()
+}
+
+// here is the origin of what is being built now.
+func (g *Graph) here() *Origin {
+	origin := g.scope
+	var stack [16]uintptr
+	origin.stack = stack[:runtime.Callers(2, stack[:])]
+	return &origin
+}
+
+// GradientOrigin is the origin of the expressions that make up e's gradient.
+func (e *Expr) GradientOrigin() *Origin {
+	origin := Origin{forward: e}
+	if e.Origin != nil {
+		origin.Device, origin.stack = e.Origin.Device, e.Origin.stack
+	}
+	return &origin
+}
+
+// Stamp gives the origin to e and to all under it that has none.
+func (o *Origin) Stamp(e *Expr) {
+	if e.Origin == nil {
+		e.Origin = o
+		for _, arg := range e.Args {
+			o.Stamp(arg)
+		}
+	}
+}
+
+var modulePath = path.Dir(reflect.TypeFor[Graph]().PkgPath()) + "/"
+
+// Site is the file and line of the user's code, or "" if that is not known.
+func (o *Origin) Site() string {
+	if o == nil || len(o.stack) == 0 {
+		return ""
+	}
+	frames := runtime.CallersFrames(o.stack)
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		inside, ours := strings.CutPrefix(frame.Function, modulePath)
+		if !ours || strings.HasPrefix(inside, "examples/") || strings.HasSuffix(frame.File, "_test.go") {
+			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,62 @@
+package nn
+
+import (
+	"cmp"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nodes"
+)
+
+func (o owner) affine(w *Weights, epsilon float64, shape ...int) nodes.NormOptions {
+	return nodes.NormOptions{Weight: o.weight(w, graph.Fill(1), shape...), Bias: o.bias(w, false, shape...), Epsilon: epsilon}
+}
+
+// BatchNorm is [nodes.BatchNorm].
+type BatchNorm struct {
+	Name              string
+	Momentum, Epsilon float64
+	Weights
+	RunningMean, RunningVariance *graph.Node
+}
+
+// Apply implements [Layer].
+func (b *BatchNorm) Apply(x *graph.Node) *graph.Node {
+	return own(b.Name, x, 2, func(o owner) (*graph.Node, error) {
+		channels := x.Shape()[1]
+		return nodes.BatchNorm(x,
+			o.leaf(&b.RunningMean, graph.State, "running_mean", graph.Zeros, channels),
+			o.leaf(&b.RunningVariance, graph.State, "running_var", graph.Fill(1), channels),
+			nodes.BatchNormOptions{NormOptions: o.affine(&b.Weights, b.Epsilon, channels), Momentum: b.Momentum})
+	})
+}
+
+// LayerNorm is [nodes.LayerNorm], by default over the last axis alone.
+type LayerNorm struct {
+	Name    string
+	Axes    int
+	Epsilon float64
+	Weights
+}
+
+// Apply implements [Layer].
+func (l *LayerNorm) Apply(x *graph.Node) *graph.Node {
+	axes := cmp.Or(l.Axes, 1)
+	return own(l.Name, x, axes, func(o owner) (*graph.Node, error) {
+		return nodes.LayerNorm(x, axes, o.affine(&l.Weights, l.Epsilon, x.Shape()[x.Dims()-max(axes, 0):]...))
+	})
+}
+
+// GroupNorm is [nodes.GroupNorm].
+type GroupNorm struct {
+	Name    string
+	Groups  int
+	Epsilon float64
+	Weights
+}
+
+// Apply implements [Layer].
+func (n *GroupNorm) Apply(x *graph.Node) *graph.Node {
+	return own(n.Name, x, 2, func(o owner) (*graph.Node, error) {
+		return nodes.GroupNorm(x, n.Groups, o.affine(&n.Weights, n.Epsilon, x.Shape()[1]))
+	})
+}

@@ -1,0 +1,53 @@
+package nn
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nodes"
+)
+
+// Conv2D is [nodes.Conv2D], or with Transposed [nodes.ConvTranspose2D], on square kernels.
+type Conv2D struct {
+	Name                      string
+	Out, Kernel               int
+	Stride, Padding, Dilation int
+	OutputPadding, Groups     int
+	Transposed, NoBias        bool
+	Init                      graph.Initialiser // for the weight; the default is [graph.He]
+	Weights
+}
+
+// Apply implements [Layer].
+func (c *Conv2D) Apply(x *graph.Node) *graph.Node {
+	return own(c.Name, x, 4, func(o owner) (*graph.Node, error) {
+		options := nodes.ConvOptions{
+			Stride: both(c.Stride), Padding: both(c.Padding), Dilation: both(c.Dilation), OutputPadding: both(c.OutputPadding), Groups: c.Groups,
+		}
+		groups, first, second, convolve := cmp.Or(c.Groups, 1), c.Out, x.Shape()[1], nodes.Conv2D
+		if c.Transposed {
+			first, second, convolve = second, first, nodes.ConvTranspose2D
+		}
+		if second%groups != 0 {
+			return nil, fmt.Errorf("%d groups do not divide %d channels", groups, second)
+		}
+		return convolve(x, o.weight(&c.Weights, c.Init, first, second/groups, c.Kernel, c.Kernel), o.bias(&c.Weights, c.NoBias, c.Out), options)
+	})
+}
+
+// Linear is [nodes.Linear], on the last axis.
+type Linear struct {
+	Name   string
+	Out    int
+	NoBias bool
+	Init   graph.Initialiser // for the weight; the default is [graph.He]
+	Weights
+}
+
+// Apply implements [Layer].
+func (l *Linear) Apply(x *graph.Node) *graph.Node {
+	return own(l.Name, x, 2, func(o owner) (*graph.Node, error) {
+		return nodes.Linear(x, o.weight(&l.Weights, l.Init, l.Out, x.Shape()[x.Dims()-1]), o.bias(&l.Weights, l.NoBias, l.Out))
+	})
+}

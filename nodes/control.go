@@ -1,0 +1,35 @@
+package nodes
+
+import (
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/op"
+)
+
+// StopGradient is x, as a constant to every gradient.
+func StopGradient(x *Node) (*Node, error) { return graph.Apply(op.StopGradient{}, x) }
+
+// Assign overwrites a parameter or state with a value, in each run that fetches
+// the result. All else in that run sees the old value.
+func Assign(target, value *Node) (*Node, error) {
+	return graph.Apply(op.Update{Update: ir.Assign{}}, target, value)
+}
+
+// Join is a scalar 0 that depends on the nodes: fetching it runs them all.
+func Join(all ...*Node) (*Node, error) { return graph.Apply(op.Join{}, all...) }
+
+func init() {
+	graph.Register(constant[op.StopGradient])
+	graph.Register(constant[op.Update])
+	graph.Register(constant[op.Join])
+	graph.Register(passing[op.After])
+	graph.Register(passing[op.Matching])
+	graph.Register(func(_ op.If, b backward, arg int) *expr {
+		if arg == 2 {
+			return nil
+		}
+		branches := [2]*expr{b.Grad.Full(0), b.Grad.Full(0)}
+		branches[arg] = b.Grad
+		return branches[0].Apply(op.If{}, branches[1], b.In[2])
+	})
+}

@@ -1,0 +1,82 @@
+package nodes
+
+import (
+	"cmp"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/op"
+)
+
+// The ways to choose a pool's padding.
+const (
+	PadExplicit = op.PadExplicit
+	PadSame     = op.PadSame
+	PadValid    = op.PadValid
+)
+
+// PoolOptions says where a pool's windows lie. Pairs are height, then width.
+type PoolOptions struct {
+	// The kinds of window, strongest first.
+	Global   bool   // one window, the whole image
+	Like     *Node  // adaptive, to the size of these images
+	Adaptive [2]int // adaptive, to this size
+	Kernel   [2]int // sliding
+
+	Stride       [2]int // the default is Kernel
+	Padding      []int  // height and width, or top, bottom, left and right
+	PadMode      op.PadMode
+	CeilMode     bool // keeps a last, partial window
+	CountPadding bool // an average counts the padding: Paddle's exclusive=false
+	Layout       ir.Layout
+}
+
+// MaxPool2D takes the first NaN, or else the maximum, of each window.
+func MaxPool2D(x *Node, o PoolOptions) (*Node, error) { return pool(x, op.MaxPool, o) }
+
+// AvgPool2D takes the mean of each window.
+func AvgPool2D(x *Node, o PoolOptions) (*Node, error) { return pool(x, op.AveragePool, o) }
+
+// MaxPool2DWithIndex also gives each maximum's place, h*W + w in its plane, as int32.
+func MaxPool2DWithIndex(x *Node, o PoolOptions) (y, index *Node, err error) {
+	if index, err = pool(x, op.MaxPoolIndex, o); err != nil {
+		return nil, nil, err
+	}
+	y, err = graph.Apply(op.Pick{Layout: o.Layout}, x, index)
+	return y, index, err
+}
+
+func pool(x *Node, kind op.PoolKind, o PoolOptions) (*Node, error) {
+	p := op.Pool{
+		Kind: kind, Kernel: cmp.Or(o.Adaptive, o.Kernel), Stride: cmp.Or(o.Stride, o.Kernel), PadMode: o.PadMode,
+		CeilMode: o.CeilMode, CountPadding: o.CountPadding, Global: o.Global, Adaptive: o.Adaptive != [2]int{}, Layout: o.Layout,
+	}
+	return build2(x, cmp.Or(o.Like, x), func(x, like *expr) *expr {
+		switch pad := o.Padding; len(pad) {
+		case 0:
+		case 2:
+			p.Padding = [4]int{pad[0], pad[0], pad[1], pad[1]}
+		case 4:
+			p.Padding = [4]int(pad)
+		default:
+			return graph.Failed("pool2d: Padding must have 2 or 4 values, but is %v", pad)
+		}
+		if o.Like == nil {
+			return x.Apply(p)
+		}
+		p.Source = op.FromShape
+		return x.Apply(p, like.Shape())
+	})
+}
+
+func init() {
+	graph.Register(linear[op.Pick])
+	graph.Register(func(p op.Pool, b backward, arg int) *expr {
+		if p.Kind == op.AveragePool {
+			return linear(p, b, arg)
+		}
+		p.Kind = op.MaxPoolIndex
+		b.In = []*expr{b.In[0], graph.NewExpr(p, b.In...)}
+		return b.Adjoint(op.Pick{Layout: p.Layout}, 0)
+	})
+}

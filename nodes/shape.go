@@ -1,0 +1,54 @@
+package nodes
+
+import (
+	"slices"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/op"
+)
+
+// ShapeOf is x's shape at run time, as an int32 vector. Slices of it, and arithmetic on those, can give sizes.
+func ShapeOf(x *Node) (*Node, error) { return graph.Apply(op.ShapeOf{}, x) }
+
+// Reshape gives x another shape. One length may be -1, which keeps the node good for any batch size.
+func Reshape(x *Node, shape ...int) (*Node, error) {
+	return graph.Apply(op.Reshape{Shape: slices.Clone(shape)}, x)
+}
+
+// ReshapeTo takes the shape, at run time, from an integer vector.
+func ReshapeTo(x, shape *Node) (*Node, error) { return graph.Apply(op.Reshape{}, x, shape) }
+
+// Flatten keeps the first axis, and joins all the others into one.
+func Flatten(x *Node) (*Node, error) {
+	return build1(x, func(x *expr) *expr {
+		batch := x.Shape().Apply(op.Slice{End: 1, Step: 1})
+		return x.Apply(op.Reshape{}, batch.Apply(op.Concat{}, batch.Scalar(-1).Reshape(1)))
+	})
+}
+
+// Squeeze removes axes of length 1.
+func Squeeze(x *Node, axes ...int) (*Node, error) {
+	return graph.Apply(op.Squeeze{Axes: slices.Clone(axes)}, x)
+}
+
+// Unsqueeze adds axes of length 1, at those places of the result.
+func Unsqueeze(x *Node, axes ...int) (*Node, error) {
+	return graph.Apply(op.Unsqueeze{Axes: slices.Clone(axes)}, x)
+}
+
+// Transpose makes axis order[i] of x axis i of the result.
+func Transpose(x *Node, order ...int) (*Node, error) {
+	return graph.Apply(op.Transpose{Order: slices.Clone(order)}, x)
+}
+
+// reshaped is the rule of an op that changes the shape alone.
+func reshaped[O op.Op](_ O, b backward, _ int) *expr {
+	return b.Grad.Apply(op.Reshape{}, b.In[0].Shape())
+}
+
+func init() {
+	graph.Register(reshaped[op.Reshape])
+	graph.Register(reshaped[op.Squeeze])
+	graph.Register(reshaped[op.Unsqueeze])
+	graph.Register(linear[op.Transpose])
+}

@@ -1,0 +1,101 @@
+package nodes
+
+import (
+	"math"
+
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/values"
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/op"
+)
+
+func unary(f ir.Unary, x *Node) (*Node, error) { return graph.Apply(op.Unary{Func: f}, x) }
+
+// Neg is -x.
+func Neg(x *Node) (*Node, error) { return unary(ir.Neg, x) }
+
+// Abs is |x|, with a gradient of 0 at 0.
+func Abs(x *Node) (*Node, error) { return unary(ir.Abs, x) }
+
+// Sign is -1, 0 or 1.
+func Sign(x *Node) (*Node, error) { return unary(ir.Sign, x) }
+
+// Floor rounds down.
+func Floor(x *Node) (*Node, error) { return unary(ir.Floor, x) }
+
+// Square is x * x.
+func Square(x *Node) (*Node, error) { return Mul(x, x) }
+
+// Sqrt is the square root.
+func Sqrt(x *Node) (*Node, error) { return unary(ir.Sqrt, x) }
+
+// Exp is e to the power x.
+func Exp(x *Node) (*Node, error) { return unary(ir.Exp, x) }
+
+// Log is the natural logarithm.
+func Log(x *Node) (*Node, error) { return unary(ir.Log, x) }
+
+// Expm1 is exp(x) - 1, exact near 0.
+func Expm1(x *Node) (*Node, error) { return unary(ir.Expm1, x) }
+
+// Log1p is log(1 + x), exact near 0.
+func Log1p(x *Node) (*Node, error) { return unary(ir.Log1p, x) }
+
+// Sin is the sine.
+func Sin(x *Node) (*Node, error) { return unary(ir.Sin, x) }
+
+// Cos is the cosine.
+func Cos(x *Node) (*Node, error) { return unary(ir.Cos, x) }
+
+// Erf is the error function.
+func Erf(x *Node) (*Node, error) { return unary(ir.Erf, x) }
+
+// Cast converts x's elements as Go does.
+func Cast(x *Node, to tensor.Dtype) (*Node, error) {
+	return build1(x, func(x *expr) *expr {
+		t, err := values.TypeOf(to, nil)
+		if err != nil {
+			return graph.Failed("cast: %w", err)
+		}
+		return x.Apply(op.Cast{To: t.DType})
+	})
+}
+
+func unaryGradient(o op.Unary, b backward, _ int) *expr {
+	g, x, y := b.Grad, b.In[0], b.Out
+	switch o.Func {
+	case ir.Neg:
+		return g.Map(ir.Neg)
+	case ir.Abs:
+		return g.Mul(x.Map(ir.Sign))
+	case ir.Sqrt:
+		return g.Div(y.Scale(2))
+	case ir.Exp:
+		return g.Mul(y)
+	case ir.Log:
+		return g.Div(x)
+	case ir.Expm1:
+		return g.Mul(x.Map(ir.Exp))
+	case ir.Log1p:
+		return g.Div(x.Shift(1))
+	case ir.Sin:
+		return g.Mul(x.Map(ir.Cos))
+	case ir.Cos:
+		return g.Mul(x.Map(ir.Sin)).Map(ir.Neg)
+	case ir.Tanh:
+		return g.Mul(y.Scalar(1).Sub(y.Mul(y)))
+	case ir.Sigmoid:
+		return g.Mul(y.Mul(y.Scalar(1).Sub(y)))
+	case ir.Erf:
+		return g.Mul(x.Mul(x).Map(ir.Neg).Map(ir.Exp).Scale(2 / math.SqrtPi))
+	}
+	return nil
+}
+
+func init() {
+	graph.Register(unaryGradient)
+	graph.Register(func(_ op.Root, b backward, _ int) *expr { return b.Grad.Zip(ir.DivOrZero, b.Out.Scale(2)) })
+	graph.Register(func(_ op.Cast, b backward, _ int) *expr { return b.Grad.Cast(b.In[0].Type.DType) })
+}
