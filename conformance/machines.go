@@ -56,12 +56,14 @@ func onTape(j job) (map[string]ir.Tensor, error) {
 	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewTapeMachine(j.ExprGraph, gorgonia.BindDualValues(wrt...)) })
 }
 
+// onLisp runs only what lies under one root, which that machine wants to be a float, and a scalar if it differentiates.
 func onLisp(j job) (map[string]ir.Tensor, error) {
-	if len(j.wrt) == 0 {
-		return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewLispMachine(j.ExprGraph, gorgonia.ExecuteFwdOnly()) })
+	_, outputs := j.outputs.list("")
+	root, options := j.Try(nodes.Join(outputs...)), []gorgonia.VMOpt{gorgonia.ExecuteFwdOnly()}
+	if len(j.wrt) > 0 {
+		root, options = j.cost(), nil
 	}
-	j.cost()
-	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewLispMachine(j.ExprGraph) })
+	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewLispMachine(j.SubgraphRoots(root), options...) })
 }
 
 // cost is the scalar whose gradient at the root is the seed.

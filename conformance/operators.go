@@ -68,7 +68,7 @@ var (
 	methods   = map[string]op.Method{
 		"nearest": nodes.Nearest, "nearest_exact": nodes.NearestExact, "bilinear": nodes.Bilinear, "bicubic": nodes.Bicubic, "area": nodes.Area,
 	}
-	networks = map[string]func(g *graph.Graph, frame1, frame2 *graph.Node) []*graph.Node{"flownets": models.FlowNetS, "flownetc": models.FlowNetC}
+	networks = map[string]func(*graph.Graph) models.Flows{"flownets": models.FlowNetS, "flownetc": models.FlowNetC}
 )
 
 // IsNetwork reports whether an operator is a whole model, which makes its own parameters.
@@ -110,7 +110,7 @@ func Build(g *graph.Graph, operator string, a Attributes, in Nodes) (Nodes, erro
 		if !IsNetwork(operator) {
 			return nil, fmt.Errorf("unknown operator %q", operator)
 		}
-		flows := networks[operator](g, in["frame1"], in["frame2"])
+		flows := networks[operator](g)(in["frame1"], in["frame2"])
 		if out["flow2"] = flows[0]; in["target"] != nil {
 			out["loss"] = g.Try(nodes.Reshape(models.MultiScaleLoss(g, flows, in["target"]), 1))
 		}

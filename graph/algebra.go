@@ -48,7 +48,7 @@ func (e *Expr) Cast(to ir.DType) *Expr {
 
 // Shape is e's shape at run time.
 func (e *Expr) Shape() *Expr {
-	if e.shape.Load() == nil {
+	if e = e.shapeSource(); e.shape.Load() == nil {
 		e.shape.Store(e.Apply(op.ShapeOf{}))
 	}
 	return e.shape.Load()

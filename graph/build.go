@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"weak"
 
 	"gorgonia.org/gorgonia"
@@ -98,9 +99,19 @@ func (g *Graph) add(e *Expr) (*Node, error) {
 	}
 	for salt := uint32(0); ; salt++ {
 		wanted := &adapter{e, salt}
+		g.announceNode()
 		n, err := gorgonia.ApplyOp(wanted, children...)
 		if err != nil || n.Op() == gorgonia.Op(wanted) {
 			return n, err
 		}
 	}
+}
+
+// announceNode tells Gorgonia's cache of ids where the next node will be. Gorgonia
+// would find the same by scanning all the nodes, which makes building quadratic.
+func (g *Graph) announceNode() {
+	fields := reflect.ValueOf(g.ExprGraph).Elem()
+	cache := fields.FieldByName("byID")
+	places := reflect.NewAt(cache.Type(), cache.Addr().UnsafePointer()).Interface().(*map[int64]int)
+	(*places)[int64(fields.FieldByName("counter").Uint())] = len(g.AllNodes())
 }

@@ -32,6 +32,7 @@ type Expr struct {
 	call   op.Call
 	serial int64
 	node   weak.Pointer[Node]
+	like   *Expr // the earliest expression that has e's shape whatever is fed, if that is not e
 	shape  atomic.Pointer[Expr]
 }
 
@@ -54,8 +55,31 @@ func NewExpr(o op.Op, args ...*Expr) *Expr {
 		}}
 	}
 	e.call, e.Err = op.Lower(o, known)
-	e.Type = e.call.Type
+	if e.Type = e.call.Type; ir.IsElementwise(e.call.Primitive) {
+		e.like = commonShape(args)
+	}
 	return e
+}
+
+func (e *Expr) shapeSource() *Expr { return cmp.Or(e.like, e) }
+
+// commonShape returns the source of the shape of all that are not scalars, or nil if they have several.
+func commonShape(exprs []*Expr) (source *Expr) {
+	for _, e := range exprs {
+		if len(e.Type.Shape) == 0 {
+			continue
+		}
+		if source != nil && source != e.shapeSource() {
+			return nil
+		}
+		source = e.shapeSource()
+	}
+	return source
+}
+
+// SameShape reports whether two expressions are known to have one shape, whatever is fed.
+func (e *Expr) SameShape(other *Expr) bool {
+	return e.shapeSource() == other.shapeSource() || len(e.Type.Shape)+len(other.Type.Shape) == 0
 }
 
 // Failed returns an expression that carries an error.
@@ -78,14 +102,17 @@ func (e *Expr) String() string {
 	if n := e.Node(); n != nil {
 		text += fmt.Sprintf(" (node %d)", n.ID())
 	}
-	if e.Origin != nil && e.Origin.forward != nil {
-		return fmt.Sprintf("%s in the gradient of %v", text, e.Origin.forward)
+	if e.Forward() != nil {
+		return fmt.Sprintf("%s in the gradient of %v", text, e.Forward())
 	}
 	if site := e.Origin.Site(); site != "" {
 		text += " built at " + site
 	}
 	return text
 }
+
+// Reads reports whether e computes with argument i's elements, and does not just take a size from it.
+func (e *Expr) Reads(i int) bool { return slices.Contains(e.call.Operands, i) }
 
 // IsPure reports whether computing e twice does no harm: it keeps no state, and carries no update.
 func (e *Expr) IsPure() bool {

@@ -119,6 +119,7 @@ func (g *Graph) addInput(name string, dtype tensor.Dtype, shape []int, value gor
 	if value != nil {
 		options = append(options, gorgonia.WithValue(value))
 	}
+	g.announceNode()
 	return gorgonia.NewTensor(g.ExprGraph, dtype, len(shape), options...)
 }
 

@@ -34,7 +34,7 @@ func newOpaque(n *Node, t ir.Type, args []*Expr) *Expr {
 	return NewExpr(o, args...)
 }
 
-func (o opaque) Name() string { return o.String() }
+func (o opaque) Name() string { return "gorgonia:" + o.String() }
 
 // as is the declared type in the precision of a graph that was widened to float64.
 func (d declared) as(wide bool) declared {

@@ -50,6 +50,14 @@ func (g *Graph) here() *Origin {
 	return &origin
 }
 
+// Forward returns the expression whose gradient e is part of, or nil.
+func (e *Expr) Forward() *Expr {
+	if e.Origin == nil {
+		return nil
+	}
+	return e.Origin.forward
+}
+
 // GradientOrigin is the origin of the expressions that make up e's gradient.
 func (e *Expr) GradientOrigin() *Origin {
 	origin := Origin{forward: e}

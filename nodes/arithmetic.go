@@ -98,9 +98,10 @@ func binaryGradient(f ir.Binary, b backward, arg int) *expr {
 
 func init() {
 	graph.Register(func(o op.Binary, b backward, arg int) *expr {
-		if gradient := binaryGradient(o.Func, b, arg); gradient != nil {
-			return gradient.SumTo(b.In[arg])
+		gradient := binaryGradient(o.Func, b, arg)
+		if gradient == nil || b.In[arg].SameShape(b.Out) {
+			return gradient
 		}
-		return nil
+		return gradient.SumTo(b.In[arg])
 	})
 }

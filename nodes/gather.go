@@ -26,7 +26,7 @@ func IndexSelect(x, index *Node, axis int) (*Node, error) {
 }
 
 func gather(x, index *expr, axis int) *expr {
-	if index.Type.DType.IsFloat() {
+	if index.Err == nil && index.Type.DType.IsFloat() {
 		return graph.Failed("gather: the index must hold integers, but is %v", index.Type)
 	}
 	return x.Apply(op.Gather{Axis: axis}, index.Cast(ir.Int64))

@@ -8,20 +8,27 @@ import (
 	"github.com/eddy/eddy/nodes"
 )
 
-// FlowNetS is the plain network of Dosovitskiy et al. (2015), with the parameter names of
-// FlowNetPytorch. It returns flow/20 at five levels, from a quarter of the frames' size down.
-func FlowNetS(g *graph.Graph, frame1, frame2 *graph.Node) []*graph.Node {
-	quarter, eighth := newStem().apply(g.Try(nodes.Concat(1, frame1, frame2)))
-	return refine(g, quarter, eighth)
+// Flows maps two frames to flow/20 at five levels, from a quarter of their size
+// down. Each call adds nodes, and all share one set of parameters.
+type Flows func(frame1, frame2 *graph.Node) []*graph.Node
+
+// FlowNetS is the plain network of Dosovitskiy et al. (2015), with the parameter names of FlowNetPytorch.
+func FlowNetS(g *graph.Graph) Flows {
+	stem, refine := newStem(), newRefiner(g)
+	return func(frame1, frame2 *graph.Node) []*graph.Node {
+		return refine(stem(g.Try(nodes.Concat(1, frame1, frame2))))
+	}
 }
 
-// FlowNetC is [FlowNetS] with one stem for each frame, and a correlation between the two.
-func FlowNetC(g *graph.Graph, frame1, frame2 *graph.Node) []*graph.Node {
-	shared := newStem()
-	quarter, a := shared.apply(frame1)
-	_, b := shared.apply(frame2)
-	cost := g.Try(nodes.Correlation(a, b, nodes.CorrelationOptions{Pad: 20, MaxDisplacement: 20, Stride2: 2}))
-	return refine(g, quarter, g.Try(nodes.Concat(1, encoder("conv_redir", 32, 1, 1).Apply(a), leaky.Apply(cost))))
+// FlowNetC is [FlowNetS] with the stem applied to each frame, and a correlation between the two.
+func FlowNetC(g *graph.Graph) Flows {
+	stem, redirect, refine := newStem(), encoder("conv_redir", 32, 1, 1), newRefiner(g)
+	return func(frame1, frame2 *graph.Node) []*graph.Node {
+		quarter, a := stem(frame1)
+		_, b := stem(frame2)
+		cost := g.Try(nodes.Correlation(a, b, nodes.CorrelationOptions{Pad: 20, MaxDisplacement: 20, Stride2: 2}))
+		return refine(quarter, g.Try(nodes.Concat(1, redirect.Apply(a), leaky.Apply(cost))))
+	}
 }
 
 var leaky = nn.LeakyReLU(0.1)
@@ -30,40 +37,47 @@ func encoder(name string, out, kernel, stride int) nn.Layer {
 	return nn.Sequential{&nn.Conv2D{Name: name + ".0", Out: out, Kernel: kernel, Stride: stride, Padding: kernel / 2}, leaky}
 }
 
-type stem struct{ toQuarter, toEighth nn.Layer }
-
-func newStem() stem {
-	return stem{nn.Sequential{encoder("conv1", 64, 7, 2), encoder("conv2", 128, 5, 2)}, encoder("conv3", 256, 5, 2)}
+func doubler(name string, out int) nn.Layer {
+	return &nn.Conv2D{Name: name, Out: out, Kernel: 4, Stride: 2, Padding: 1, Transposed: true, NoBias: true}
 }
 
-func (s stem) apply(x *graph.Node) (quarter, eighth *graph.Node) {
-	quarter = s.toQuarter.Apply(x)
-	return quarter, s.toEighth.Apply(quarter)
+func newStem() func(frames *graph.Node) (quarter, eighth *graph.Node) {
+	toQuarter, toEighth := nn.Sequential{encoder("conv1", 64, 7, 2), encoder("conv2", 128, 5, 2)}, encoder("conv3", 256, 5, 2)
+	return func(frames *graph.Node) (quarter, eighth *graph.Node) {
+		quarter = toQuarter.Apply(frames)
+		return quarter, toEighth.Apply(quarter)
+	}
 }
 
-// refine is all that follows the stem: the encoder down to level 6, and the decoder back up to level 2.
-func refine(g *graph.Graph, quarter, x *graph.Node) []*graph.Node {
-	skips := map[int]*graph.Node{2: quarter, 3: encoder("conv3_1", 256, 3, 1).Apply(x)}
-	for i, width := range []int{512, 512, 1024} {
-		name := fmt.Sprint("conv", 4+i)
-		skips[4+i] = nn.Sequential{encoder(name, width, 3, 2), encoder(name+"_1", width, 3, 1)}.Apply(skips[3+i])
+// newRefiner is all that follows the stem: the encoder down to level 6, and the decoder back up to level 2.
+func newRefiner(g *graph.Graph) func(quarter, eighth *graph.Node) []*graph.Node {
+	down := [...]nn.Layer{
+		3: encoder("conv3_1", 256, 3, 1),
+		4: nn.Sequential{encoder("conv4", 512, 3, 2), encoder("conv4_1", 512, 3, 1)},
+		5: nn.Sequential{encoder("conv5", 512, 3, 2), encoder("conv5_1", 512, 3, 1)},
+		6: nn.Sequential{encoder("conv6", 1024, 3, 2), encoder("conv6_1", 1024, 3, 1)},
 	}
-	double := func(name string, out int) nn.Layer {
-		return &nn.Conv2D{Name: name, Out: out, Kernel: 4, Stride: 2, Padding: 1, Transposed: true, NoBias: true}
+	var upFeatures, upFlow, head [len(down)]nn.Layer
+	for level := 2; level <= 6; level++ {
+		upFeatures[level] = nn.Sequential{doubler(fmt.Sprintf("deconv%d.0", level), 16<<level), leaky}
+		upFlow[level] = doubler(fmt.Sprintf("upsampled_flow%d_to_%d", level+1, level), 2)
+		head[level] = &nn.Conv2D{Name: fmt.Sprint("predict_flow", level), Out: 2, Kernel: 3, Padding: 1, NoBias: true}
 	}
-	var flows []*graph.Node
-	for level := 6; level >= 2; level-- {
-		if skip := skips[level]; level == 6 {
-			x = skip
-		} else {
-			features := leaky.Apply(double(fmt.Sprintf("deconv%d.0", level), 16<<level).Apply(x))
-			flow := double(fmt.Sprintf("upsampled_flow%d_to_%d", level+1, level), 2).Apply(flows[0])
-			x = g.Try(nodes.Concat(1, skip, g.Try(nodes.CropLike(features, skip)), g.Try(nodes.CropLike(flow, skip))))
+	return func(quarter, x *graph.Node) []*graph.Node {
+		skips := [len(down)]*graph.Node{2: quarter}
+		for level := 3; level <= 6; level++ {
+			x = down[level].Apply(x)
+			skips[level] = x
 		}
-		head := &nn.Conv2D{Name: fmt.Sprint("predict_flow", level), Out: 2, Kernel: 3, Padding: 1, NoBias: true}
-		flows = append([]*graph.Node{head.Apply(x)}, flows...)
+		flows := []*graph.Node{head[6].Apply(x)}
+		for level := 5; level >= 2; level-- {
+			features := g.Try(nodes.CropLike(upFeatures[level].Apply(x), skips[level]))
+			flow := g.Try(nodes.CropLike(upFlow[level].Apply(flows[0]), skips[level]))
+			x = g.Try(nodes.Concat(1, skips[level], features, flow))
+			flows = append([]*graph.Node{head[level].Apply(x)}, flows...)
+		}
+		return flows
 	}
-	return flows
 }
 
 // MultiScaleLoss is FlowNet's: the end-point error at each level against the

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/autodiff"
+	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nodes"
+)
+
+var must = G.Must
+
+// stock builds with Gorgonia's API alone.
+type stock struct {
+	*G.ExprGraph
+	weights G.Nodes
+}
+
+func (s *stock) input(shape ...int) *G.Node {
+	return G.NewTensor(s.ExprGraph, G.Float32, len(shape), G.WithShape(shape...), G.WithName(fmt.Sprint(len(s.AllNodes()))), G.WithInit(G.GlorotN(1)))
+}
+
+func (s *stock) weight(shape ...int) *G.Node {
+	s.weights = append(s.weights, s.input(shape...))
+	return s.weights[len(s.weights)-1]
+}
+
+// bothMachines times a training step, with the stock Adam solver, before and after the one-line change.
+func bothMachines(b *testing.B, model func(*stock) (prediction *G.Node)) {
+	for _, machine := range []string{"tape", "eddy"} {
+		b.Run(machine, func(b *testing.B) {
+			s := &stock{ExprGraph: G.NewGraph()}
+			prediction := model(s)
+			cost := must(G.Mean(must(G.Square(must(G.Sub(prediction, s.input(prediction.Shape()...)))))))
+			_, err := G.Grad(cost, s.weights...)
+			require.NoError(b, err)
+			var vm G.VM = exec.NewVM(s.ExprGraph, G.BindDualValues(s.weights...))
+			if machine == "tape" {
+				vm = G.NewTapeMachine(s.ExprGraph, G.BindDualValues(s.weights...))
+			}
+			solver := G.NewAdamSolver()
+			step := func() {
+				require.NoError(b, vm.RunAll())
+				require.NoError(b, solver.Step(G.NodesToValueGrads(s.weights)))
+				vm.Reset()
+			}
+			for step(); b.Loop(); {
+				step()
+			}
+		})
+	}
+}
+
+// BenchmarkConvnet is three convolutions and a classifier, on 64 colour images of 32×32.
+func BenchmarkConvnet(b *testing.B) {
+	bothMachines(b, func(s *stock) *G.Node {
+		x, one, two := s.input(64, 3, 32, 32), []int{1, 1}, []int{2, 2}
+		for _, channels := range []int{32, 64, 128} {
+			x = must(G.Rectify(must(G.Conv2d(x, s.weight(channels, x.Shape()[1], 3, 3), tensor.Shape{3, 3}, one, one, one))))
+			x = must(G.MaxPool2D(x, two, []int{0, 0}, two))
+		}
+		return must(G.SoftMax(must(G.Mul(must(G.Reshape(x, tensor.Shape{64, 2048})), s.weight(2048, 10)))))
+	})
+}
+
+// BenchmarkTinyMLP is 2 → 8 → 1 on a batch of 4, where a machine's overhead is all there is.
+func BenchmarkTinyMLP(b *testing.B) {
+	bothMachines(b, func(s *stock) *G.Node {
+		return must(G.Sigmoid(must(G.Mul(must(G.Tanh(must(G.Mul(s.input(4, 2), s.weight(2, 8))))), s.weight(8, 1)))))
+	})
+}
+
+// BenchmarkLargeGraph builds a chain of that many nodes, differentiates it, and compiles and runs it once.
+func BenchmarkLargeGraph(b *testing.B) {
+	for _, size := range []int{2500, 5000, 10000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			spent := map[string]time.Duration{}
+			timed := func(phase string, f func()) {
+				start := time.Now()
+				f()
+				spent[phase] += time.Since(start)
+			}
+			for b.Loop() {
+				g := graph.New()
+				x := g.Param("x", graph.Normal(1), tensor.Float32, 4)
+				y := x
+				timed("build", func() {
+					for range size / 2 {
+						y = g.Try(nodes.Add(g.Try(nodes.Sin(y)), x))
+					}
+					y = g.Try(nodes.Sum(y, nodes.ReduceOptions{}))
+				})
+				timed("differentiate", func() {
+					gradients, err := autodiff.Grad(y, x)
+					require.NoError(b, err)
+					y = gradients[0]
+				})
+				timed("compile", func() {
+					m, err := exec.New(g)
+					require.NoError(b, err)
+					_, err = m.Run(context.Background(), nil, y)
+					require.NoError(b, err)
+				})
+			}
+			for phase, total := range spent {
+				b.ReportMetric(total.Seconds()*1e3/float64(b.N), phase+"-ms")
+			}
+		})
+	}
+}

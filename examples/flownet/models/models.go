@@ -1,0 +1,76 @@
+// Package models holds the optical-flow networks: FlowNetS, FlowNetC, and a
+// small pyramid that learns in minutes. Each graph serves any batch and image size.
+package models
+
+import (
+	"fmt"
+
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nodes"
+	"github.com/eddy/eddy/optim"
+)
+
+// Network is a model with its parameters. Frames are NCHW, in RGB from 0 to 1; flow is in pixels.
+type Network interface {
+	// Loss is what training minimises.
+	Loss(frame1, frame2, truth *graph.Node) *graph.Node
+	// Predict gives flow at the frames' size. Only a pyramid heeds the scales, which come from [ScalesFor].
+	Predict(frame1, frame2 *graph.Node, scales Scales) *graph.Node
+}
+
+// Model is a kind of network, with the way to train it on generated pairs.
+type Model struct {
+	Name               string
+	New                func(*graph.Graph) Network
+	Steps, Batch, Side int
+	Optimiser          optim.Options // without a schedule
+	telltale           string        // a parameter that no later model in [All] has
+}
+
+// All lists the models, the default first.
+var All = []Model{
+	{"pyramid", newPyramid, 6000, 2, 96, optim.Options{Method: optim.AdamW{Beta2: 0.99}, Rate: 2e-3, Decay: 0.01, ClipNorm: 1}, "features.0.weight"},
+	{"flownetc", newFlowNet(FlowNetC), 500, 4, 128, flowNetOptimiser, "conv_redir.0.weight"},
+	{"flownets", newFlowNet(FlowNetS), 500, 4, 128, flowNetOptimiser, "conv1.0.weight"},
+}
+
+var flowNetOptimiser = optim.Options{Method: optim.Adam{}, Rate: 1e-4, Decay: 4e-4}
+
+// Named finds a model in [All].
+func Named(name string) (Model, error) {
+	var names []string
+	for _, m := range All {
+		if names = append(names, m.Name); m.Name == name {
+			return m, nil
+		}
+	}
+	return Model{}, fmt.Errorf("there is no model %q: choose from %v", name, names)
+}
+
+// flowNet wraps FlowNetS or FlowNetC with the scaling that FlowNetPytorch's weights expect.
+type flowNet struct {
+	g     *graph.Graph
+	flows func(frame1, frame2 *graph.Node) []*graph.Node
+}
+
+const flowUnit = 20
+
+func newFlowNet(build func(*graph.Graph) Flows) func(*graph.Graph) Network {
+	return func(g *graph.Graph) Network { return flowNet{g, build(g)} }
+}
+
+func (f flowNet) centred(frame1, frame2 *graph.Node) []*graph.Node {
+	mean := f.g.Const(tensor.New(tensor.WithShape(3, 1, 1), tensor.WithBacking([]float32{0.45, 0.432, 0.411})))
+	return f.flows(f.g.Try(nodes.Sub(frame1, mean)), f.g.Try(nodes.Sub(frame2, mean)))
+}
+
+func (f flowNet) Loss(frame1, frame2, truth *graph.Node) *graph.Node {
+	return MultiScaleLoss(f.g, f.centred(frame1, frame2), f.g.Try(nodes.Scale(truth, 1.0/flowUnit)))
+}
+
+func (f flowNet) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {
+	finest := f.g.Try(nodes.Scale(f.centred(frame1, frame2)[0], flowUnit))
+	return f.g.Try(nodes.Interpolate(finest, nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame1}))
+}

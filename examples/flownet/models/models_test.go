@@ -1,0 +1,136 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/autodiff"
+	"github.com/eddy/eddy/autodiff/gradcheck"
+	"github.com/eddy/eddy/examples/flownet/flow"
+	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/optim"
+	"github.com/eddy/eddy/safetensors"
+)
+
+// hashed fills data as noise in benchmarks/peer/make_golden.py does.
+func hashed(data []float32, name string, size float64) []float32 {
+	start := uint64(crc32.ChecksumIEEE([]byte(name))) << 32
+	for i := range data {
+		z := start + uint64(i)
+		for range 2 {
+			z = (z ^ z>>29) * 0x9E3779B97F4A7C15
+		}
+		data[i] = float32((float64(z>>40)/(1<<23) - 1) * size)
+	}
+	return data
+}
+
+func TestOneGraphMatchesPyTorchAtTwoSizes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("39 million parameters are slow under emulation and the race detector")
+	}
+	golden, err := safetensors.Read("testdata/golden.safetensors")
+	require.NoError(t, err)
+	for name, build := range map[string]func(*graph.Graph) Flows{"flownets": FlowNetS, "flownetc": FlowNetC} {
+		g := graph.New()
+		inputs := []*graph.Node{g.Input("frame1", tensor.Float32, 1, 3, 128, 128), g.Input("frame2", tensor.Float32, 1, 3, 128, 128), g.Input("target", tensor.Float32, 1, 2, 128, 128)}
+		flows := build(g)(inputs[0], inputs[1])
+		loss := MultiScaleLoss(g, flows, inputs[2])
+		gradients, err := autodiff.Grad(loss, g.Params()...)
+		require.NoError(t, err)
+		for _, p := range g.Params() {
+			size := 0.1
+			if p.Dims() > 1 {
+				size = math.Sqrt(6 / float64(p.Shape()[1:].TotalSize()))
+			}
+			hashed(p.Value().Data().([]float32), p.Name(), size)
+		}
+		m, err := exec.New(g)
+		require.NoError(t, err)
+		for _, size := range [][3]int{{1, 64, 64}, {2, 37, 83}} {
+			feed := exec.Feed{}
+			for _, in := range inputs {
+				shape := tensor.Shape{size[0], in.Shape()[1], size[1], size[2]}
+				feed[in] = testkit.Tensor(hashed(make([]float32, shape.TotalSize()), in.Name(), 1), shape...)
+			}
+			got, err := m.Run(context.Background(), feed, append(gradients, flows[0], loss)...)
+			require.NoError(t, err)
+			want := func(part string) []float64 { return golden.Tensors[fmt.Sprint(name, "/", size[1], "/", part)].Values() }
+			testkit.Close(t, want("flow"), got[len(gradients)].Float32s(), 1e-4, name, size)
+			testkit.Close(t, want("loss"), testkit.Values(t, got[len(gradients)+1]), 1e-4, name, size)
+			for i, p := range g.Params() {
+				var miss, length float64
+				for j, w := range want(p.Name()) {
+					miss, length = math.Hypot(miss, w-float64(got[i].Float32s()[j*(got[i].Size()/64+1)])), math.Hypot(length, w)
+				}
+				require.Less(t, miss, 1e-2*length, "%s %v %s", name, size, p.Name())
+			}
+		}
+	}
+}
+
+func TestTrainingHasTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
+	for _, model := range All[:2] {
+		if testing.Short() && model.Name != "pyramid" {
+			t.Skip("39 million parameters are slow under emulation and the race detector")
+		}
+		var first []uint32
+		for _, threads := range []int{1, 2, 13} {
+			p, err := model.NewPredictor(1)
+			require.NoError(t, err)
+			truth := p.Graph.Input("truth", tensor.Float32, 1, 2, model.Side, model.Side)
+			o, err := optim.Minimise(p.Network.Loss(p.Frame1, p.Frame2, truth), model.Optimiser)
+			require.NoError(t, err)
+			feed := exec.Feed{p.Frame1: testkit.Random[float32](1, 2, 3, 70, 90), p.Frame2: testkit.Random[float32](2, 2, 3, 70, 90), truth: testkit.Random[float32](3, 2, 2, 70, 90)}
+			testkit.WithThreads(threads, func() {
+				for range 2 {
+					_, err := p.machine.Run(context.Background(), feed, o.Step)
+					require.NoError(t, err)
+				}
+			})
+			var sums []uint32
+			for _, param := range p.Graph.Params() {
+				sums = append(sums, crc32.ChecksumIEEE(param.Value().(*tensor.Dense).Raw))
+			}
+			if first == nil {
+				first = sums
+			}
+			require.Equal(t, first, sums, "%s on %d threads", model.Name, threads)
+		}
+	}
+}
+
+func TestTheDefaultModelsGradients(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a whole network in float64 is slow under emulation and the race detector")
+	}
+	g := graph.New()
+	image := func(name string, channels int) *graph.Node { return g.Input(name, tensor.Float32, 1, channels, 32, 32) }
+	gradcheck.Test(t, All[0].New(g).Loss(image("frame1", 3), image("frame2", 3), image("truth", 2)), gradcheck.Options{})
+}
+
+func TestFramesOfAnySizeGiveFlowOfThatSize(t *testing.T) {
+	for _, model := range All {
+		if testing.Short() && model.Name != "pyramid" {
+			t.Skip("39 million parameters are slow under emulation and the race detector")
+		}
+		p, err := model.NewPredictor(1)
+		require.NoError(t, err)
+		for _, size := range [][2]int{{1, 1}, {3, 131}, {94, 37}} {
+			frame := flow.Frame{Width: size[0], Height: size[1], Pix: testkit.Noise[float32](1, 3*size[0]*size[1])}
+			field, err := p.Predict(context.Background(), frame, frame)
+			require.NoError(t, err)
+			require.Equal(t, [3]int{size[0], size[1], 2 * size[0] * size[1]}, [3]int{field.Width, field.Height, len(field.UV)})
+			_, err = flow.EndPointError(field, field)
+			require.NoError(t, err, "the flow is finite")
+		}
+	}
+}

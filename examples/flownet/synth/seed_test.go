@@ -1,0 +1,3 @@
+package synth
+
+import _ "github.com/eddy/eddy/internal/testkit" // seeds the property tests
