@@ -3,15 +3,17 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
 // emitAdam emits one step of Adam. The factors are the fields of simd.AdamFactors, in order.
-func emitAdam(s isa) []entry {
+func emitAdam(s isa) []spec.Entry {
 	const (
 		scale, decay, beta1, gain1, beta2, gain2, epsilon, shrink, rate = 0, 1, 2, 3, 4, 5, 6, 7, 8
 		param, mean, variance, grad, spare                              = 9, 10, 11, 12, 13
 	)
-	name := s.function("adam", "param, mean, variance, grad, factors *float32, n int")
+	name := s.function("adam", spec.AdamParameters)
 	v := s.vec
 	factors := parameter("factors")
 	for i := range rate + 1 {
@@ -46,5 +48,5 @@ func emitAdam(s isa) []entry {
 		ADDQ(p.size(), offset)
 	})
 	finish()
-	return []entry{{"adam", name}}
+	return []spec.Entry{{Field: "adam", Value: name}}
 }

@@ -5,6 +5,8 @@ import (
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
 // folding reduces a row to one value, under the name of its function in package simd.
@@ -23,11 +25,11 @@ var foldings = []folding{
 	{"Min", math.Inf(1), func(s isa, sum, x Op) { s.extreme(VMINPS, sum, x) }},
 }
 
-func emitFolds(s isa) []entry {
+func emitFolds(s isa) []spec.Entry {
 	const unroll, x, y, identity = 4, 4, 5, 6
 	var items []string
 	for _, f := range foldings {
-		items = append(items, f.name+": "+s.function("fold"+f.name, "dst, a, b *float32, rows, n, dstRow, aRow, bRow int"))
+		items = append(items, f.name+": "+s.function("fold"+f.name, spec.FoldParameters))
 		VMOVUPS(constant(f.identity), s.vec(identity))
 		s.maskTail(argument("n"))
 		dst, aRow, bRow := parameter("dst"), parameter("a"), parameter("b")
@@ -62,7 +64,7 @@ func emitFolds(s isa) []entry {
 		})
 		finish()
 	}
-	return []entry{{"folds", list("foldKernel", items)}}
+	return []spec.Entry{{Field: "folds", Value: spec.List("foldKernel", items)}}
 }
 
 // acrossLanes folds register 0 into its first lane.

@@ -6,31 +6,29 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
-const (
-	gemmRows   = 6
-	gemmUnroll = 4
-)
+const gemmUnroll = 4
 
 // emitGemm emits one kernel for each width of panel, from one vector up.
-func emitGemm(s isa) []entry {
+func emitGemm(s isa) []spec.Entry {
 	var names []string
 	for width := 1; width <= s.width; width++ {
-		names = append(names, s.function(fmt.Sprint("gemm", width),
-			"c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool"))
+		names = append(names, s.function(fmt.Sprint("gemm", width), spec.GemmParameters))
 		g := gemm{
 			isa: s, width: width, c: parameter("c"), next: parameter("next"),
 			aRows: newStrided(argument("aRow")), aCol: parameter("aCol"), bRow: parameter("bRow"),
 		}
-		consume(argument("m"), gemmRows, func() { g.block(gemmRows) })
-		for rows := 1; rows < gemmRows; rows++ {
+		consume(argument("m"), spec.GemmRows, func() { g.block(spec.GemmRows) })
+		for rows := 1; rows < spec.GemmRows; rows++ {
 			CMPQ(argument("m"), U8(rows))
 			unless(JNE, func() { g.block(rows) })
 		}
 		finish()
 	}
-	return []entry{{"gemm", list("gemmKernel", names)}}
+	return []spec.Entry{{Field: "gemm", Value: spec.List("gemmKernel", names)}}
 }
 
 type gemm struct {
@@ -77,7 +75,7 @@ func (g gemm) block(rows int) {
 
 // step adds the outer product of one column of a and one row of b.
 func (g gemm) step(rows int, a, b reg.GPVirtual) {
-	bVectors := gemmRows * g.width
+	bVectors := spec.GemmRows * g.width
 	for col := range g.width {
 		VMOVUPS(at(b).Offset(col*g.bytes()), g.vec(bVectors+col))
 	}

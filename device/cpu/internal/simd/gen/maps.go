@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
 // The registers of an element-wise kernel. The result replaces x.
@@ -66,30 +68,26 @@ func gate(s isa, r mapRegisters, control Op) {
 	s.choose(r.x, r.t, r.x)
 }
 
-// exp splits x into n·ln 2 + r, sums the series of exp(r), and scales by 2^n in
-// two halves, so that overflow and underflow come out right.
+// exp takes the steps that package spec describes.
 func exp(_ isa, r mapRegisters) {
-	const (
-		ln2High  = 0.693359375
-		rounding = 3 << 22 // adding it leaves a float32's integer part in the low bits
-	)
-	VMOVUPS(constant(89), r.t) // the operand order keeps a NaN
+	VMOVUPS(constant(spec.ExpHighest), r.t) // the operand order keeps a NaN
 	VMINPS(r.x, r.t, r.x)
-	VMOVUPS(constant(-104), r.t)
+	VMOVUPS(constant(spec.ExpLowest), r.t)
 	VMAXPS(r.x, r.t, r.y)
 
-	VMOVUPS(constant(rounding), r.u)
+	VMOVUPS(constant(spec.Rounding), r.u)
 	VFMADD231PS(constant(math.Log2E), r.y, r.u)
-	VSUBPS(constant(rounding), r.u, r.t)
-	VFNMADD231PS(constant(ln2High), r.t, r.y)
-	VFNMADD231PS(constant(math.Ln2-ln2High), r.t, r.y)
+	VSUBPS(constant(spec.Rounding), r.u, r.t)
+	VFNMADD231PS(constant(spec.Ln2High), r.t, r.y)
+	VFNMADD231PS(constant(spec.Ln2Low), r.t, r.y)
 
-	VMOVUPS(constant(1/math.Gamma(8)), r.x)
-	for term := 7.0; term > 0; term-- {
-		VFMADD213PS(constant(1/math.Gamma(term)), r.y, r.x)
+	series := spec.ExpSeries()
+	VMOVUPS(constant(series[0]), r.x)
+	for _, coefficient := range series[1:] {
+		VFMADD213PS(constant(coefficient), r.y, r.x)
 	}
 
-	VPSUBD(constant(rounding), r.u, r.u)
+	VPSUBD(constant(spec.Rounding), r.u, r.u)
 	VPSRAD(U8(1), r.u, r.t)
 	VPSUBD(r.t, r.u, r.u)
 	for _, half := range []Op{r.t, r.u} {
@@ -99,11 +97,10 @@ func exp(_ isa, r mapRegisters) {
 	}
 }
 
-func emitMaps(s isa) []entry {
+func emitMaps(s isa) []spec.Entry {
 	var items []string
 	for _, m := range mappings {
-		items = append(items, m.name+": "+s.function("map"+m.name,
-			"dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32"))
+		items = append(items, m.name+": "+s.function("map"+m.name, spec.MapParameters))
 		r := mapRegisters{s.vec(0), s.vec(1), s.vec(2), s.vec(3), s.vec(4), s.vec(5), s.vec(6)}
 		s.zero(r.zero)
 		VBROADCASTSS(argument("slope"), r.slope)
@@ -135,7 +132,7 @@ func emitMaps(s isa) []entry {
 		})
 		finish()
 	}
-	return []entry{{"maps", list("mapKernel", items)}}
+	return []spec.Entry{{Field: "maps", Value: spec.List("mapKernel", items)}}
 }
 
 // source walks an operand. If its step is 0, each row is one value, which is

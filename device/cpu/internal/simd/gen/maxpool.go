@@ -6,16 +6,18 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
 // emitMaxPool emits the kernels for a row of maxima, and for a row of their places.
-func emitMaxPool(s isa) []entry {
-	return []entry{{"maxPool", maxPool(s, "maxPool", false)}, {"argMaxPool", maxPool(s, "argMaxPool", true)}}
+func emitMaxPool(s isa) []spec.Entry {
+	return []spec.Entry{{Field: "maxPool", Value: maxPool(s, "maxPool", false)}, {Field: "argMaxPool", Value: maxPool(s, "argMaxPool", true)}}
 }
 
 func maxPool(s isa, name string, places bool) string {
 	const unroll, best, where, x, here, spare = 4, 0, 4, 8, 9, 10
-	name = s.function(name, "dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int")
+	name = s.function(name, spec.PoolParameters)
 	s.maskTail(argument("n"))
 	dst, spans := parameter("dst"), parameter("spans")
 	locate := func(row, col reg.GPVirtual) reg.GPVirtual {

@@ -4,13 +4,15 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
 const tapsUnroll = 4
 
 // emitTaps emits a sparse map of rows, and its transpose. In both, dense has a
 // row for each output of the table, and sparse one for each of its inputs.
-func emitTaps(s isa) []entry {
+func emitTaps(s isa) []spec.Entry {
 	const weight, spare = tapsUnroll, tapsUnroll + 1
 	gather := tapsKernel(s, "gather", func(p span, dense Mem, eachTap func(func(sparse Mem))) {
 		for i := range p.vectors {
@@ -38,13 +40,13 @@ func emitTaps(s isa) []entry {
 			}
 		})
 	})
-	return []entry{{"gather", gather}, {"scatter", scatter}}
+	return []spec.Entry{{Field: "gather", Value: gather}, {Field: "scatter", Value: scatter}}
 }
 
 // tapsKernel runs body on each span of each dense row. Its eachTap loads every
 // tap's weight into the register after the sums, and finds the tap's row.
 func tapsKernel(s isa, name string, body func(p span, dense Mem, eachTap func(func(sparse Mem)))) string {
-	name = s.function(name, "dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int")
+	name = s.function(name, spec.TapsParameters)
 	s.maskTail(argument("n"))
 	start, index, weight := parameter("start"), parameter("index"), parameter("weight")
 	denseRow, sparseRow := parameter("dense"), parameter("sparseRow")

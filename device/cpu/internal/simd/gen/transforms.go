@@ -2,60 +2,52 @@ package main
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 
-	"github.com/eddy/eddy/device/cpu/internal/winograd"
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
-// emitTransforms emits straight-line code for each of Winograd's matrices. The
-// points come in pairs ±p, so pairs of rows or columns share their arithmetic.
-func emitTransforms(s isa) []entry {
+// emitTransforms emits straight-line code for each of Winograd's matrices.
+func emitTransforms(s isa) []spec.Entry {
 	var names []string
-	for id, matrix := range winograd.Matrices {
-		names = append(names, s.function(fmt.Sprint("transform", id),
-			"dst, src *float32, lines, vectors, dstPoint, dstLine, srcPoint, srcLine int"))
-		emitTransform(s, matrix)
+	for id, t := range spec.Transforms() {
+		names = append(names, s.function(fmt.Sprint("transform", id), spec.TransformParameters))
+		emitTransform(s, t)
 		finish()
 	}
-	return []entry{{"transforms", list("transformKernel", names)}}
+	return []spec.Entry{{Field: "transforms", Value: spec.List("transformKernel", names)}}
 }
 
-func emitTransform(s isa, matrix winograd.Matrix) {
-	rows, paired := foldColumns(matrix)
-	inputs := len(rows[0])
-	even, odd, result := s.vec(inputs), s.vec(inputs+1), s.vec(inputs+2)
-	factors := loadFactors(s, rows, inputs+3)
+func emitTransform(s isa, t spec.Transform) {
+	even, odd, result := s.vec(t.Inputs), s.vec(t.Inputs+1), s.vec(t.Inputs+2)
+	factors := loadFactors(s, t.Factors, t.Inputs+3)
 	dstPoints, srcPoints := newStrided(argument("dstPoint")), newStrided(argument("srcPoint"))
 	dstLine, srcLine := parameter("dst"), parameter("src")
 	repeat(argument("lines"), func() {
 		dst, src := copied(dstLine), copied(srcLine)
 		repeat(parameter("vectors"), func() {
-			for col := range inputs {
+			for col := range t.Inputs {
 				VMOVUPS(srcPoints.row(src, col), s.vec(col))
 			}
-			for _, col := range paired {
+			for _, col := range t.Paired {
 				VSUBPS(s.vec(col+1), s.vec(col), result)
 				VADDPS(s.vec(col+1), s.vec(col), s.vec(col))
 				VMOVAPS(result, s.vec(col+1))
 			}
-			for i := 0; i < len(rows); i++ {
-				if i+1 == len(rows) || !mirrored(rows[i], rows[i+1]) {
-					factors.combine(s, rows[i], result)
-					VMOVUPS(result, dstPoints.row(dst, i))
+			for _, step := range t.Steps {
+				if step.Odd == nil {
+					factors.combine(s, step.Even, result)
+					VMOVUPS(result, dstPoints.row(dst, step.Output))
 					continue
 				}
-				same, opposite := butterfly(rows[i], rows[i+1])
-				factors.combine(s, same, even)
-				factors.combine(s, opposite, odd)
+				factors.combine(s, step.Even, even)
+				factors.combine(s, step.Odd, odd)
 				VADDPS(odd, even, result)
-				VMOVUPS(result, dstPoints.row(dst, i))
-				i++
+				VMOVUPS(result, dstPoints.row(dst, step.Output))
 				VSUBPS(odd, even, result)
-				VMOVUPS(result, dstPoints.row(dst, i))
+				VMOVUPS(result, dstPoints.row(dst, step.Output+1))
 			}
 			ADDQ(U8(s.bytes()), dst)
 			ADDQ(U8(s.bytes()), src)
@@ -65,55 +57,12 @@ func emitTransform(s isa, matrix winograd.Matrix) {
 	})
 }
 
-// mirrored reports whether a and b differ in signs only, and in some but not all.
-func mirrored(a, b []float64) bool {
-	same, opposite := butterfly(a, b)
-	nonzero := func(v float64) bool { return v != 0 }
-	return slices.EqualFunc(a, b, func(x, y float64) bool { return math.Abs(x) == math.Abs(y) }) &&
-		slices.ContainsFunc(same, nonzero) && slices.ContainsFunc(opposite, nonzero)
-}
-
-// butterfly returns half the sum and half the difference of a and b.
-func butterfly(a, b []float64) (same, opposite []float64) {
-	for i := range a {
-		same, opposite = append(same, (a[i]+b[i])/2), append(opposite, (a[i]-b[i])/2)
-	}
-	return same, opposite
-}
-
-// foldColumns rewrites m to act on the sum and the difference of each pair of
-// inputs whose columns are mirrored, and lists the first of each pair.
-func foldColumns(m winograd.Matrix) (rows winograd.Matrix, paired []int) {
-	columns := transposed(m)
-	for col := 0; col+1 < len(columns); col++ {
-		if mirrored(columns[col], columns[col+1]) {
-			columns[col], columns[col+1] = butterfly(columns[col], columns[col+1])
-			paired = append(paired, col)
-			col++
-		}
-	}
-	return transposed(columns), paired
-}
-
-func transposed(m winograd.Matrix) winograd.Matrix {
-	t := make(winograd.Matrix, len(m[0]))
-	for _, row := range m {
-		for col, v := range row {
-			t[col] = append(t[col], v)
-		}
-	}
-	return t
-}
-
 // factors finds a coefficient's magnitude: in a register while those last, and else in memory.
 type factors map[float64]Op
 
-func loadFactors(s isa, m winograd.Matrix, register int) factors {
+func loadFactors(s isa, magnitudes []float64, register int) factors {
 	f := factors{}
-	for _, v := range slices.Concat(m...) {
-		if v = math.Abs(v); v == 0 || v == 1 || f[v] != nil {
-			continue
-		}
+	for _, v := range magnitudes {
 		if f[v] = constant(v); register < s.registers {
 			VMOVUPS(f[v], s.vec(register))
 			f[v] = s.vec(register)
@@ -123,27 +72,25 @@ func loadFactors(s isa, m winograd.Matrix, register int) factors {
 	return f
 }
 
-// combine sets dst to the sum of the inputs, each times its coefficient.
-func (f factors) combine(s isa, coefficients []float64, dst Op) {
-	first := slices.Index(coefficients, 1)
-	if first >= 0 {
-		VMOVAPS(s.vec(first), dst)
-	} else if first = slices.IndexFunc(coefficients, func(v float64) bool { return v > 0 }); first >= 0 {
-		VMULPS(f[coefficients[first]], s.vec(first), dst)
-	} else {
+// combine sets dst to the sum of the terms.
+func (f factors) combine(s isa, terms []spec.Term, dst Op) {
+	if terms[0].Coefficient < 0 {
 		s.zero(dst)
 	}
-	for col, v := range coefficients {
-		switch {
-		case col == first || v == 0:
+	for i, term := range terms {
+		switch x, v := s.vec(term.Input), term.Coefficient; {
+		case i == 0 && v == 1:
+			VMOVAPS(x, dst)
+		case i == 0 && v > 0:
+			VMULPS(f[v], x, dst)
 		case v == 1:
-			VADDPS(s.vec(col), dst, dst)
+			VADDPS(x, dst, dst)
 		case v == -1:
-			VSUBPS(s.vec(col), dst, dst)
+			VSUBPS(x, dst, dst)
 		case v > 0:
-			VFMADD231PS(f[v], s.vec(col), dst)
+			VFMADD231PS(f[v], x, dst)
 		default:
-			VFNMADD231PS(f[-v], s.vec(col), dst)
+			VFNMADD231PS(f[-v], x, dst)
 		}
 	}
 }

@@ -3,11 +3,13 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
 
 // emitTranspose emits the kernel that transposes a strip of 8×8 blocks. Both instruction sets use it.
 func emitTranspose() string {
-	name := avx2.function("transpose", "dst, src *float32, blocks, dstRow, srcRow, dstStep, srcStep int")
+	name := avx2.function("transpose", spec.TransposeParameters)
 	dst, src := parameter("dst"), parameter("src")
 	dstRows, srcRows := newStrided(argument("dstRow")), newStrided(argument("srcRow"))
 	repeat(parameter("blocks"), func() {
