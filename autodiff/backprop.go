@@ -48,7 +48,7 @@ func Backprop(outputs, seeds, wrt []*graph.Expr) ([]*graph.Expr, error) {
 		if gradients[e] == nil || e.Op == nil {
 			continue
 		}
-		for i, arg := range e.Args {
+		for i, arg := range slices.Backward(e.Args) { // a weight's gradient first: it may be the input's last use
 			if !varying[arg] || !graph.Flows(e, arg) {
 				continue
 			}

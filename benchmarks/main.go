@@ -43,7 +43,7 @@ func run(names []string) error {
 	if *bfloat16 || *tf32 {
 		return errors.New("eddy computes in float32 and float64 only")
 	}
-	chosen, err := chooseWorkloads(names)
+	chosen, err := chooseWorkloads(*workloadFile, names)
 	if err != nil {
 		return err
 	}
@@ -57,10 +57,10 @@ func run(names []string) error {
 }
 
 // chooseWorkloads takes each name as a workload's, or else as the start of some. No names take all.
-func chooseWorkloads(names []string) (chosen []workload, err error) {
+func chooseWorkloads(file string, names []string) (chosen []workload, err error) {
 	text := standardWorkloads
-	if *workloadFile != "" {
-		if text, err = os.ReadFile(*workloadFile); err != nil {
+	if file != "" {
+		if text, err = os.ReadFile(file); err != nil {
 			return nil, err
 		}
 	}

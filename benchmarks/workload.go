@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -92,6 +93,9 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 		gradients, err := autodiff.VJP([]*graph.Node{y}, []*graph.Node{seed}, wrt)
 		return append(gradients, y), err
 	case "train":
+		if outputs["loss"] == nil {
+			return nil, errors.New("only a network with a target can train")
+		}
 		adam, err := optim.Minimise(outputs["loss"], optim.Options{Method: optim.Adam{}, Rate: 1e-4})
 		if err != nil {
 			return nil, err

@@ -18,8 +18,10 @@ type Device interface {
 	Name() string
 	// Compile accepts a primitive at these types, or declines it.
 	Compile(p ir.Primitive, operands []ir.Type, result ir.Type) (Kernel, error)
-	// Alloc returns memory that is aligned to [Alignment], and lasts while it is referred to.
+	// Alloc returns memory that is aligned to [Alignment].
 	Alloc(bytes int) (Buffer, error)
+	// Free takes back what Alloc returned, or an empty buffer.
+	Free(Buffer)
 	// NewStream returns an idle stream.
 	NewStream() Stream
 }

@@ -223,6 +223,9 @@ func (m *Machine) giveBack(w *plan.Workspace) {
 func (m *Machine) Close() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	for _, w := range m.idle {
+		w.Release()
+	}
 	m.cache, m.idle = newCache(), nil
 	return nil
 }

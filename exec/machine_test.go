@@ -125,7 +125,7 @@ func TestARunThatStopsChangesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(background)
 	defer cancel()
 	for want, stop := range map[string]func() error{
-		"context canceled": func() error { cancel(); return nil },
+		"context canceled": func() error { cancel(); return background.Err() },
 		"machine_test.go":  func() error { return errors.New("no") },
 		"out of cheese":    func() error { panic("out of cheese") },
 	} {
@@ -267,11 +267,11 @@ func TestProfile(t *testing.T) {
 	var parsed struct {
 		TraceEvents []struct {
 			Name, Ph string
-			Ts, Dur  float64
+			TS, Dur  float64
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(trace.String()), &parsed))
 	require.Len(t, parsed.TraceEvents, 10)
 	require.Equal(t, "conv", parsed.TraceEvents[1].Name)
-	require.GreaterOrEqual(t, parsed.TraceEvents[1].Ts, parsed.TraceEvents[0].Ts+parsed.TraceEvents[0].Dur)
+	require.GreaterOrEqual(t, parsed.TraceEvents[1].TS, parsed.TraceEvents[0].TS+parsed.TraceEvents[0].Dur)
 }

@@ -58,7 +58,7 @@ func (m *Machine) compile(q *query, inputs []ir.Tensor, observe func(pass string
 		return nil, err
 	}
 	observe("lower", program)
-	chosen := slices.DeleteFunc(slices.Clone(passes.All), func(p passes.Pass) bool { return p.Fuses && m.checking })
+	chosen := slices.DeleteFunc(slices.Clone(passes.All), func(p passes.Pass) bool { return p.Hasty && m.checking })
 	if program, err = passes.Run(program, chosen, observe); err != nil {
 		return nil, err
 	}

@@ -42,22 +42,23 @@ func (b builder) build(lossNode *graph.Node, members []member) ([]*graph.Expr, e
 	if err := cmp.Or(err, method.check()); err != nil {
 		return nil, err
 	}
-	params := make([]*graph.Expr, len(members))
+	// The rates come before the gradients, so that an update need wait for nothing else.
+	steps := b.state("steps", tensor.Int64)
+	taken := steps.Cast(ir.Float64)
+	factor := taken.Scalar(1)
+	if b.Schedule != nil {
+		factor = b.Schedule(taken).Cast(ir.Float64)
+	}
+	params, rates := make([]*graph.Expr, len(members)), make([]*graph.Expr, len(members))
 	for i, m := range members {
-		params[i] = m.param
+		params[i], rates[i] = m.param, factor.Scale(m.rate)
 	}
 	gradients, err := autodiff.Gradients(loss[0], params)
 	if err != nil {
 		return nil, err
 	}
-	steps := b.state("steps", tensor.Int64)
-	taken := steps.Cast(ir.Float64)
 	gradients, whenDue := b.accumulate(params, gradients)
 	scale, length := b.clip(gradients, taken.Scalar(1))
-	factor := taken.Scalar(1)
-	if b.Schedule != nil {
-		factor = b.Schedule(taken).Cast(ir.Float64)
-	}
 	updates := []*graph.Expr{assign(steps, steps.Shift(1))}
 	for i, m := range members {
 		update, names := method.update(m.decay)
@@ -65,7 +66,7 @@ func (b builder) build(lossNode *graph.Node, members []member) ([]*graph.Expr, e
 		for _, name := range names {
 			args = append(args, b.stateOf(m.param, name))
 		}
-		args = append(args, gradients[i], factor.Scale(m.rate), scale)
+		args = append(args, gradients[i], rates[i], scale)
 		if _, counts := update.(ir.Adam); counts {
 			args = append(args, taken)
 		}

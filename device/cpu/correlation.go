@@ -16,9 +16,6 @@ type correlator[T simd.Float] struct {
 	side        int
 }
 
-// skew is how much further a block's last row reaches than its first.
-const skew = simd.GemmRows - 1
-
 func correlation[T simd.Float](p ir.Correlation, s signature) kernel {
 	image, cost := s.out, s.in[0]
 	if p.Find == ir.CorrelationCost {
@@ -52,102 +49,122 @@ func (r correlator[T]) pixels(data []T, im ir.Images, line, x int) simd.Matrix[T
 
 func (r correlator[T]) scale() simd.Matrix[T] { return simd.Scalar([]T{1 / T(r.image.C)}) }
 
-func (r correlator[T]) costs(c *call) {
-	channels, phases, scale := r.image.C, min(r.Stride, r.cost.W), r.scale()
-	band := simd.Padded[T](r.side + skew)
-	width := (team.CeilDiv(team.CeilDiv(r.cost.W, r.Stride)+band, 16) | 1) * 16
-	// Each lattice of b, transposed, with zeros where it is outside the image.
-	turned := team.Take[T](&c.Scratch, r.image.N*r.image.H*phases*channels*width)
-	partners := func(line, phase int) simd.Matrix[T] {
-		return simd.Rows(turned[(line*phases+phase)*channels*width:], width)
+// lattices holds each lattice of each line of some images as a matrix of its own.
+type lattices[T simd.Float] struct {
+	data              []T
+	phases, size, row int
+	distant           bool
+}
+
+func (l lattices[T]) of(line, phase int) simd.Matrix[T] {
+	return simd.Rows(l.data[(line*l.phases+phase)*l.size:][:l.size], l.row)
+}
+
+// ahead is the lattice to prefetch, if there is one, and those in use are too many to stay in the cache.
+func (l lattices[T]) ahead(line, phase int) []T {
+	if at := (line*l.phases + phase) * l.size; l.distant && at >= 0 && at < len(l.data) {
+		return l.data[at:][:l.size]
 	}
-	c.Range(r.image.N*r.image.H, r.image.W*channels, func(_ *team.Scratch, lo, hi int) {
-		for i := lo * phases; i < hi*phases; i++ {
-			line, phase := i/phases, i%phases
-			start := phase + r.Margin - r.Reach*r.Stride
-			clear(partners(line, phase).Data[:channels*width])
-			first, end := r.lattice(start, r.image.W)
-			if first, end = max(first, 0), min(end, width); first < end {
-				simd.Transpose(partners(line, phase).At(0, first), r.pixels(operand[T](c, 1), r.image, line, start+first*r.Stride), end-first, channels)
-			}
+	return nil
+}
+
+// split has fill copy each lattice, of count pixels, into a matrix of rows × cols.
+func (r correlator[T]) split(c *call, images []T, rows, cols int, fill func(dst, src simd.Matrix[T], count int)) lattices[T] {
+	l := lattices[T]{nil, min(r.Stride, r.image.W), rows * simd.Pitch(cols), simd.Pitch(cols), r.side*rows*cols > 64<<10}
+	l.data = team.Take[T](&c.Scratch, r.image.N*r.image.H*l.phases*l.size)
+	c.Range(r.image.N*r.image.H, r.image.W*r.image.C, func(_ *team.Scratch, lo, hi int) {
+		for i := lo * l.phases; i < hi*l.phases; i++ {
+			line, phase := i/l.phases, i%l.phases
+			fill(l.of(line, phase), r.pixels(images, r.image, line, phase), team.CeilDiv(r.image.W-phase, r.Stride))
 		}
 	})
-	c.Range(r.cost.N*r.cost.H, r.cost.W*r.cost.C, func(s *team.Scratch, lo, hi int) {
-		row := band + skew + 1
-		products, own := team.Take[T](s, width*row), simd.Rows(team.Take[T](s, width*(channels+4)), channels+4)
-		for i := lo * phases; i < hi*phases; i++ {
-			line, phase := i/phases, i%phases
-			if phase == 0 {
-				clear(result[T](c)[line*r.cost.W*r.cost.C:][:r.cost.W*r.cost.C])
-			}
-			top, y := line/r.cost.H*r.image.H, line%r.cost.H+r.Margin
-			first, end := r.lattice(phase+r.Margin, r.image.W)
-			first, end = max(first, 0), min(end, team.CeilDiv(r.cost.W-phase, r.Stride))
-			if y < 0 || y >= r.image.H || first >= end {
-				continue
-			}
-			simd.Map(simd.Mul, own, r.pixels(operand[T](c, 0), r.image, top+y, phase+r.Margin+first*r.Stride), scale, end-first, channels, 0)
-			out := r.pixels(result[T](c), r.cost, line, phase+first*r.Stride)
-			above, below := r.lattice(y, r.image.H)
-			for u := max(above, -r.Reach); u < min(below, r.Reach+1); u++ {
-				b := partners(top+y+u*r.Stride, phase).At(0, first)
-				// Rows one element short line the band up at column skew.
-				for j := 0; j < end-first; j += simd.GemmRows {
-					simd.Gemm(simd.Rows(products[j*row+skew:], row-1), own.At(j, 0), b.At(0, j), min(simd.GemmRows, end-first-j), band, channels, false, nil)
-				}
-				simd.Copy(out.At(0, (u+r.Reach)*r.side), simd.Rows(products[skew:], row), end-first, r.side)
-			}
+	return l
+}
+
+// eachLattice runs f on each lattice of the images, with its number of pixels and
+// those, from first up to end, at which a has a cost. A task keeps to one phase, whose lines then share the cache.
+func (r correlator[T]) eachLattice(c *call, f func(s *team.Scratch, line, phase, count, first, end int)) {
+	lines := r.image.N * r.image.H
+	c.Range(lines*min(r.Stride, r.image.W), r.image.W*r.cost.C, func(s *team.Scratch, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			line, phase := i%lines, i/lines
+			count := team.CeilDiv(r.image.W-phase, r.Stride)
+			first, end := r.lattice(phase-r.Margin, r.cost.W)
+			s.Scope(func() { f(s, line, phase, count, max(first, 0), min(end, count)) })
+		}
+	})
+}
+
+// costsAt views the costs of a's pixel at (y, x) of an image and of the rest of its lattice, or is false if it has none.
+func (r correlator[T]) costsAt(data []T, line, y, x int) (simd.Matrix[T], bool) {
+	if y -= r.Margin; y < 0 || y >= r.cost.H {
+		return simd.Matrix[T]{}, false
+	}
+	return r.pixels(data, r.cost, line/r.image.H*r.cost.H+y, x-r.Margin), true
+}
+
+func (r correlator[T]) costs(c *call) {
+	channels, scale, longest := r.image.C, r.scale(), team.CeilDiv(r.image.W, r.Stride)
+	partners := r.split(c, operand[T](c, 1), channels, longest+simd.Lanes[T](), func(dst, src simd.Matrix[T], count int) {
+		simd.Transpose(dst, src, count, channels)
+		simd.Clear(dst.At(0, count), channels, simd.Lanes[T]())
+	})
+	clearBytes(c, c.out)
+	row := r.side + 2*simd.Skew + simd.Lanes[T]()
+	r.eachLattice(c, func(s *team.Scratch, line, phase, count, first, end int) {
+		if first >= end {
+			return
+		}
+		y := line % r.image.H
+		out, ok := r.costsAt(result[T](c), line, y, phase+first*r.Stride)
+		if !ok {
+			return
+		}
+		band, own := team.Take[T](s, (count+2)*row), simd.Rows(team.Take[T](s, count*simd.Pitch(channels)), simd.Pitch(channels))
+		clear(band)
+		simd.Map(simd.Mul, own, r.pixels(operand[T](c, 0), r.image, line, phase), scale, count, channels, 0)
+		above, below := r.lattice(y, r.image.H)
+		for u := max(above, -r.Reach); u < min(below, r.Reach+1); u++ {
+			simd.FillBand(simd.Band{Size: count, First: first, End: end, Reach: r.Reach}, r.square(band, row), own,
+				partners.of(line+u*r.Stride, phase), channels, partners.ahead(line+(u+1)*r.Stride, phase))
+			simd.Copy(out.At(0, (u+r.Reach)*r.side), simd.Rows(band, row).At(first, simd.Skew), end-first, r.side)
 		}
 	})
 }
 
 // gradient finds a's gradient from b, or b's from a.
 func (r correlator[T]) gradient(c *call) {
-	channels, phases, scale := r.image.C, min(r.Stride, r.image.W), r.scale()
-	other, padded := operand[T](c, 1), r.image
-	if padded.C = simd.Padded[T](channels); padded.C != channels {
-		other = team.Take[T](&c.Scratch, padded.N*padded.H*padded.W*padded.C)
-		c.Range(padded.N*padded.H*padded.W, channels, func(_ *team.Scratch, lo, hi int) {
-			simd.Copy(simd.Rows(other[lo*padded.C:], padded.C), simd.Rows(operand[T](c, 1)[lo*channels:], channels), hi-lo, channels)
-		})
-	}
-	longest, row := team.CeilDiv(r.image.W, r.Stride), r.side+2*skew
-	c.Range(r.image.N*r.image.H, r.image.W*r.cost.C, func(s *team.Scratch, lo, hi int) {
-		// band has a row for each pixel of a: its gradients for one u, between zeros.
-		band, sums := team.Take[T](s, longest*row), simd.Rows(team.Take[T](s, longest*(padded.C+16)), padded.C+16)
-		for i := lo * phases; i < hi*phases; i++ {
-			line, phase := i/phases, i%phases
-			y, count := line%r.image.H, team.CeilDiv(r.image.W-phase, r.Stride)
-			first, end := r.lattice(phase-r.Margin, r.cost.W)
-			first, end = max(first, 0), min(end, count)
-			clear(band)
-			clear(sums.Data)
-			for u := -r.Reach; u <= r.Reach && first < end; u++ {
-				otherY, aY := y+u*r.Stride, y
-				if r.Find == ir.CorrelationB {
-					otherY, aY = y-u*r.Stride, y-u*r.Stride
-				}
-				if costY := aY - r.Margin; otherY >= 0 && otherY < r.image.H && costY >= 0 && costY < r.cost.H {
-					costs := r.pixels(operand[T](c, 0), r.cost, line/r.image.H*r.cost.H+costY, phase-r.Margin+first*r.Stride)
-					simd.Copy(simd.Rows(band, row).At(first, skew), costs.At(0, (u+r.Reach)*r.side), end-first, r.side)
-					r.addBand(sums, band, r.pixels(other, padded, line-y+otherY, phase), count, padded.C)
-				}
-			}
-			simd.Map(simd.Mul, r.pixels(result[T](c), r.image, line, phase), sums, scale, count, channels, 0)
+	channels, scale, row := r.image.C, r.scale(), r.side+2*simd.Skew
+	others := r.split(c, operand[T](c, 1), team.CeilDiv(r.image.W, r.Stride), channels, func(dst, src simd.Matrix[T], count int) {
+		simd.Map(simd.Mul, dst, src, scale, count, channels, 0)
+	})
+	r.eachLattice(c, func(s *team.Scratch, line, phase, count, first, end int) {
+		band, sums := team.Take[T](s, count*row), simd.Rows(team.Take[T](s, count*others.row), others.row)
+		clear(band)
+		clear(sums.Data)
+		y, weights, step := line%r.image.H, r.square(band, row), r.Stride
+		if r.Find == ir.CorrelationB {
+			weights, step = weights.Transposed(), -step
 		}
+		for u := -r.Reach; u <= r.Reach && first < end; u++ {
+			otherY, aY := y+u*step, y
+			if r.Find == ir.CorrelationB {
+				aY = otherY
+			}
+			costs, ok := r.costsAt(operand[T](c, 0), line, aY, phase+first*r.Stride)
+			if !ok || otherY < 0 || otherY >= r.image.H {
+				continue
+			}
+			simd.Copy(simd.Rows(band, row).At(first, simd.Skew), costs.At(0, (u+r.Reach)*r.side), end-first, r.side)
+			simd.AddBandTimes(simd.Band{Size: count, End: count, Reach: r.Reach}, sums, weights,
+				others.of(line-y+otherY, phase), simd.Padded[T](channels), others.ahead(line-y+otherY+step, phase))
+		}
+		simd.Copy(r.pixels(result[T](c), r.image, line, phase), sums, count, channels)
 	})
 }
 
-// addBand adds the band, or for b's gradient its transpose, times a lattice.
-func (r correlator[T]) addBand(sums simd.Matrix[T], band []T, lattice simd.Matrix[T], count, channels int) {
-	// Element (i, j) joins pixel i of a with pixel j of b.
-	matrix := simd.Rows(band[skew+r.Reach:], r.side+2*skew-1)
-	if r.Find == ir.CorrelationB {
-		matrix = matrix.Transposed()
-	}
-	for i := 0; i < count; i += simd.GemmRows {
-		rows := min(simd.GemmRows, count-i)
-		lo, hi := max(i-r.Reach, 0), min(i+rows+r.Reach, count)
-		simd.Gemm(sums.At(i, 0), matrix.At(i, lo), lattice.At(lo, 0), rows, channels, hi-lo, true, nil)
-	}
+// square views a band as the matrix whose element (i, j) joins pixel i of a with pixel
+// j of b. The band has a row for each pixel of a: its displacements across, between zeros.
+func (r correlator[T]) square(band []T, row int) simd.Matrix[T] {
+	return simd.Rows(band[simd.Skew+r.Reach:], row-1)
 }

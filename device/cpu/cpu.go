@@ -36,6 +36,9 @@ func (Device) Alloc(bytes int) (device.Buffer, error) {
 	return device.HostBuffer(block), err
 }
 
+// Free implements [device.Device].
+func (Device) Free(b device.Buffer) { memory.Discard(b.Bytes()) }
+
 // NewStream implements [device.Device].
 func (Device) NewStream() device.Stream { return new(stream) }
 

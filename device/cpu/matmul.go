@@ -45,8 +45,7 @@ func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
 // multiply computes one block. It packs what the kernel would otherwise read at long strides.
 func multiply[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n, k int) {
 	take := func(rows, cols int) simd.Matrix[T] {
-		row := team.CeilDiv(cols, 16) | 1 // an odd number of cache lines spreads over all the sets
-		return simd.Rows(team.Take[T](s, rows*row*16), row*16)
+		return simd.Rows(team.Take[T](s, rows*simd.Pitch(cols)), simd.Pitch(cols))
 	}
 	depth := min(k, blockDepth)
 	sums, packedA, packedB := take(m, n), take(depth, m), take(depth, n)

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"fmt"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
@@ -55,18 +57,32 @@ func gatherPlaces[T simd.Float](dst, image []T, index []int32, channels int) {
 // scatterPlaces clears the image just ahead of the places that it adds to, so that it passes through the cache once.
 func scatterPlaces[T simd.Float](image, src []T, index []int32, channels int) {
 	const ahead = 4096
-	cleared := image[:0]
-	for at := 0; at < len(index); at += channels {
-		values := src[at : at+channels]
-		for channel, place := range index[at : at+channels] {
-			cell := int(place)*channels + channel
-			if uint(cell) >= uint(len(cleared)) {
-				end := min(cell+ahead, len(image))
-				clear(image[len(cleared):end])
-				cleared = image[:end]
+	cleared := 0
+	for at := 0; at < len(index); {
+		if at = addAtPlaces(image[:cleared], src, index, at, channels); at < len(index) {
+			if index[at] < 0 || cleared == len(image) {
+				panic(fmt.Errorf("index %d is outside the plane", index[at]))
 			}
-			cleared[cell] += values[channel]
+			end := min(cleared+ahead, len(image))
+			clear(image[cleared:end])
+			cleared = end
 		}
 	}
-	clear(image[len(cleared):])
+	clear(image[cleared:])
+}
+
+// addAtPlaces adds the elements from at on, and returns the first whose place is past the image's end.
+func addAtPlaces[T simd.Float](image, src []T, index []int32, at, channels int) int {
+	src = src[:len(index)]
+	for channel := at % channels; uint(at) < uint(len(index)); at++ {
+		cell := int(index[at])*channels + channel
+		if uint(cell) >= uint(len(image)) {
+			break
+		}
+		image[cell] += src[at]
+		if channel++; channel == channels {
+			channel = 0
+		}
+	}
+	return at
 }

@@ -31,3 +31,6 @@ func Alloc(bytes int) ([]byte, error) {
 	skip := int(-uintptr(unsafe.Pointer(&block[0])) % cacheLine)
 	return block[skip : skip+bytes : skip+bytes], nil
 }
+
+// Discard gives a dead block's memory back to the system now, where the collector would do so much later.
+func Discard(block []byte) { adviseUnused(block) }

@@ -2,7 +2,9 @@ package memory
 
 import (
 	"math"
+	"os"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,5 +17,14 @@ var capacity = sync.OnceValue(func() int {
 	return int(info.Totalram+info.Totalswap) * int(info.Unit)
 })
 
-// adviseHugePages is only a hint: a kernel that refuses it costs speed alone.
-func adviseHugePages(block []byte) { _ = unix.Madvise(block, unix.MADV_HUGEPAGE) }
+// pages is the whole pages of a block, which are all that the kernel takes advice on.
+func pages(block []byte) []byte {
+	size := uintptr(os.Getpagesize())
+	block = block[min(int(-uintptr(unsafe.Pointer(unsafe.SliceData(block)))%size), len(block)):]
+	return block[:len(block)/int(size)*int(size)]
+}
+
+// Both are only hints: a kernel that refuses them costs speed or memory alone.
+
+func adviseHugePages(block []byte) { _ = unix.Madvise(pages(block), unix.MADV_HUGEPAGE) }
+func adviseUnused(block []byte)    { _ = unix.Madvise(pages(block), unix.MADV_DONTNEED) }

@@ -5,3 +5,4 @@ package memory
 func capacity() int { return 1 << 40 }
 
 func adviseHugePages([]byte) {}
+func adviseUnused([]byte)    {}

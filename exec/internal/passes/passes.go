@@ -12,7 +12,8 @@ import (
 type Pass struct {
 	Name  string
 	Apply func(*ir.Program) *ir.Program
-	Fuses bool // it merges nodes, so that a fault can no longer be pinned on one
+	// Hasty passes merge nodes or start updates early, so a run cannot stop cleanly at any one node.
+	Hasty bool
 }
 
 // All lists the passes in the order in which they run.
@@ -21,9 +22,11 @@ var All = []Pass{
 	{Name: "simplify", Apply: simplify},
 	{Name: "assign layouts", Apply: assignLayouts},
 	{Name: "simplify", Apply: simplify},
-	{Name: "fuse epilogues", Apply: fuseEpilogues, Fuses: true},
+	{Name: "fuse epilogues", Apply: fuseEpilogues, Hasty: true},
+	{Name: "repeat concatenations", Apply: repeatConcats},
 	{Name: "own outputs", Apply: ownOutputs},
 	{Name: "order updates", Apply: orderUpdates},
+	{Name: "hasten updates", Apply: hastenUpdates, Hasty: true},
 }
 
 // Run applies passes, verifies the program after each, and shows it to observe.

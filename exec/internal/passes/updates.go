@@ -39,3 +39,42 @@ func orderUpdates(p *ir.Program) *ir.Program {
 	p.Values = append(p.Values, updates...)
 	return p
 }
+
+// hastenUpdates runs an optimiser's update as soon as its gradient is ready and its
+// parameter has been read for the last time, which frees the gradient while it is
+// still in the cache. No update moves ahead of a step that can fail.
+func hastenUpdates(p *ir.Program) *ir.Program {
+	lastUse, safeFrom := map[*ir.Value]int{}, 0
+	slot := make(map[*ir.Value]int, len(p.Values)) // twice the position, and one more for an update behind it
+	for i, v := range p.Values {
+		at := 2 * (i + 1)
+		if isUpdate(v) && v.Primitive != (ir.Assign{}) {
+			at = safeFrom
+			for j, operand := range v.Operands {
+				if at = max(at, slot[operand]); j < len(v.Changed()) {
+					at = max(at, lastUse[operand.Storage()])
+				}
+			}
+			at |= 1
+		} else if len(v.Operands) == 0 && !v.IsComputed() {
+			at = 0
+		} else if canFail(v) {
+			safeFrom = at
+		}
+		slot[v] = at
+		for _, operand := range v.Operands {
+			lastUse[operand.Storage()] = max(lastUse[operand.Storage()], at)
+		}
+	}
+	slices.SortStableFunc(p.Values, func(a, b *ir.Value) int { return slot[a] - slot[b] })
+	return p
+}
+
+// canFail reports whether v's operands can hold values that its kernel refuses.
+func canFail(v *ir.Value) bool {
+	switch v.Primitive.(type) {
+	case ir.Host, ir.Gather:
+		return true
+	}
+	return v.Primitive == ir.Div && !v.Type.DType.IsFloat()
+}

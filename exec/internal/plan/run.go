@@ -20,13 +20,19 @@ type Workspace struct {
 // NewWorkspace returns an empty workspace.
 func NewWorkspace(on device.Device) *Workspace { return &Workspace{device: on, stream: on.NewStream()} }
 
+// Release frees the arena.
+func (w *Workspace) Release() {
+	w.device.Free(w.arena)
+	w.arena = device.Buffer{}
+}
+
 // Watcher runs a step by calling launch, and may look at its result afterwards.
 type Watcher func(v *ir.Value, result device.Buffer, launch func() error) error
 
 // Run runs the plan. It heeds ctx until the first update, and from there on finishes. watch may be nil.
 func (p *Plan) Run(ctx context.Context, w *Workspace, inputs, outputs []device.Buffer, watch Watcher) (err error) {
 	if w.arena.Size < p.Arena {
-		w.arena = device.Buffer{} // so that the old one can be collected first
+		w.Release()
 		arena, err := w.device.Alloc(p.Arena)
 		if err != nil {
 			return err

@@ -22,7 +22,7 @@ func newDirect[T simd.Float](p *problem) direct[T] {
 	return d
 }
 
-func (d direct[T]) outline() outline {
+func (d direct[T]) Outline() outline {
 	o := outline{rows: d.src.N * d.axes[0].positions * d.axes[1].positions, sources: len(d.pairs), sums: len(d.pairs), depth: 1, moves: 1.5}
 	for i, pair := range d.pairs {
 		depth := len(pair[0].terms) * len(pair[1].terms)
@@ -36,7 +36,7 @@ func (d direct[T]) eachRun(rows span, f func(row, n, y, x, count int)) {
 	eachRun(rows, d.axes[0].positions, across, func(col int) int { return across - col }, f)
 }
 
-func (d direct[T]) gather(_ *team.Scratch, sources planes[T], src image[T], rows span) {
+func (d direct[T]) Gather(_ *team.Scratch, sources planes[T], src image[T], rows span) {
 	d.eachRun(rows, func(row, n, y, x, count int) {
 		for i, pair := range d.pairs {
 			for j, down := range pair[0].terms {
@@ -70,7 +70,7 @@ func (d direct[T]) gatherLine(patches simd.Matrix[T], src image[T], terms []term
 	tapByTap(hi, count)
 }
 
-func (d direct[T]) scatter(_ *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T]) {
+func (d direct[T]) Scatter(_ *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T]) {
 	down, across := d.axes[0].dstStep, d.axes[1].dstStep
 	d.eachRun(rows, func(row, n, y, x, count int) {
 		for i, pair := range d.pairs {
@@ -81,7 +81,7 @@ func (d direct[T]) scatter(_ *team.Scratch, dst image[T], sums planes[T], rows s
 	})
 }
 
-func (d direct[T]) gatherSums(_ *team.Scratch, sums planes[T], dst image[T], rows span) {
+func (d direct[T]) GatherSums(_ *team.Scratch, sums planes[T], dst image[T], rows span) {
 	simd.Copy(sums.matrix(0, 0), simd.Rows(dst.data[rows.lo*dst.C:], dst.C), rows.count, dst.channels)
 }
 
@@ -98,10 +98,10 @@ func (d direct[T]) eachTap(weights planes[T], block tapBlock[T], f func(packed, 
 	}
 }
 
-func (d direct[T]) pack(_ *team.Scratch, weights planes[T], block tapBlock[T]) {
+func (d direct[T]) Pack(_ *team.Scratch, weights planes[T], block tapBlock[T]) {
 	d.eachTap(weights, block, func(packed, tap simd.Matrix[T]) { simd.Copy(packed, tap, block.k.count, block.n) })
 }
 
-func (d direct[T]) unpack(_ *team.Scratch, block tapBlock[T], weights planes[T]) {
+func (d direct[T]) Unpack(_ *team.Scratch, block tapBlock[T], weights planes[T]) {
 	d.eachTap(weights, block, func(packed, tap simd.Matrix[T]) { simd.Copy(tap, packed, block.k.count, block.n) })
 }

@@ -6,15 +6,15 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-var (
-	chunkChannels = tune("KC", 128)    // channels of src in one section
-	chunkDepth    = tune("KD", 320)    // and its inner dimension, where a patch has many taps
-	panelChannels = tune("NC", 128)    // channels of dst in one section
-	blockElements = tune("BE", 64<<10) // sources and sums of one block of rows, where the weights are few
-	reuse         = tune("RE", 48)     // rows that pay for fetching weights from beyond the core's cache
-	fewRows       = tune("FR", 256)    // up to here all rows are one block
-	gradReuse     = tune("GR", 96)
-	fewPanel      = tune("FP", 64)
+// The blocking, in elements or rows. It suits second-level caches from 512 KiB up.
+const (
+	chunkElements = 8192     // a section's channels of src, times its products
+	chunkDepth    = 320      // and its inner dimension, where a patch has many taps
+	panelChannels = 128      // its channels of dst
+	blockElements = 64 << 10 // the sources and the sums of a block of rows, where the weights are few
+	reuse         = 48       // rows that pay for fetching weights from beyond the core's cache
+	fewRows       = 256      // rows that pay for packing them
+	packedLimit   = 9 << 19  // the most weights that are packed ahead
 )
 
 // driver runs a scheme's products.
@@ -28,11 +28,9 @@ type driver[T simd.Float] struct {
 
 func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
 	const unit = 16 // the widest vector
-	d := &driver[T]{problem: p, scheme: s, plan: s.outline()}
-	d.chunk = evenPieces(p.k, max(min(chunkChannels, chunkDepth/d.plan.depth), unit), unit)
-	if d.panel = evenPieces(p.n, panelChannels, unit); d.plan.rows <= fewRows {
-		d.panel = evenPieces(p.n, fewPanel, unit)
-	}
+	d := &driver[T]{problem: p, scheme: s, plan: s.Outline()}
+	d.chunk = evenPieces(p.k, max(min(chunkElements/len(d.plan.products), chunkDepth/d.plan.depth), unit), unit)
+	d.panel = evenPieces(p.n, panelChannels, unit)
 	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
 	return d
 }
@@ -84,11 +82,12 @@ func (d *driver[T]) upcoming(weights planes[T], i int) []T {
 	return weights.whole(d.plan.products[i+1].b)
 }
 
-// convolve finds dst, in a task for each panel and block of rows. With several
-// blocks the weights are packed once, ahead; with one, each task packs its own.
+// convolve finds dst, in a task for each panel and block of rows. The weights are
+// packed once, ahead, unless rows are few or weights too many; then each task packs its own.
 func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	columns, size := d.groups*d.panels, d.plan.rows
-	if size > fewRows {
+	ahead := size > fewRows && len(d.plan.products)*d.plan.depth*d.k*d.n*d.groups <= packedLimit
+	if size = fewRows; ahead {
 		size = d.blockRows(reuse)
 	}
 	blocks := team.CeilDiv(d.plan.rows, size)
@@ -99,7 +98,7 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	blocks = team.CeilDiv(d.plan.rows, size)
 
 	var packed planes[T]
-	if blocks > 1 {
+	if ahead = ahead || blocks > 1 && d.plan.rows <= fewRows; ahead {
 		packed = d.takeWeights(&t.Scratch, d.sections())
 		t.For(d.sections(), func(s *team.Scratch, i int) {
 			d.packSection(s, packed.from(i*len(d.plan.products), 0), weight, d.section(i))
@@ -111,8 +110,8 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 		for i := first; i < first+d.chunks; i++ {
 			s.Scope(func() {
 				at := d.section(i)
-				d.gather(s, sources, d.srcImage(src, at), rows)
-				if blocks > 1 {
+				d.Gather(s, sources, d.srcImage(src, at), rows)
+				if ahead {
 					d.multiply(sums, sources, packed.from(i*len(d.plan.products), 0), rows.count, at)
 					return
 				}
@@ -122,7 +121,7 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 			})
 		}
 		at := d.section(first)
-		d.scatter(s, d.dstImage(dst, at), sums, rows, epilogue[T]{bias, d.activation}.from(at.group*d.n+at.n.lo))
+		d.Scatter(s, d.dstImage(dst, at), sums, rows, epilogue[T]{bias, d.activation}.from(at.group*d.n+at.n.lo))
 	})
 }
 

@@ -27,14 +27,14 @@ func (d *driver[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T) {
 
 // correlate finds what some rows give to a section of the gradient.
 func (d *driver[T]) correlate(s *team.Scratch, gradient, src, dst []T, at section, share span) {
-	size := evenPieces(share.count, max(d.blockRows(gradReuse), reuse), 1)
+	size := evenPieces(share.count, max(d.blockRows(2*reuse), reuse), 1)
 	weights := d.takeWeights(s, 1)
 	sources, sums := d.takeRows(s, size)
 	for block := range team.CeilDiv(share.count, size) {
 		rows := piece(block, size, share.count)
 		rows.lo += share.lo
-		d.gather(s, sources, d.srcImage(src, at), rows)
-		d.gatherSums(s, sums, d.dstImage(dst, at), rows)
+		d.Gather(s, sources, d.srcImage(src, at), rows)
+		d.GatherSums(s, sums, d.dstImage(dst, at), rows)
 		for i, p := range d.plan.products {
 			simd.Gemm(weights.matrix(p.b, 0), sources.matrix(p.a, 0).Transposed(), sums.matrix(p.c, 0),
 				p.depth*at.k.count, simd.Padded[T](at.n.count), rows.count, block > 0, d.upcoming(weights, i))

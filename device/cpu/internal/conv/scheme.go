@@ -8,18 +8,18 @@ import (
 // scheme turns a problem into matrix products: sums[c] += sources[a] · weights[b].
 // The planes of sources and sums have a row for each pixel or tile of dst.
 type scheme[T simd.Float] interface {
-	outline() outline
-	// gather fills planes of sources from some rows of src.
-	gather(s *team.Scratch, sources planes[T], src image[T], rows span)
-	// scatter turns planes of sums into some rows of dst; gatherSums is its transpose.
-	scatter(s *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T])
-	gatherSums(s *team.Scratch, sums planes[T], dst image[T], rows span)
-	// pack fills a block of the planes of weights; unpack is its transpose.
-	pack(s *team.Scratch, weights planes[T], block tapBlock[T])
-	unpack(s *team.Scratch, block tapBlock[T], weights planes[T])
+	Outline() outline
+	// Gather fills planes of sources from some rows of src.
+	Gather(s *team.Scratch, sources planes[T], src image[T], rows span)
+	// Scatter turns planes of sums into some rows of dst; GatherSums is its transpose.
+	Scatter(s *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T])
+	GatherSums(s *team.Scratch, sums planes[T], dst image[T], rows span)
+	// Pack fills a block of the planes of weights; Unpack is its transpose.
+	Pack(s *team.Scratch, weights planes[T], block tapBlock[T])
+	Unpack(s *team.Scratch, block tapBlock[T], weights planes[T])
 }
 
-// outline is what the drivers and the cost model know of a scheme.
+// Outline is what the drivers and the cost model know of a scheme.
 type outline struct {
 	rows          int
 	sources, sums int       // planes
@@ -33,7 +33,7 @@ type product struct{ a, b, c, depth int }
 
 // cost estimates a scheme's cycles, on a core that retires two multiply-adds of vectors in each.
 func cost[T simd.Float](p *problem, s scheme[T]) float64 {
-	o := s.outline()
+	o := s.Outline()
 	vectors := func(n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }
 	depth := 0
 	for _, product := range o.products {
@@ -53,11 +53,10 @@ type planes[T simd.Float] struct {
 
 // planeStrides pads rows and planes so that neither falls into a few sets of the cache.
 func planeStrides[T simd.Float](rows, cols int) (row, plane int) {
-	const line = 16
-	if row = simd.Padded[T](cols); row%(8*line) == 0 {
-		row += line
+	if row = simd.Padded[T](cols); row%128 == 0 {
+		row = simd.Pitch(row)
 	}
-	return row, (team.CeilDiv(rows*row, line) | 1) * line
+	return row, simd.Pitch(rows * row)
 }
 
 func takePlanes[T simd.Float](s *team.Scratch, count, rows, cols int) planes[T] {

@@ -24,7 +24,7 @@ func newTiled[T simd.Float](p *problem) (*tiled[T], bool) {
 	return &tiled[T]{p, down, across}, okDown && okAcross
 }
 
-func (t *tiled[T]) outline() outline {
+func (t *tiled[T]) Outline() outline {
 	o := outline{
 		rows:    t.src.N * len(t.down.starts) * len(t.across.starts),
 		sources: t.down.sources * t.across.sources, sums: t.down.sums * t.across.sums, depth: 1, moves: 3,
@@ -49,7 +49,7 @@ func (t *tiled[T]) eachStrip(s *team.Scratch, rows span, channels int, f func(st
 	})
 }
 
-func (t *tiled[T]) gather(s *team.Scratch, sources planes[T], src image[T], rows span) {
+func (t *tiled[T]) Gather(s *team.Scratch, sources planes[T], src image[T], rows span) {
 	t.eachStrip(s, rows, src.channels, func(at strip) {
 		for _, y := range t.down.windows {
 			for _, x := range t.across.windows {
@@ -64,7 +64,7 @@ func (t *tiled[T]) gather(s *team.Scratch, sources planes[T], src image[T], rows
 	})
 }
 
-func (t *tiled[T]) gatherSums(s *team.Scratch, sums planes[T], dst image[T], rows span) {
+func (t *tiled[T]) GatherSums(s *team.Scratch, sums planes[T], dst image[T], rows span) {
 	cells := func(axis *tiling, position int) expansion {
 		output := axis.outputs[0]
 		return expansion{output.algorithm().OutputGrad, position, axis.spacing, winograd.Outputs, output.points().Len()}
@@ -111,7 +111,7 @@ func tilesOf[T simd.Float](p planes[T], plane int) simd.Lines[T] {
 	return simd.Lines[T]{Data: p.data, Offset: plane * p.plane, Point: p.row, Line: winograd.Outputs * p.row}
 }
 
-func (t *tiled[T]) scatter(s *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T]) {
+func (t *tiled[T]) Scatter(s *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T]) {
 	n := simd.Padded[T](dst.channels)
 	down, across := t.down.spacing*t.down.dstStep, t.across.spacing*t.across.dstStep
 	t.eachStrip(s, rows, dst.channels, func(at strip) {

@@ -6,7 +6,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/winograd"
 )
 
-func (t *tiled[T]) pack(s *team.Scratch, weights planes[T], block tapBlock[T]) {
+func (t *tiled[T]) Pack(s *team.Scratch, weights planes[T], block tapBlock[T]) {
 	half, n := takePlanes[T](s, winograd.Taps*winograd.Points, block.k.count, block.n), simd.Padded[T](block.n)
 	for _, y := range t.down.filters {
 		for _, x := range t.across.filters {
@@ -22,7 +22,7 @@ func (t *tiled[T]) pack(s *team.Scratch, weights planes[T], block tapBlock[T]) {
 	}
 }
 
-func (t *tiled[T]) unpack(s *team.Scratch, block tapBlock[T], weights planes[T]) {
+func (t *tiled[T]) Unpack(s *team.Scratch, block tapBlock[T], weights planes[T]) {
 	half, n := takePlanes[T](s, winograd.Taps*winograd.Points, block.k.count, block.n), simd.Padded[T](block.n)
 	for _, y := range t.down.filters {
 		for _, x := range t.across.filters {

@@ -66,14 +66,14 @@ func (d *driver[T]) packSection(s *team.Scratch, packed planes[T], weight []T, a
 				simd.Transpose(rows.At(i*d.taps, 0), simd.Rows(weight[offset+i*d.n*d.taps:], d.taps), block.n, d.taps)
 			}
 		}
-		d.pack(s, packed.from(0, n-at.n.lo), block)
+		d.Pack(s, packed.from(0, n-at.n.lo), block)
 	})
 }
 
 // unpackSection is the transpose of packSection.
 func (d *driver[T]) unpackSection(s *team.Scratch, weight []T, packed planes[T], at section) {
 	d.eachBlock(s, at, func(block tapBlock[T], k, n int) {
-		d.unpack(s, block, packed.from(0, n-at.n.lo))
+		d.Unpack(s, block, packed.from(0, n-at.n.lo))
 		simd.Transpose(d.filters(weight, at.group, k, n), simd.Rows(block.data, block.row), block.k.count*d.taps, block.n)
 	})
 }

@@ -1,5 +1,11 @@
 package simd
 
+import (
+	"unsafe"
+
+	"github.com/eddy/eddy/ir"
+)
+
 // The register blocks of the assembly and of the portable kernel.
 const (
 	GemmRows      = 6
@@ -13,25 +19,34 @@ const (
 // Each element is summed in the order of k, so its bits do not depend on how a
 // product is cut into calls.
 func Gemm[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
-	fast := assembly[T]()
-	if fast == nil || k == 0 {
-		gemmPortable(c, a, b, m, n, k, accumulate)
+	if fast := assembly[T](); fast != nil && k > 0 {
+		p := product{fast, c.pointer(m, n), a.pointer(m, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row}
+		p.block(0, 0, 0, m, n, k, accumulate, ir.Reinterpret[float32](next))
 		return
 	}
-	aStart, panel := a.pointer(m, k), len(fast.gemm)*fast.lanes
-	share, step := 0, 0
-	if len(next) == 0 {
-		next = b.Data
-	} else { // A panel's kernel prefetches once, or if 64 wide twice, every 4 steps of k.
+	gemmPortable(c, a, b, m, n, k, accumulate)
+}
+
+// product is three matrices whose extents have been checked, with their strides in bytes.
+type product struct {
+	fast                   *kernels
+	c, a, b                *float32
+	cRow, aRow, aCol, bRow int
+}
+
+// block computes m × n elements of c from (i, j) on, out of k terms from l on.
+func (p *product) block(i, j, l, m, n, k int, accumulate bool, next []float32) {
+	at := func(start *float32, bytes int) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(start), bytes)) }
+	panel, a := len(p.fast.gemm)*p.fast.lanes, at(p.a, i*p.aRow+l*p.aCol)
+	ahead, share, step := a, 0, 0
+	if len(next) > 0 { // A panel's kernel prefetches once, or if 64 wide twice, every 4 steps of k.
 		prefetches := max((m+GemmRows-1)/GemmRows*(k/4)*max(panel/32, 1), 1)
-		share = len(next) / ((n + panel - 1) / panel)
-		step = min(4*share/prefetches+1, 64)
+		share = 4 * (len(next) / ((n + panel - 1) / panel))
+		ahead, step = first(next), min(share/prefetches+1, 64)
 	}
-	c.pointer(m, n)
-	b.pointer(k, n)
-	for j, ahead := 0, 0; j < n; j, ahead = j+panel, ahead+share {
-		fast.gemm[fast.vectors(min(panel, n-j))-1](first(c.Data[j:]), aStart, first(b.Data[j:]), first(next[ahead:]),
-			m, k, 4*c.Row, 4*a.Row, 4*a.Col, 4*b.Row, step, accumulate)
+	for done, fetched := 0, 0; done < n; done, fetched = done+panel, fetched+share {
+		p.fast.gemm[p.fast.vectors(min(panel, n-done))-1](at(p.c, i*p.cRow+4*(j+done)), a, at(p.b, l*p.bRow+4*(j+done)), at(ahead, fetched),
+			m, k, p.cRow, p.aRow, p.aCol, p.bRow, step, accumulate)
 	}
 }
 

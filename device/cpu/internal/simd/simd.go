@@ -85,6 +85,9 @@ func Lanes[T Float]() int {
 // Padded rounds n up to a multiple of [Lanes].
 func Padded[T Float](n int) int { return (n + Lanes[T]() - 1) &^ (Lanes[T]() - 1) }
 
+// Pitch rounds a row's length up to an odd number of cache lines, so that rows spread over all of a cache's sets.
+func Pitch(n int) int { return ((n+15)/16 | 1) * 16 }
+
 // Matrix is a strided view of a slice: element (i, j) is Data[i*Row + j*Col].
 type Matrix[T any] struct {
 	Data     []T

@@ -48,18 +48,46 @@ func matchesPortable(t *rapid.T, size int, tolerance float64, kernel func(dst []
 	}
 }
 
+// layouts stores one matrix by rows, by columns, and with neither contiguous.
+func layouts(values []float32, rows, cols int) []Matrix[float32] {
+	all := []Matrix[float32]{{Row: cols, Col: 1}, {Row: 1, Col: rows}, {Row: 2 * cols, Col: 2}}
+	for i, m := range all {
+		all[i].Data = make([]float32, max((rows-1)*m.Row+(cols-1)*m.Col+1, 1))
+		for at, v := range values[:rows*cols] {
+			all[i].Data[at/cols*m.Row+at%cols*m.Col] = v
+		}
+	}
+	return all
+}
+
 func TestGemm(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, n, k := between(t, 1, 20), 16*between(t, 1, 9), between(t, 0, 37)
 		row, accumulate := n+between(t, 0, 5), rapid.Bool().Draw(t, "accumulate")
-		a, b, next := Rows(noise(t, m*k+1), k), Rows(noise(t, k*row+n), row), noise(t, between(t, 0, 500))
-		if rapid.Bool().Draw(t, "transposed") {
-			a = Rows(a.Data, m).Transposed()
-		}
+		a := rapid.SampledFrom(layouts(noise(t, m*k+1), m, k)).Draw(t, "a")
+		b, next, cut := Rows(noise(t, k*row+n), row), noise(t, between(t, 0, 500)), between(t, 1, 3)
 		matchesPortable(t, (m-1)*row+n, 1e-5, func(c []float32) {
-			width := n - Lanes[float32]()%16 // AVX2 gets an odd number of vectors,
+			width := n - cut*Lanes[float32]()%16 // narrow vectors get every width of panel
 			Gemm(Rows(c, row), a, b, m, width, k, accumulate, next)
-			Gemm(Rows(c, row).At(0, min(width, n-1)), a, b.At(0, width), m, n-width, k, accumulate, nil) // and then one
+			if width < n {
+				Gemm(Rows(c, row).At(0, width), a, b.At(0, width), m, n-width, k, accumulate, nil)
+			}
+		})
+	})
+}
+
+func TestGemmBitsDependOnNeitherLayoutNorCuts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m, n, k := between(t, 1, 14), 16*between(t, 1, 2), between(t, 2, 21)
+		as, b, cut := layouts(noise(t, m*k), m, k), Rows(noise(t, k*n), n), between(t, 1, k-1)
+		EachPath(func(name string) {
+			want, got := make([]float32, m*n), make([]float32, m*n)
+			Gemm(Rows(want, n), as[0], b, m, n, k, false, nil)
+			for _, a := range as {
+				Gemm(Rows(got, n), a, b, m, n, cut, false, nil)
+				Gemm(Rows(got, n), a.At(0, cut), b.At(cut, 0), m, n, k-cut, true, nil)
+				require.Equal(t, want, got, name)
+			}
 		})
 	})
 }

@@ -56,6 +56,6 @@ func (j *job) do(s *Scratch, task int) {
 			j.failure.CompareAndSwap(nil, &failure)
 		}
 	}()
-	s.used = 0
+	s.reset()
 	j.body(s, task)
 }

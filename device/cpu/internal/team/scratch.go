@@ -12,9 +12,10 @@ const cacheLine = 64
 // Scratch is memory that is handed out in pieces and taken back all at once.
 // It grows to the most that was ever out, and allocates nothing after that.
 type Scratch struct {
-	block []byte // as long as the most that was out
-	used  int
-	_     [cacheLine]byte // keeps the workers' counters apart
+	block    []byte // as long as the most that was out
+	used     int
+	outgrown [][]byte
+	_        [cacheLine]byte // keeps the workers' counters apart
 }
 
 // Take returns n elements with arbitrary contents, starting on a cache line.
@@ -42,5 +43,13 @@ func (s *Scratch) reserve(bytes int) {
 	if err != nil {
 		panic(err) // the stream reports it as the kernel's failure
 	}
-	s.block = block[:bytes:len(block)]
+	s.block, s.outgrown = block[:bytes:len(block)], append(s.outgrown, s.block)
+}
+
+// reset takes everything back.
+func (s *Scratch) reset() {
+	for _, block := range s.outgrown {
+		memory.Discard(block)
+	}
+	s.used, s.outgrown = 0, nil
 }

@@ -15,13 +15,14 @@ func (t *Team) Size() int { return len(t.workers) }
 // Reset takes back the shared scratch memory. Every worker gets as much of its
 // own as the hungriest has needed, so that no later schedule of the same tasks allocates.
 func (t *Team) Reset() {
-	t.used = 0
+	t.reset()
 	need := 0
 	for _, w := range t.workers {
 		need = max(need, len(w.block))
 	}
 	for _, w := range t.workers {
 		w.reserve(need)
+		w.reset()
 	}
 }
 
@@ -41,7 +42,7 @@ func (t *Team) For(tasks int, body func(s *Scratch, task int)) {
 		return
 	}
 	for task := range tasks {
-		t.workers[0].used = 0
+		t.workers[0].reset()
 		body(t.workers[0], task)
 	}
 }

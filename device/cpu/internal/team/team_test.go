@@ -74,6 +74,6 @@ func TestScratchKeepsPiecesApartAsItGrows(t *testing.T) {
 	copy(first, []float32{1, 2, 3})
 	clear(Take[float64](&s, 1000))
 	require.Equal(t, []float32{1, 2, 3}, first)
-	s.used = 0
+	s.reset()
 	require.Zero(t, testing.AllocsPerRun(1, func() { s.Scope(func() { Take[float64](&s, 1000) }) }))
 }

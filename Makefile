@@ -1,0 +1,40 @@
+CASES ?= conformance/testdata
+ON ?= cpu
+PEER ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eddy/peer
+BENCH ?=
+
+.PHONY: test conformance bench peer generate lint long
+
+# Needs only Go.
+test:
+	go test ./...
+	@echo "Not run here: the other instruction sets, the race detector and fresh PyTorch cases (.ci/run), and make long."
+
+conformance:
+	@go run ./conformance/run -cases "$(CASES)" -on "$(ON)"
+
+# eddy beside PyTorch. BENCH passes arguments on: make bench BENCH="--rounds 3 flownet"
+bench: peer
+	go build -o bin/benchmarks ./benchmarks
+	"$(PEER)/bin/python" benchmarks/peer/bench.py --against bin/benchmarks $(BENCH)
+
+peer: $(PEER)/bin/python
+
+$(PEER)/bin/python:
+	micromamba create -y -q -p "$(PEER)" -c conda-forge python=3.13 pytorch-cpu=2.14 safetensors numpy
+
+generate:
+	go generate ./...
+	GOARCH=arm64 go generate ./device/...
+
+lint:
+	go vet ./...
+	GOARCH=arm64 go vet ./device/...
+	golangci-lint run
+	cd device/cpu/internal/simd/gen && go vet ./... && golangci-lint run
+	ruff check .
+	mypy --python-executable "$(PEER)/bin/python" benchmarks/peer
+
+# The property tests, on fresh seeds and twenty times the cases.
+long:
+	go test -timeout 1h ./device/cpu ./device/cpu/internal/simd ./device/cpu/internal/conv ./exec -rapid.seed=0 -rapid.checks=2000
