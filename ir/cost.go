@@ -26,6 +26,8 @@ func (v *Value) Flops() float64 {
 		return 2 * size(v) * float64(a[len(a)-2:].Size()/v.Type.Shape[rank-2])
 	case Unary, Binary, Gate:
 		return size(v)
+	case Chain:
+		return size(v) * float64(len(p.Links))
 	case Reduce:
 		return size(v.Operands[0])
 	}

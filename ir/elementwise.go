@@ -1,5 +1,7 @@
 package ir
 
+import "strings"
+
 // Unary applies a function to each element.
 type Unary uint8
 
@@ -45,6 +47,18 @@ const (
 // Gate(x, x) is the leaky ReLU, and Gate(g, x) its gradient.
 type Gate struct{ Slope float64 }
 
+// Chain is element-wise primitives that run as one, on operands that are broadcast to its result.
+type Chain struct{ Links []Link }
+
+// Link is one step of a chain, and the last gives its result. Args count the chain's operands, and then the links before this one.
+type Link struct {
+	Primitive Primitive
+	Args      []int
+}
+
+// MaxChainOperands is the most operands that a chain takes.
+const MaxChainOperands = 5
+
 // Cast converts each element to the result's type.
 type Cast struct{}
 
@@ -73,6 +87,14 @@ func (b Binary) Name() string {
 	return [...]string{"add", "sub", "mul", "div", "div_or_zero", "pow", "maximum", "minimum", "greater", "at_least", "equal"}[b]
 }
 
+func (c Chain) Name() string {
+	names := make([]string, len(c.Links))
+	for i, link := range c.Links {
+		names[i] = link.Primitive.Name()
+	}
+	return strings.Join(names, "+")
+}
+
 func (Gate) Name() string      { return "gate" }
 func (Cast) Name() string      { return "cast" }
 func (r Reduce) Name() string  { return "reduce_" + r.Fold.Name() }
@@ -96,7 +118,7 @@ func (s Softmax) ChannelsLast() Primitive   { return Softmax{movedAxis(s.Axis), 
 // element of an operand of the result's type, and so may take its place.
 func IsElementwise(p Primitive) bool {
 	switch p.(type) {
-	case Unary, Binary, Gate:
+	case Unary, Binary, Gate, Chain:
 		return true
 	}
 	return false

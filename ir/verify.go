@@ -49,7 +49,7 @@ func (v *Value) fits(operand Type) bool {
 		return operand.Bytes() == v.Type.Bytes()
 	case Transpose:
 		return len(p.Order) == len(from) && slices.Equal(Permute(from, p.Order), to)
-	case Unary, Binary, Gate, Cast, Broadcast:
+	case Unary, Binary, Gate, Chain, Cast, Broadcast:
 		return Broadcasts(from, to)
 	case Reduce:
 		return Broadcasts(to, from)

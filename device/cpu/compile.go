@@ -33,10 +33,6 @@ func compile(p ir.Primitive, s signature) kernel {
 
 func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 	switch p := p.(type) {
-	case ir.Unary:
-		return unary[T](p, s)
-	case ir.Gate:
-		return binary(simd.Gate, T(p.Slope), s)
 	case ir.Reduce:
 		return reduce[T](p, s)
 	case ir.Softmax:
@@ -69,8 +65,8 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 
 func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 	switch p := p.(type) {
-	case ir.Binary:
-		return binary[T](binaryFuncs[p], 0, s)
+	case ir.Unary, ir.Binary, ir.Gate, ir.Chain:
+		return elementwise[T](p, s)
 	case ir.Cast:
 		return cast(s)
 	case ir.Broadcast:

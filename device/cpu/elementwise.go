@@ -16,33 +16,67 @@ var binaryFuncs = [...]simd.Func{
 	ir.Pow: simd.Pow, ir.Max: simd.Max, ir.Min: simd.Min, ir.Greater: simd.Greater, ir.AtLeast: simd.AtLeast, ir.Equal: simd.Equal,
 }
 
-func unary[T simd.Float](p ir.Unary, s signature) kernel {
-	one, minusOne := simd.Scalar([]T{1}), simd.Scalar([]T{-1})
-	return func(c *call) {
-		c.Range(s.out.Shape.Size(), 1, func(_ *team.Scratch, lo, hi int) {
-			y, x, n := simd.Rows(result[T](c)[lo:], 0), simd.Rows(operand[T](c, 0)[lo:], 0), hi-lo
-			switch p {
-			case ir.Neg:
-				simd.Map(simd.Mul, y, x, minusOne, 1, n, 0)
-			case ir.Sigmoid:
-				simd.Map(simd.Mul, y, x, minusOne, 1, n, 0)
-				simd.Apply(simd.Exp, y, y, 1, n)
-				simd.Map(simd.Add, y, y, one, 1, n, 0)
-				simd.Map(simd.Div, y, one, y, 1, n, 0)
-			default:
-				simd.Apply(unaryFuncs[p], y, x, 1, n)
-			}
-		})
+// function computes one block of an element-wise primitive. A unary one ignores b.
+type function[T ir.Number] func(dst, a, b simd.Matrix[T], rows, n int)
+
+func functionOf[T ir.Number](p ir.Primitive) function[T] {
+	apply := func(f simd.Func, slope T) function[T] {
+		return func(dst, a, b simd.Matrix[T], rows, n int) { simd.Map(f, dst, a, b, rows, n, slope) }
+	}
+	switch p := p.(type) {
+	case ir.Binary:
+		return apply(binaryFuncs[p], 0)
+	case ir.Gate:
+		return apply(simd.Gate, T(p.Slope))
+	}
+	if p != ir.Neg && p != ir.Sigmoid {
+		return apply(unaryFuncs[p.(ir.Unary)], 0)
+	}
+	units := []T{1, 0}
+	units[1] = -units[0]
+	one, minusOne := simd.Scalar(units), simd.Scalar(units[1:])
+	return func(dst, a, _ simd.Matrix[T], rows, n int) {
+		if simd.Map(simd.Mul, dst, a, minusOne, rows, n, 0); p == ir.Sigmoid {
+			simd.Apply(simd.Exp, dst, dst, rows, n)
+			simd.Map(simd.Add, dst, dst, one, rows, n, 0)
+			simd.Map(simd.Div, dst, one, dst, rows, n, 0)
+		}
 	}
 }
 
-func binary[T ir.Number](f simd.Func, slope T, s signature) kernel {
-	shape := s.out.Shape
-	n := newNest(loops(shape, shape.Strides(), broadcastStrides(s.in[0].Shape, len(shape)), broadcastStrides(s.in[1].Shape, len(shape))))
+// elementwise runs a chain, or one primitive as a chain, a block at a time: all but the last link's results stay in the cache.
+func elementwise[T ir.Number](p ir.Primitive, s signature) kernel {
+	chain, ok := p.(ir.Chain)
+	if !ok {
+		chain.Links = []ir.Link{{Primitive: p, Args: []int{0, len(s.in) - 1}}}
+	}
+	var functions []function[T]
+	for _, link := range chain.Links {
+		functions = append(functions, functionOf[T](link.Primitive))
+	}
+	strides := [][]int{s.out.Shape.Strides()}
+	for _, t := range s.in {
+		strides = append(strides, broadcastStrides(t.Shape, len(s.out.Shape)))
+	}
+	n, operands, last := newNest(loops(s.out.Shape, strides...)), len(s.in), len(functions)-1
 	return func(c *call) {
-		y, a, b := result[T](c), operand[T](c, 0), operand[T](c, 1)
-		n.each(c.Team, team.Grain, func(at offsets, rows, cols int) {
-			simd.Map(f, view(&n, y, at, 0), view(&n, a, at, 1), view(&n, b, at, 2), rows, cols, slope)
+		n.each(c.Team, team.Grain, func(s *team.Scratch, at offsets, rows, cols int) {
+			s.Scope(func() {
+				size := simd.Pitch(rows * cols)
+				between := team.Take[T](s, last*size)
+				value := func(i int) simd.Matrix[T] {
+					switch {
+					case i < operands:
+						return view(&n, operand[T](c, i), at, 1+i)
+					case i < operands+last:
+						return simd.Rows(between[(i-operands)*size:], cols)
+					}
+					return view(&n, result[T](c), at, 0)
+				}
+				for i, link := range chain.Links {
+					functions[i](value(operands+i), value(link.Args[0]), value(link.Args[len(link.Args)-1]), rows, cols)
+				}
+			})
 		})
 	}
 }

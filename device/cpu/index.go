@@ -23,7 +23,7 @@ func gather[T simd.Float](p ir.Gather, s signature) kernel {
 		if p.Scatter {
 			clearBytes(c, c.out)
 		}
-		n.each(c.Team, team.Grain/8, func(at offsets, rows, cols int) {
+		n.each(c.Team, team.Grain/8, func(_ *team.Scratch, at offsets, rows, cols int) {
 			for row := range rows {
 				for i := range along.count {
 					small, large := at[0]+row*n.rows.strides[0]+i*along.strides[0], at[1]+row*n.rows.strides[1]

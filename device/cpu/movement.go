@@ -27,7 +27,7 @@ func clearBytes(c *call, dst []byte) {
 func copier[T ir.Number](shape ir.Shape, dstStrides, srcStrides []int) func(c *call, dst, src []T) {
 	n := newNest(loops(shape, dstStrides, srcStrides))
 	return func(c *call, dst, src []T) {
-		n.each(c.Team, team.Grain, func(at offsets, rows, cols int) {
+		n.each(c.Team, team.Grain, func(_ *team.Scratch, at offsets, rows, cols int) {
 			simd.Copy(view(&n, dst, at, 0), view(&n, src, at, 1), rows, cols)
 		})
 	}
@@ -105,7 +105,7 @@ func transpose[T ir.Number](p ir.Transpose, s signature) kernel {
 	width := max(64, team.Grain/n.rows.count)
 	return func(c *call) {
 		dst, src := result[T](c), operand[T](c, 0)
-		n.each(c.Team, width, func(at offsets, rows, cols int) {
+		n.each(c.Team, width, func(_ *team.Scratch, at offsets, rows, cols int) {
 			simd.Transpose(view(&n, dst, at, 0), view(&n, src, at, 1).Transposed(), cols, rows)
 		})
 	}

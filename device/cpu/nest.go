@@ -8,8 +8,8 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// offsets holds one number for each of up to three tensors: a result and two operands.
-type offsets [3]int
+// offsets holds one number for each tensor: the result, and then the operands.
+type offsets [1 + ir.MaxChainOperands]int
 
 // loop is one level of a nest, with its stride in each tensor.
 type loop struct {
@@ -69,7 +69,7 @@ func broadcastStrides(shape ir.Shape, rank int) []int {
 }
 
 // each covers the nest, in parallel, with blocks of rows that are at most that wide.
-func (n nest) each(t *team.Team, width int, body func(at offsets, rows, cols int)) {
+func (n nest) each(t *team.Team, width int, body func(s *team.Scratch, at offsets, rows, cols int)) {
 	across := team.CeilDiv(n.cols.count, width)
 	width = min(team.CeilDiv(team.CeilDiv(n.cols.count, across), 16)*16, n.cols.count)
 	across = team.CeilDiv(n.cols.count, width)
@@ -78,14 +78,14 @@ func (n nest) each(t *team.Team, width int, body func(at offsets, rows, cols int
 		height = min(max(team.Grain/width, 1), n.rows.count)
 	}
 	down := team.CeilDiv(n.rows.count, height)
-	t.Range(count(n.outer)*down*across, height*width, func(_ *team.Scratch, lo, hi int) {
+	t.Range(count(n.outer)*down*across, height*width, func(s *team.Scratch, lo, hi int) {
 		for block := lo; block < hi; block++ {
 			row, col := block/across%down*height, block%across*width
 			at := locate(n.outer, block/across/down)
 			for i := range at {
 				at[i] += row*n.rows.strides[i] + col*n.cols.strides[i]
 			}
-			body(at, min(height, n.rows.count-row), min(width, n.cols.count-col))
+			body(s, at, min(height, n.rows.count-row), min(width, n.cols.count-col))
 		}
 	})
 }
@@ -102,8 +102,9 @@ func count(list []loop) int {
 // locate finds one turn of nested loops in each tensor.
 func locate(list []loop, turn int) (at offsets) {
 	for _, l := range slices.Backward(list) {
+		place := turn % l.count
 		for i := range at {
-			at[i] += turn % l.count * l.strides[i]
+			at[i] += place * l.strides[i]
 		}
 		turn /= l.count
 	}

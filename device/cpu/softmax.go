@@ -43,11 +43,7 @@ func softmax[T simd.Float](p ir.Softmax, s signature) kernel {
 func normalise[T simd.Float](logarithm bool, y, x simd.Matrix[T], rows, n int, fold func(simd.Func, simd.Matrix[T]) simd.Matrix[T]) {
 	peak := fold(simd.Max, x)
 	simd.Map(simd.Sub, y, x, peak, rows, n, 0)
-	if y.Row == n {
-		simd.Apply(simd.Exp, y, y, 1, rows*n)
-	} else {
-		simd.Apply(simd.Exp, y, y, rows, n)
-	}
+	simd.Apply(simd.Exp, y, y, rows, n)
 	total := fold(simd.Add, y)
 	if !logarithm {
 		simd.Map(simd.Div, y, y, total, rows, n, 0)

@@ -23,6 +23,7 @@ var All = []Pass{
 	{Name: "assign layouts", Apply: assignLayouts},
 	{Name: "simplify", Apply: simplify},
 	{Name: "fuse epilogues", Apply: fuseEpilogues, Hasty: true},
+	{Name: "fuse chains", Apply: fuseChains, Hasty: true},
 	{Name: "repeat concatenations", Apply: repeatConcats},
 	{Name: "own outputs", Apply: ownOutputs},
 	{Name: "order updates", Apply: orderUpdates},
