@@ -10,10 +10,10 @@ import (
 // Transform is the arithmetic of one of Winograd's matrices. The points come in
 // pairs ±p, so pairs of rows or columns share theirs.
 type Transform struct {
-	Inputs  int
-	Paired  []int     // first, each of these inputs and the next become their sum and their difference
-	Steps   []Step    // then these give the outputs
-	Factors []float64 // the magnitudes of the coefficients, other than 1
+	Inputs, Outputs int
+	Paired          []int     // first, each of these inputs and the next become their sum and their difference
+	Steps           []Step    // then these give the outputs
+	Factors         []float64 // the magnitudes of the coefficients, other than 1
 }
 
 // Step gives an output as Even, or if it has Odd, that as Even + Odd and the next as Even - Odd.
@@ -32,7 +32,7 @@ type Term struct {
 func Transforms() (all []Transform) {
 	for _, matrix := range winograd.Matrices {
 		rows, paired := foldColumns(matrix)
-		all = append(all, Transform{len(rows[0]), paired, steps(rows), factors(rows)})
+		all = append(all, Transform{len(rows[0]), len(rows), paired, steps(rows), factors(rows)})
 	}
 	return all
 }

@@ -1,0 +1,70 @@
+package main
+
+import "fmt"
+
+func newLabel() string {
+	current.labels++
+	return fmt.Sprint("l", current.labels)
+}
+
+func place(label string) { current.code = append(current.code, label+":\n") }
+
+// repeat runs body count times, which must be at least 1, and uses count up.
+func repeat(count reg, body func()) {
+	top := newLabel()
+	place(top)
+	scoped(body)
+	emit("SUBS $1, %s", count)
+	emit("BNE %s", top)
+}
+
+// consume runs body, and takes step from left, while left is at least step.
+func consume(left reg, step int, body func()) {
+	emit("SUBS $%d, %s", step, left)
+	unless("BLT", func() {
+		top := newLabel()
+		place(top)
+		body()
+		emit("SUBS $%d, %s", step, left)
+		emit("BGE %s", top)
+	})
+	left.add(immediate(step))
+}
+
+// between counts from the int32 at bounds up to the one after it.
+func between(bounds reg, body func(i reg)) {
+	i, end := newReg(), newReg()
+	emit("LDPSW (%s), (%s, %s)", bounds, i, end)
+	emit("CMP %s, %s", end, i)
+	unless("BGE", func() {
+		top := newLabel()
+		place(top)
+		body(i)
+		i.add(immediate(1))
+		emit("CMP %s, %s", end, i)
+		emit("BLT %s", top)
+	})
+}
+
+// unless runs body if the branch, given up to its target, is not taken.
+func unless(branch string, body func()) {
+	done := newLabel()
+	emit("%s %s", branch, done)
+	scoped(body)
+	place(done)
+}
+
+func ifEqual(r reg, value int, body func()) {
+	emit("CMP $%d, %s", value, r)
+	unless("BNE", body)
+}
+
+func ifZero(r reg, then, otherwise func()) {
+	done := newLabel()
+	unless(fmt.Sprintf("CBNZ %s,", r), func() {
+		then()
+		emit("B %s", done)
+	})
+	scoped(otherwise)
+	place(done)
+}

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"math"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
+)
+
+// mapping is one element-wise function, under its name in package simd.
+type mapping struct {
+	name  string
+	arity int // a third operand is the destination, loaded into out
+	body  mapBody
+}
+
+// mapBody sets out, which may be x, to a function of x and y.
+type mapBody func(p span, out, x, y vec)
+
+var mappings = []mapping{
+	{"Identity", 1, func(p span, out, x, _ vec) { p.move(out, x) }},
+	{"Abs", 1, unary(fabs)},
+	{"Sqrt", 1, unary(fsqrt)},
+	{"Exp", 1, exp},
+	{"Add", 2, binary(fadd)},
+	{"Sub", 2, binary(fsub)},
+	{"Mul", 2, binary(fmul)},
+	{"Div", 2, binary(fdiv)},
+	{"DivOrZero", 2, func(p span, out, x, y vec) {
+		undefined := p.bank()
+		p.do(fcmeq, undefined, y, constant(0))
+		p.do(fdiv, out, x, y)
+		p.do(bic, out, out, undefined)
+	}},
+	{"Max", 2, binary(fmax)},
+	{"Min", 2, binary(fmin)},
+	{"Greater", 2, comparison(fcmgt)},
+	{"AtLeast", 2, comparison(fcmge)},
+	{"Equal", 2, comparison(fcmeq)},
+	{"Gate", 2, gate},
+	{"AddGate", 2, func(p span, out, x, y vec) {
+		p.do(fadd, out, x, y)
+		gate(p, out, out, out)
+	}},
+	{"MulAdd", 3, binary(fmla)},
+}
+
+func unary(in instruction) mapBody { return func(p span, out, x, _ vec) { p.do(in, out, x) } }
+
+func binary(in instruction) mapBody { return func(p span, out, x, y vec) { p.do(in, out, x, y) } }
+
+func comparison(in instruction) mapBody {
+	return func(p span, out, x, y vec) {
+		p.do(in, out, x, y)
+		p.do(and, out, out, constant(1))
+	}
+}
+
+func gate(p span, out, x, control vec) {
+	zeros := constant(0)
+	slope := hoisted("slope", func(v vec) { broadcast(v, argument("slope")) })
+	flat := hoisted("flat", func(v vec) { fcmeq.on(v, slope, zeros) })
+	closed, leak := p.bank(), p.bank()
+	p.do(fcmge, closed, zeros, control)
+	p.do(fmul, leak, x, slope)
+	p.do(bic, leak, leak, flat)
+	p.move(out, x)
+	p.do(bit, out, leak, closed)
+}
+
+// exp takes the steps that package spec describes.
+func exp(p span, out, x, _ vec) {
+	r, n, spare := p.bank(), p.bank(), p.bank()
+	p.do(fmin, r, x, constant(spec.ExpHighest))
+	p.do(fmax, r, r, constant(spec.ExpLowest))
+
+	p.move(n, constant(spec.Rounding))
+	p.do(fmla, n, r, constant(math.Log2E))
+	p.do(fsub, spare, n, constant(spec.Rounding))
+	p.do(fmls, r, spare, constant(spec.Ln2High))
+	p.do(fmls, r, spare, constant(spec.Ln2Low))
+
+	series := spec.ExpSeries()
+	sum, next, after := constant(series[0]), out, spare
+	for _, coefficient := range series[1:] {
+		p.move(next, constant(coefficient))
+		p.do(fmla, next, sum, r)
+		sum, next, after = next, after, next
+	}
+
+	p.do(sub, n, n, constant(spec.Rounding))
+	p.do(sshr(1), r, n)
+	p.do(sub, n, n, r)
+	for _, half := range []vec{r, n} {
+		p.do(shl(23), half, half)
+		p.do(add, half, half, constant(1))
+		p.do(fmul, out, sum, half)
+		sum = out
+	}
+}
+
+func emitMaps() []spec.Entry {
+	var items []string
+	for _, m := range mappings {
+		items = append(items, m.name+": "+function("map"+m.name, spec.MapParameters, func() {
+			specialise([]string{"a", "b"}[:min(m.arity, 2)], nil, m.emitRows)
+		}))
+	}
+	return []spec.Entry{{Field: "maps", Value: spec.List("mapKernel", items)}}
+}
+
+// source is an operand. If it is uniform, each row is one value, which stays in a register.
+type source struct {
+	row, stride reg
+	uniform     bool
+}
+
+// specialise emits body for each choice of which of the named operands are uniform.
+func specialise(names []string, chosen []source, body func([]source)) {
+	if len(names) == 0 {
+		body(chosen)
+		return
+	}
+	row, stride := parameter(names[0]), parameter(names[0]+"Row")
+	variant := func(uniform bool) func() {
+		return func() { specialise(names[1:], append(chosen, source{row, stride, uniform}), body) }
+	}
+	ifZero(parameter(names[0]+"Step"), variant(true), variant(false))
+}
+
+// startRow moves on a row. It returns how to read a span of the row it leaves, and the cursors for that.
+func (s source) startRow() (read func(span) vec, cursors []reg) {
+	defer s.row.add(s.stride)
+	if s.uniform {
+		value := newVec()
+		emit("VLD1R (%s), [V%d.S4]", s.row, value.number)
+		return func(span) vec { return value }, nil
+	}
+	cursor := copied(s.row)
+	return func(p span) vec { return p.loaded(cursor) }, []reg{cursor}
+}
+
+func (m mapping) emitRows(sources []source) {
+	dstRow, dstStride, n := parameter("dst"), parameter("dstRow"), parameter("n")
+	repeat(parameter("rows"), func() {
+		dst := copied(dstRow)
+		cursors, readers := []reg{dst}, []func(span) vec{}
+		for _, s := range sources {
+			read, own := s.startRow()
+			readers, cursors = append(readers, read), append(cursors, own...)
+		}
+		columns(n, unroll, cursors, func(p span) {
+			var operands [2]vec
+			for i, read := range readers {
+				operands[i] = read(p)
+			}
+			out := operands[0]
+			if m.arity > 2 {
+				out = p.loaded(dst)
+			} else if sources[0].uniform {
+				out = p.bank()
+			}
+			m.body(p, out, operands[0], operands[1])
+			p.store(out, dst)
+		})
+		dstRow.add(dstStride)
+	})
+}
