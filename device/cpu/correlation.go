@@ -57,7 +57,7 @@ type lattices[T simd.Float] struct {
 }
 
 func (l lattices[T]) of(line, phase int) simd.Matrix[T] {
-	return simd.Rows(l.data[(line*l.phases+phase)*l.size:][:l.size], l.row)
+	return simd.Rows(l.data[(line*l.phases+phase)*l.size:], l.row)
 }
 
 // ahead is the lattice to prefetch, if there is one, and those in use are too many to stay in the cache.
@@ -139,25 +139,28 @@ func (r correlator[T]) gradient(c *call) {
 		simd.Map(simd.Mul, dst, src, scale, count, channels, 0)
 	})
 	r.eachLattice(c, func(s *team.Scratch, line, phase, count, first, end int) {
-		band, sums := team.Take[T](s, count*row), simd.Rows(team.Take[T](s, count*others.row), others.row)
-		clear(band)
-		clear(sums.Data)
-		y, weights, step := line%r.image.H, r.square(band, row), r.Stride
-		if r.Find == ir.CorrelationB {
-			weights, step = weights.Transposed(), -step
-		}
-		for u := -r.Reach; u <= r.Reach && first < end; u++ {
-			otherY, aY := y+u*step, y
+		sums, y := simd.Rows(team.Take[T](s, count*others.row), others.row), line%r.image.H
+		bands, layers, top := team.Take[T](s, r.side*count*row), 0, 0
+		clear(bands)
+		// The lines of the other image that meet this one follow each other, from the top down.
+		for offset := -r.Reach; offset <= r.Reach && first < end; offset++ {
+			otherY, aY, u := y+offset*r.Stride, y, offset
 			if r.Find == ir.CorrelationB {
-				aY = otherY
+				aY, u = otherY, -offset
 			}
-			costs, ok := r.costsAt(operand[T](c, 0), line, aY, phase+first*r.Stride)
-			if !ok || otherY < 0 || otherY >= r.image.H {
-				continue
+			if costs, ok := r.costsAt(operand[T](c, 0), line, aY, phase+first*r.Stride); ok && otherY >= 0 && otherY < r.image.H {
+				simd.Copy(simd.Rows(bands, row).At(layers*count+first, simd.Skew), costs.At(0, (u+r.Reach)*r.side), end-first, r.side)
+				layers++
+				top = otherY - (layers-1)*r.Stride
 			}
-			simd.Copy(simd.Rows(band, row).At(first, simd.Skew), costs.At(0, (u+r.Reach)*r.side), end-first, r.side)
-			simd.AddBandTimes(simd.Band{Size: count, End: count, Reach: r.Reach}, sums, weights,
-				others.of(line-y+otherY, phase), simd.Padded[T](channels), others.ahead(line-y+otherY+step, phase))
+		}
+		weights := simd.Stack[T]{Matrix: r.square(bands, row), Step: count * row}
+		if r.Find == ir.CorrelationB {
+			weights.Matrix = weights.Transposed()
+		}
+		if clear(sums.Data); layers > 0 {
+			lines := simd.Stack[T]{Matrix: others.of(line-y+top, phase), Step: r.Stride * others.phases * others.size}
+			simd.SumBandsTimes(simd.Band{Size: count, End: count, Reach: r.Reach}, sums, weights, lines, layers, simd.Padded[T](channels))
 		}
 		simd.Copy(r.pixels(result[T](c), r.image, line, phase), sums, count, channels)
 	})

@@ -98,6 +98,7 @@ func shrunk(t *rapid.T, s ir.Shape) ir.Shape {
 func TestBroadcastingAndReducing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		large := noise(t, shape(t)...)
+		large.each(func(_ []int, v *float64) { *v = math.Abs(*v) }) // or a long sum cancels to less than its rounding
 		small := noise(t, shrunk(t, large.shape)...)
 		difference, repeated, sum, peak := zeros(large.shape...), zeros(large.shape...), zeros(small.shape...), zeros(small.shape...)
 		peak.each(func(_ []int, v *float64) { *v = math.Inf(-1) })

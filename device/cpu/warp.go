@@ -74,52 +74,65 @@ func (w warper[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
 // fill makes the table for one line, leaving out the taps that fall outside the image.
 func (w warper[T]) fill(taps simd.Taps[T], flow []T, line int, order [2]int) {
 	flow = flow[2*line*w.W:][:2*w.W]
-	y, used := float64(line%w.H), 0
+	y, right, bottom, used := float64(line%w.H), float64(w.W-1), float64(w.H-1), 0
+	across, down := linearWeights(order[0]), linearWeights(order[1])
 	taps.Start[0] = 0
 	for x := range w.W {
-		left, before, after := neighbours(float64(x)+float64(flow[2*x]), w.W, order[0], w.Border)
-		top, above, below := neighbours(y+float64(flow[2*x+1]), w.H, order[1], w.Border)
-		weights := [4]T{T(above * before), T(above * after), T(below * before), T(below * after)}
-		if at := int32(top*w.W + left); uint(left) < uint(w.W-1) && uint(top) < uint(w.H-1) {
-			index, weight := taps.Index[used:used+4], taps.Weight[used:used+4]
+		u, v := float64(x)+float64(flow[2*x]), y+float64(flow[2*x+1])
+		if u > 0 && u < right && v > 0 && v < bottom {
+			left, top := int(u), int(v)
+			before, after := across.at(u - float64(left))
+			above, below := down.at(v - float64(top))
+			at, index, weight := int32(top*w.W+left), (*[4]int32)(taps.Index[used:]), (*[4]T)(taps.Weight[used:])
 			index[0], index[1], index[2], index[3] = at, at+1, at+int32(w.W), at+int32(w.W)+1
-			weight[0], weight[1], weight[2], weight[3] = weights[0], weights[1], weights[2], weights[3]
+			weight[0], weight[1], weight[2], weight[3] = T(above*before), T(above*after), T(below*before), T(below*after)
 			used += 4
 		} else {
-			for i, weight := range weights {
-				if col, row := left+i%2, top+i/2; uint(col) < uint(w.W) && uint(row) < uint(w.H) {
-					taps.Index[used], taps.Weight[used] = int32(row*w.W+col), weight
-					used++
-				} else if math.IsNaN(float64(weight)) {
-					taps.Index[used], taps.Weight[used] = 0, weight
-					used++
-				}
-			}
+			used += w.fillAtEdge(taps.Index[used:], taps.Weight[used:], u, v, order)
 		}
 		taps.Start[x+1] = int32(used)
 	}
 }
 
-// neighbours gives the cell before a position, and the weights of that cell and
-// the next in linear interpolation, differentiated order times.
-func neighbours(position float64, length, order int, border bool) (cell int, first, second float64) {
-	const outside = -2
-	if last := float64(length - 1); !(position > 0 && position < last) {
-		switch {
-		case math.IsNaN(position):
-			return 0, position, position
-		case border && order == 0:
-			position = min(max(position, 0), last)
-		case border, position < -1, position >= last+1:
-			return outside, 0, 0
+// fillAtEdge writes the taps of a position that is not strictly inside the image, and counts them.
+func (w warper[T]) fillAtEdge(index []int32, weights []T, u, v float64, order [2]int) (used int) {
+	if math.IsNaN(u) || math.IsNaN(v) {
+		index[0], weights[0] = 0, T(math.NaN())
+		return 1
+	}
+	left, before, after := neighbours(u, w.W, order[0], w.Border)
+	top, above, below := neighbours(v, w.H, order[1], w.Border)
+	for i, weight := range [...]float64{above * before, above * after, below * before, below * after} {
+		if col, row := left+i%2, top+i/2; uint(col) < uint(w.W) && uint(row) < uint(w.H) {
+			index[used], weights[used] = int32(row*w.W+col), T(weight)
+			used++
 		}
 	}
-	cell = int(position+1) - 1
-	switch fraction := position - float64(cell); order {
-	case 0:
-		return cell, 1 - fraction, fraction
-	case 1:
-		return cell, -1, 1
+	return used
+}
+
+// weightLine gives two cells' weights as first - slope*fraction and second + slope*fraction.
+type weightLine struct{ first, second, slope float64 }
+
+// linearWeights is linear interpolation, differentiated order times.
+func linearWeights(order int) weightLine {
+	return [...]weightLine{{1, 0, 1}, {-1, 1, 0}, {}}[min(order, 2)]
+}
+
+func (l weightLine) at(fraction float64) (first, second float64) {
+	return l.first - l.slope*fraction, l.second + l.slope*fraction
+}
+
+// neighbours gives the cell before a position on one axis, and the weights of that cell and the next.
+func neighbours(position float64, length, order int, border bool) (cell int, first, second float64) {
+	const outside = -2
+	switch last := float64(length - 1); {
+	case border && order == 0:
+		position = min(max(position, 0), last)
+	case border && (position <= 0 || position >= last), position < -1, position >= last+1:
+		return outside, 0, 0
 	}
-	return outside, 0, 0
+	cell = int(math.Floor(position))
+	first, second = linearWeights(order).at(position - float64(cell))
+	return cell, first, second
 }

@@ -25,6 +25,9 @@ func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape) Kernel[T] 
 	if tiled, ok := newTiled[T](p); ok && cost[T](p, tiled) < cost(p, best) {
 		best = tiled
 	}
+	if few, ok := newNarrow[T](p); ok && few.cost() < cost(p, best) {
+		return few.kernel()
+	}
 	return newDriver(p, best).kernel()
 }
 

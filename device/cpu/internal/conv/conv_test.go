@@ -64,6 +64,9 @@ func (l layer) kernels() map[string]Kernel[float32] {
 	if s, ok := newTiled[float32](p); ok {
 		all["tiled"] = newDriver(p, scheme[float32](s)).kernel()
 	}
+	if few, ok := newNarrow[float32](p); ok {
+		all["narrow"] = few.kernel()
+	}
 	if p.k == 1 && p.n == 1 {
 		all["depthwise"] = Compile[float32](l.Conv, first, second, l.shapes[l.Find])
 	}

@@ -1,6 +1,8 @@
 package conv
 
 import (
+	"slices"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
@@ -10,64 +12,99 @@ import (
 type depthwise[T simd.Float] struct{ *problem }
 
 func (d depthwise[T]) kernel() Kernel[T] {
+	runs := d.runs()
 	if d.find == ir.ConvWeight {
-		return d.weightGradient
+		return func(t *team.Team, gradient, src, dst, _ []T) { d.weightGradient(runs, t, gradient, src, dst) }
 	}
-	return d.convolve
+	return func(t *team.Team, dst, src, weight, bias []T) { d.convolve(runs, t, dst, src, weight, bias) }
 }
 
-// eachTap gives, for one line of dst, each tap with the pixels of dst and of src that it joins.
-func (d depthwise[T]) eachTap(dst, src []T, line int, f func(tap int, to, from simd.Matrix[T], pixels int)) {
-	all := span{0, d.groups}
-	to, from := newImage(d.dst, dst, all), newImage(d.src, src, all)
-	n, y, down, across := line/d.dst.H, line%d.dst.H, d.axes[0], d.axes[1]
-	for _, vertical := range down.phases[y%down.dstStep].terms {
-		row := y/down.dstStep*down.srcStep + vertical.offset
-		if row < 0 || row >= d.src.H {
-			continue
-		}
-		for _, p := range across.phases {
-			for _, term := range p.terms {
-				if lo, hi := inside(term.offset, across.srcStep, p.positions, d.src.W); lo < hi {
-					f(vertical.tap*d.tapsAcross+term.tap, to.pixels(n, y, p.first+lo*across.dstStep, across.dstStep),
-						from.pixels(n, row, term.offset+lo*across.srcStep, across.srcStep), hi-lo)
-				}
-			}
+// eachLine gives each line of src that a line of dst reads, with the taps' row.
+func (d depthwise[T]) eachLine(y int, f func(line, tapRow int)) {
+	down := d.axes[0]
+	for _, term := range down.phases[y%down.dstStep].terms {
+		if line := y/down.dstStep*down.srcStep + term.offset; line >= 0 && line < d.src.H {
+			f(line, term.tap)
 		}
 	}
 }
 
-func (d depthwise[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
-	channels, length := d.groups, d.dst.W*d.groups
-	byTap := team.Take[T](&t.Scratch, len(weight))
-	simd.Transpose(simd.Rows(byTap, channels), simd.Rows(weight, d.taps), channels, d.taps)
-	finish := epilogue[T]{bias, d.activation}
-	t.Range(d.dst.N*d.dst.H, length*d.taps, func(_ *team.Scratch, lo, hi int) {
-		for line := lo; line < hi; line++ {
-			clear(dst[line*length:][:length])
-			d.eachTap(dst, src, line, func(tap int, to, from simd.Matrix[T], pixels int) {
-				simd.Map(simd.MulAdd, to, from, simd.Rows(byTap[tap*channels:], 0), pixels, channels, 0)
+// run is positions of a phase for which the same terms fall inside src.
+type run struct {
+	x, src, count int // the first one's pixel in dst and its first term's in src, and their number
+	terms         []term
+}
+
+func (d depthwise[T]) runs() (runs []run) {
+	across := d.axes[1]
+	for _, p := range across.phases {
+		var previous []term
+		for position := range p.positions {
+			terms := slices.DeleteFunc(slices.Clone(p.terms), func(t term) bool {
+				return position*across.srcStep+t.offset < 0 || position*across.srcStep+t.offset >= d.src.W
 			})
-			if pixels := simd.Rows(dst[line*length:], channels); !finish.isEmpty() {
+			if len(terms) > 0 && slices.Equal(terms, previous) {
+				runs[len(runs)-1].count++
+			} else if len(terms) > 0 {
+				runs = append(runs, run{p.first + position*across.dstStep, position*across.srcStep + terms[0].offset, 1, terms})
+			}
+			previous = terms
+		}
+	}
+	return runs
+}
+
+func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias []T) {
+	channels, across := d.groups, d.axes[1]
+	byTap := simd.Rows(team.Take[T](&t.Scratch, len(weight)), 0)
+	simd.Transpose(simd.Rows(byTap.Data, channels), simd.Rows(weight, d.taps), channels, d.taps)
+	to, from, finish := newImage(d.dst, dst, span{0, channels}), newImage(d.src, src, span{0, channels}), epilogue[T]{bias, d.activation}
+	t.Range(d.dst.N*d.dst.H, d.dst.W*channels*d.taps, func(s *team.Scratch, lo, hi int) {
+		room := simd.TermsIn(team.Take[int](s, 2*d.taps))
+		for i := lo; i < hi; i++ {
+			n, y := i/d.dst.H, i%d.dst.H
+			pixels := to.pixels(n, y, 0, 1)
+			clear(pixels.Data[:d.dst.W*channels])
+			for _, r := range runs {
+				terms := room[:0]
+				d.eachLine(y, func(line, tapRow int) {
+					for _, term := range r.terms {
+						terms = append(terms, simd.Term{A: from.offset(0, line, term.offset-r.terms[0].offset), B: (tapRow*d.tapsAcross + term.tap) * channels})
+					}
+				})
+				simd.Weigh(to.pixels(n, y, r.x, across.dstStep), from.pixels(n, 0, r.src, across.srcStep), byTap, terms, r.count, channels)
+			}
+			if !finish.isEmpty() {
 				finish.store(pixels, pixels, d.dst.W, channels)
 			}
 		}
 	})
 }
 
-func (d depthwise[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T) {
-	channels, lines := d.groups, d.dst.N*d.dst.H
+// weightGradient sums along each run: its pixels are the terms, and its taps the rows.
+func (d depthwise[T]) weightGradient(runs []run, t *team.Team, gradient, src, dst []T) {
+	channels, lines, across := d.groups, d.dst.N*d.dst.H, d.axes[1]
+	to, from := newImage(d.dst, dst, span{0, channels}), newImage(d.src, src, span{0, channels})
+	pixels := simd.TermsIn(team.Take[int](&t.Scratch, 2*d.dst.W))
+	for x := range pixels {
+		pixels[x] = simd.Term{A: x * across.srcStep * channels, B: x * channels}
+	}
 	shares := min(team.CeilDiv(lines, 8), 128)
 	sumShares(t, gradient, shares, func(partials []T) {
 		t.For(shares, func(s *team.Scratch, share int) {
-			byTap := team.Take[T](s, len(gradient))
-			clear(byTap)
-			for line := share * lines / shares; line < (share+1)*lines/shares; line++ {
-				d.eachTap(dst, src, line, func(tap int, to, from simd.Matrix[T], pixels int) {
-					simd.Map(simd.MulAdd, simd.Rows(byTap[tap*channels:], 0), to, from, pixels, channels, 0)
+			byTap := simd.Rows(team.Take[T](s, len(gradient)), channels)
+			clear(byTap.Data)
+			for i := share * lines / shares; i < (share+1)*lines/shares; i++ {
+				n, y := i/d.dst.H, i%d.dst.H
+				d.eachLine(y, func(line, tapRow int) {
+					for _, r := range runs {
+						dilation := r.terms[min(1, len(r.terms)-1)].offset - r.terms[0].offset
+						simd.Weigh(byTap.At(tapRow*d.tapsAcross+r.terms[0].tap, 0), from.pixels(n, line, r.src, dilation),
+							to.pixels(n, y, r.x, 0), pixels[:r.count], len(r.terms), channels)
+					}
 				})
 			}
-			simd.Transpose(simd.Rows(partials[share*len(gradient):], d.taps), simd.Rows(byTap, channels), d.taps, channels)
+			simd.Transpose(simd.Rows(partials[share*len(gradient):], d.taps), byTap, d.taps, channels)
 		})
 	})
 }

@@ -30,10 +30,13 @@ func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
 	const unit = 16 // the widest vector
 	d := &driver[T]{problem: p, scheme: s, plan: s.Outline()}
 	d.chunk = evenPieces(p.k, max(min(chunkElements/len(d.plan.products), chunkDepth/d.plan.depth), unit), unit)
-	d.panel = evenPieces(p.n, panelChannels, unit)
+	d.panel = evenPieces(p.n, max(panelChannels, min(blockElements/2/d.weightsPerChannel(), 4*panelChannels)), unit)
 	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
 	return d
 }
+
+// weightsPerChannel is the packed weights of all chunks, for one channel of dst.
+func (d *driver[T]) weightsPerChannel() int { return len(d.plan.products) * d.plan.depth * d.k }
 
 func (d *driver[T]) kernel() Kernel[T] {
 	if d.find == ir.ConvWeight {
@@ -68,7 +71,7 @@ func (d *driver[T]) takeRows(s *team.Scratch, rows int) (sources, sums planes[T]
 
 // blockRows gives as many rows as stay in the core's cache, or least if the weights do not stay there anyway.
 func (d *driver[T]) blockRows(least int) int {
-	if len(d.plan.products)*d.plan.depth*d.chunk*d.panel*d.chunks <= blockElements {
+	if d.weightsPerChannel()*d.panel <= blockElements {
 		least = 2 * simd.GemmRows
 	}
 	return max(blockElements/(d.plan.sources*d.plan.depth*d.chunk+d.plan.sums*d.panel), least)
@@ -86,12 +89,12 @@ func (d *driver[T]) upcoming(weights planes[T], i int) []T {
 // packed once, ahead, unless rows are few or weights too many; then each task packs its own.
 func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	columns, size := d.groups*d.panels, d.plan.rows
-	ahead := size > fewRows && len(d.plan.products)*d.plan.depth*d.k*d.n*d.groups <= packedLimit
+	ahead := size > fewRows && d.weightsPerChannel()*d.dst.C <= packedLimit
 	if size = fewRows; ahead {
 		size = d.blockRows(reuse)
 	}
 	blocks := team.CeilDiv(d.plan.rows, size)
-	if work := d.plan.rows * len(d.plan.products) * d.plan.depth * d.k * d.n; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
+	if work := d.plan.rows * d.weightsPerChannel() * d.dst.C; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
 		blocks = team.CeilDiv(team.CeilDiv(blocks*columns, t.Size())*t.Size(), columns)
 	}
 	size = team.CeilDiv(team.CeilDiv(d.plan.rows, blocks), simd.GemmRows) * simd.GemmRows

@@ -34,16 +34,20 @@ type product struct{ a, b, c, depth int }
 // cost estimates a scheme's cycles, on a core that retires two multiply-adds of vectors in each.
 func cost[T simd.Float](p *problem, s scheme[T]) float64 {
 	o := s.Outline()
-	vectors := func(n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }
 	depth := 0
 	for _, product := range o.products {
 		depth += product.depth
 	}
 	inner := float64(depth * p.k)
-	multiplying := inner * max(vectors(p.n)/2, 4.0/simd.GemmRows) // a lone vector waits on its latency
-	moving := float64(o.sources)*vectors(o.depth*p.k) + float64(o.sums)*vectors(p.n)
-	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors(p.n)
+	multiplying := inner * multiplyCost[T](p.n)
+	moving := float64(o.sources)*vectors[T](o.depth*p.k) + float64(o.sums)*vectors[T](p.n)
+	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors[T](p.n)
 }
+
+func vectors[T simd.Float](n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }
+
+// multiplyCost is the cycles to add one element times a row of n. A lone vector waits on its latency.
+func multiplyCost[T simd.Float](n int) float64 { return max(vectors[T](n)/2, 4.0/simd.GemmRows) }
 
 // planes is a stack of matrices of one shape.
 type planes[T simd.Float] struct {

@@ -19,40 +19,44 @@ func (b Band) block(i int) (rows, lo, cols int) {
 // run on to a whole number of vectors, so c and b need [Lanes] more columns.
 func FillBand[T Float](band Band, c, a, b Matrix[T], k int, next []T) {
 	fast, n := assembly[T](), band.Size+Lanes[T]()
-	p := product{fast, c.pointer(band.Size, n), a.pointer(band.Size, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row}
-	for i, ahead := band.First, band.shares(ir.Reinterpret[float32](next)); i < band.End; i += GemmRows {
+	p := product{fast, c.pointer(band.Size, n), a.pointer(band.Size, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row, 1, 0, 0}
+	ahead := ir.Reinterpret[float32](next)
+	for i, share := band.First, len(ahead)/((band.End-band.First)/GemmRows+1); i < band.End; i, ahead = i+GemmRows, ahead[share:] {
 		if rows, lo, cols := band.block(i); fast != nil {
-			p.block(i, lo, 0, rows, Padded[T](cols), k, false, ahead.take())
+			p.block(i, lo, 0, rows, Padded[T](cols), k, false, ahead[:share])
 		} else {
 			gemmPortable(c.At(i, lo), a.At(i, 0), b.At(0, lo), rows, Padded[T](cols), k, false)
 		}
 	}
 }
 
-// AddBandTimes adds the band of a, times b (Size × n), to c. Beside the band, a must be zero.
-func AddBandTimes[T Float](band Band, c, a, b Matrix[T], n int, next []T) {
+// Stack is matrices that lie Step elements apart.
+type Stack[T Float] struct {
+	Matrix[T]
+	Step int
+}
+
+func (s Stack[T]) layer(i int) Matrix[T] { return Matrix[T]{s.Data[i*s.Step:], s.Row, s.Col} }
+
+// SumBandsTimes sets c to the sum, over the layers, of the band of a times b (Size × n). Beside its band, a must be zero.
+func SumBandsTimes[T Float](band Band, c Matrix[T], a, b Stack[T], layers, n int) {
 	fast := assembly[T]()
-	p := product{fast, c.pointer(band.Size, n), a.pointer(band.Size, band.Size), b.pointer(band.Size, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row}
-	for i, ahead := band.First, band.shares(ir.Reinterpret[float32](next)); i < band.End; i += GemmRows {
-		if rows, lo, cols := band.block(i); fast != nil {
-			p.block(i, 0, lo, rows, n, cols, true, ahead.take())
-		} else {
-			gemmPortable(c.At(i, 0), a.At(i, lo), b.At(lo, 0), rows, n, cols, true)
+	a.layer(layers-1).pointer(band.Size, band.Size)
+	b.layer(layers-1).pointer(band.Size, n)
+	p := product{fast, c.pointer(band.Size, n), first(a.Data), first(b.Data), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row, layers, 4 * a.Step, 4 * b.Step}
+	for j := 0; j < n; j += bandPanel {
+		for i := band.First; i < band.End; i += GemmRows {
+			rows, lo, cols := band.block(i)
+			if fast != nil {
+				p.block(i, j, lo, rows, min(bandPanel, n-j), cols, false, nil)
+				continue
+			}
+			for layer := range layers {
+				gemmPortable(c.At(i, j), a.layer(layer).At(i, lo), b.layer(layer).At(lo, j), rows, min(bandPanel, n-j), cols, layer > 0)
+			}
 		}
 	}
 }
 
-// prefetchShares deals what is to be prefetched out to the blocks of a band.
-type prefetchShares struct {
-	left []float32
-	size int
-}
-
-func (b Band) shares(next []float32) prefetchShares {
-	return prefetchShares{next, len(next) / ((b.End-b.First)/GemmRows + 1)}
-}
-
-func (s *prefetchShares) take() (share []float32) {
-	share, s.left = s.left[:s.size], s.left[s.size:]
-	return share
-}
+// bandPanel is how many columns of b, in all its layers, stay in the cache while the blocks of a band pass over them.
+const bandPanel = 64

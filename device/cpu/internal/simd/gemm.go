@@ -20,7 +20,7 @@ const (
 // product is cut into calls.
 func Gemm[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
 	if fast := assembly[T](); fast != nil && k > 0 {
-		p := product{fast, c.pointer(m, n), a.pointer(m, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row}
+		p := product{fast, c.pointer(m, n), a.pointer(m, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row, 1, 0, 0}
 		p.block(0, 0, 0, m, n, k, accumulate, ir.Reinterpret[float32](next))
 		return
 	}
@@ -29,9 +29,10 @@ func Gemm[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
 
 // product is three matrices whose extents have been checked, with their strides in bytes.
 type product struct {
-	fast                   *kernels
-	c, a, b                *float32
-	cRow, aRow, aCol, bRow int
+	fast                    *kernels
+	c, a, b                 *float32
+	cRow, aRow, aCol, bRow  int
+	batches, aBatch, bBatch int // the product is the sum of this many, whose a and b lie that far apart
 }
 
 // block computes m × n elements of c from (i, j) on, out of k terms from l on.
@@ -40,13 +41,13 @@ func (p *product) block(i, j, l, m, n, k int, accumulate bool, next []float32) {
 	panel, a := len(p.fast.gemm)*p.fast.lanes, at(p.a, i*p.aRow+l*p.aCol)
 	ahead, share, step := a, 0, 0
 	if len(next) > 0 { // A panel's kernel prefetches once, or if 64 wide twice, every 4 steps of k.
-		prefetches := max((m+GemmRows-1)/GemmRows*(k/4)*max(panel/32, 1), 1)
+		prefetches := max((m+GemmRows-1)/GemmRows*(k/4)*p.batches*max(panel/32, 1), 1)
 		share = 4 * (len(next) / ((n + panel - 1) / panel))
 		ahead, step = first(next), min(share/prefetches+1, 64)
 	}
 	for done, fetched := 0, 0; done < n; done, fetched = done+panel, fetched+share {
 		p.fast.gemm[p.fast.vectors(min(panel, n-done))-1](at(p.c, i*p.cRow+4*(j+done)), a, at(p.b, l*p.bRow+4*(j+done)), at(ahead, fetched),
-			m, k, p.cRow, p.aRow, p.aCol, p.bRow, step, accumulate)
+			m, k, p.cRow, p.aRow, p.aCol, p.bRow, p.batches, p.aBatch-k*p.aCol, p.bBatch-k*p.bRow, step, accumulate)
 	}
 }
 

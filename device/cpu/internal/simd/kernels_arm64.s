@@ -84,12 +84,12 @@ l1:
 	BNE l1
 	RET
 
-// func gemm1NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
-TEXT ·gemm1NEON(SB), NOSPLIT, $0-89
+// func gemm1NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
+TEXT ·gemm1NEON(SB), NOSPLIT, $0-113
 	MOVD c+0(FP), R0
 	MOVD a+8(FP), R1
 	MOVD next+24(FP), R2
-	MOVD nextStep+80(FP), R3
+	MOVD nextStep+104(FP), R3
 	MOVD cRow+48(FP), R4
 	MOVD aRow+56(FP), R5
 	ADD R5, R5, R6
@@ -103,7 +103,7 @@ TEXT ·gemm1NEON(SB), NOSPLIT, $0-89
 	SUBS $6, R13
 	BLT l1
 l2:
-	MOVBU accumulate+88(FP), R14
+	MOVBU accumulate+112(FP), R14
 	CBNZ R14, l4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -129,12 +129,14 @@ l4:
 l3:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l5:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l5
-	SUBS $4, R17
-	BLT l6
-l7:
+	BNE l6
+	SUBS $4, R19
+	BLT l7
+l8:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F6
@@ -176,16 +178,16 @@ l7:
 	WORD $0x4faa1984 // fmla v4.4s, v12.4s, v10.s[3]
 	WORD $0x4fab1985 // fmla v5.4s, v12.4s, v11.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l7
+	SUBS $4, R19
+	BGE l8
+l7:
+	ADD $4, R19
 l6:
-	ADD $4, R17
-l5:
 	CMP $4, R5
-	BNE l8
-	SUBS $4, R17
-	BLT l9
-l10:
+	BNE l9
+	SUBS $4, R19
+	BLT l10
+l11:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F6
@@ -232,14 +234,14 @@ l10:
 	WORD $0x4f871104 // fmla v4.4s, v8.4s, v7.s[0]
 	WORD $0x4fa71105 // fmla v5.4s, v8.4s, v7.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l10
+	SUBS $4, R19
+	BGE l11
+l10:
+	ADD $4, R19
 l9:
-	ADD $4, R17
-l8:
-	SUBS $1, R17
-	BLT l11
-l12:
+	SUBS $1, R19
+	BLT l12
+l13:
 	FMOVS 0(R15), F6
 	FMOVS (R15)(R5), F7
 	FMOVS (R15)(R6), F8
@@ -255,10 +257,16 @@ l12:
 	WORD $0x4f8a1184 // fmla v4.4s, v12.4s, v10.s[0]
 	WORD $0x4f8b1185 // fmla v5.4s, v12.4s, v11.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l13
+l12:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l12
-l11:
-	ADD $1, R17
+	BNE l5
 	FMOVQ F0, 0(R0)
 	ADD R4, R0
 	FMOVQ F1, 0(R0)
@@ -277,24 +285,26 @@ l11:
 l1:
 	ADD $6, R13
 	CMP $1, R13
-	BNE l13
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l15
+	BNE l14
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l16
 	WORD $0x6f00e400 // movi v0.2d, #0x0
-	B l14
-l15:
+	B l15
+l16:
 	MOVD R0, R15
 	FMOVQ 0(R15), F0
 	ADD R4, R15
-l14:
+l15:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l17:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l16
-	SUBS $4, R17
-	BLT l17
-l18:
+	BNE l18
+	SUBS $4, R19
+	BLT l19
+l20:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F1
@@ -311,16 +321,16 @@ l18:
 	FMOVQ 0(R16), F2
 	WORD $0x4fa11840 // fmla v0.4s, v2.4s, v1.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l18
-l17:
-	ADD $4, R17
-l16:
+	SUBS $4, R19
+	BGE l20
+l19:
+	ADD $4, R19
+l18:
 	CMP $4, R5
-	BNE l19
-	SUBS $4, R17
-	BLT l20
-l21:
+	BNE l21
+	SUBS $4, R19
+	BLT l22
+l23:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVS 0(R15), F1
@@ -343,48 +353,56 @@ l21:
 	FMOVQ 0(R16), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l21
-l20:
-	ADD $4, R17
-l19:
-	SUBS $1, R17
-	BLT l22
-l23:
+	SUBS $4, R19
+	BGE l23
+l22:
+	ADD $4, R19
+l21:
+	SUBS $1, R19
+	BLT l24
+l25:
 	FMOVS 0(R15), F1
 	ADD R11, R15
 	FMOVQ 0(R16), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l25
+l24:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l23
-l22:
-	ADD $1, R17
+	BNE l17
 	FMOVQ F0, 0(R0)
 	ADD R4, R0
-l13:
+l14:
 	CMP $2, R13
-	BNE l24
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l26
+	BNE l26
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l28
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	B l25
-l26:
+	B l27
+l28:
 	MOVD R0, R15
 	FMOVQ 0(R15), F0
 	ADD R4, R15
 	FMOVQ 0(R15), F1
 	ADD R4, R15
-l25:
+l27:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
-	CMP $4, R11
-	BNE l27
-	SUBS $4, R17
-	BLT l28
+	MOVD batches+80(FP), R17
 l29:
+	MOVD k+40(FP), R19
+	CMP $4, R11
+	BNE l30
+	SUBS $4, R19
+	BLT l31
+l32:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F2
@@ -406,16 +424,16 @@ l29:
 	WORD $0x4fa21880 // fmla v0.4s, v4.4s, v2.s[3]
 	WORD $0x4fa31881 // fmla v1.4s, v4.4s, v3.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l29
-l28:
-	ADD $4, R17
-l27:
+	SUBS $4, R19
+	BGE l32
+l31:
+	ADD $4, R19
+l30:
 	CMP $4, R5
-	BNE l30
-	SUBS $4, R17
-	BLT l31
-l32:
+	BNE l33
+	SUBS $4, R19
+	BLT l34
+l35:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F2
@@ -442,14 +460,14 @@ l32:
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	WORD $0x4fa21061 // fmla v1.4s, v3.4s, v2.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l32
-l31:
-	ADD $4, R17
-l30:
-	SUBS $1, R17
-	BLT l33
+	SUBS $4, R19
+	BGE l35
 l34:
+	ADD $4, R19
+l33:
+	SUBS $1, R19
+	BLT l36
+l37:
 	FMOVS 0(R15), F2
 	FMOVS (R15)(R5), F3
 	ADD R11, R15
@@ -457,24 +475,30 @@ l34:
 	WORD $0x4f821080 // fmla v0.4s, v4.4s, v2.s[0]
 	WORD $0x4f831081 // fmla v1.4s, v4.4s, v3.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l37
+l36:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l34
-l33:
-	ADD $1, R17
+	BNE l29
 	FMOVQ F0, 0(R0)
 	ADD R4, R0
 	FMOVQ F1, 0(R0)
 	ADD R4, R0
-l24:
+l26:
 	CMP $3, R13
-	BNE l35
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l37
+	BNE l38
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l40
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	B l36
-l37:
+	B l39
+l40:
 	MOVD R0, R15
 	FMOVQ 0(R15), F0
 	ADD R4, R15
@@ -482,15 +506,17 @@ l37:
 	ADD R4, R15
 	FMOVQ 0(R15), F2
 	ADD R4, R15
-l36:
+l39:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l41:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l38
-	SUBS $4, R17
-	BLT l39
-l40:
+	BNE l42
+	SUBS $4, R19
+	BLT l43
+l44:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F3
@@ -517,16 +543,16 @@ l40:
 	WORD $0x4fa418c1 // fmla v1.4s, v6.4s, v4.s[3]
 	WORD $0x4fa518c2 // fmla v2.4s, v6.4s, v5.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l40
-l39:
-	ADD $4, R17
-l38:
-	CMP $4, R5
-	BNE l41
-	SUBS $4, R17
-	BLT l42
+	SUBS $4, R19
+	BGE l44
 l43:
+	ADD $4, R19
+l42:
+	CMP $4, R5
+	BNE l45
+	SUBS $4, R19
+	BLT l46
+l47:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F3
@@ -561,14 +587,14 @@ l43:
 	WORD $0x4fa310a1 // fmla v1.4s, v5.4s, v3.s[1]
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l43
-l42:
-	ADD $4, R17
-l41:
-	SUBS $1, R17
-	BLT l44
+	SUBS $4, R19
+	BGE l47
+l46:
+	ADD $4, R19
 l45:
+	SUBS $1, R19
+	BLT l48
+l49:
 	FMOVS 0(R15), F3
 	FMOVS (R15)(R5), F4
 	FMOVS (R15)(R6), F5
@@ -578,27 +604,33 @@ l45:
 	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
 	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l49
+l48:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l45
-l44:
-	ADD $1, R17
+	BNE l41
 	FMOVQ F0, 0(R0)
 	ADD R4, R0
 	FMOVQ F1, 0(R0)
 	ADD R4, R0
 	FMOVQ F2, 0(R0)
 	ADD R4, R0
-l35:
+l38:
 	CMP $4, R13
-	BNE l46
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l48
+	BNE l50
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l52
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	B l47
-l48:
+	B l51
+l52:
 	MOVD R0, R15
 	FMOVQ 0(R15), F0
 	ADD R4, R15
@@ -608,15 +640,17 @@ l48:
 	ADD R4, R15
 	FMOVQ 0(R15), F3
 	ADD R4, R15
-l47:
+l51:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l53:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l49
-	SUBS $4, R17
-	BLT l50
-l51:
+	BNE l54
+	SUBS $4, R19
+	BLT l55
+l56:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F4
@@ -648,16 +682,16 @@ l51:
 	WORD $0x4fa61902 // fmla v2.4s, v8.4s, v6.s[3]
 	WORD $0x4fa71903 // fmla v3.4s, v8.4s, v7.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l51
-l50:
-	ADD $4, R17
-l49:
-	CMP $4, R5
-	BNE l52
-	SUBS $4, R17
-	BLT l53
+	SUBS $4, R19
+	BGE l56
+l55:
+	ADD $4, R19
 l54:
+	CMP $4, R5
+	BNE l57
+	SUBS $4, R19
+	BLT l58
+l59:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F4
@@ -692,14 +726,14 @@ l54:
 	WORD $0x4f8418a2 // fmla v2.4s, v5.4s, v4.s[2]
 	WORD $0x4fa418a3 // fmla v3.4s, v5.4s, v4.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l54
-l53:
-	ADD $4, R17
-l52:
-	SUBS $1, R17
-	BLT l55
-l56:
+	SUBS $4, R19
+	BGE l59
+l58:
+	ADD $4, R19
+l57:
+	SUBS $1, R19
+	BLT l60
+l61:
 	FMOVS 0(R15), F4
 	FMOVS (R15)(R5), F5
 	FMOVS (R15)(R6), F6
@@ -711,10 +745,16 @@ l56:
 	WORD $0x4f861102 // fmla v2.4s, v8.4s, v6.s[0]
 	WORD $0x4f871103 // fmla v3.4s, v8.4s, v7.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l61
+l60:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l56
-l55:
-	ADD $1, R17
+	BNE l53
 	FMOVQ F0, 0(R0)
 	ADD R4, R0
 	FMOVQ F1, 0(R0)
@@ -723,18 +763,18 @@ l55:
 	ADD R4, R0
 	FMOVQ F3, 0(R0)
 	ADD R4, R0
-l46:
+l50:
 	CMP $5, R13
-	BNE l57
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l59
+	BNE l62
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l64
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	B l58
-l59:
+	B l63
+l64:
 	MOVD R0, R15
 	FMOVQ 0(R15), F0
 	ADD R4, R15
@@ -746,15 +786,17 @@ l59:
 	ADD R4, R15
 	FMOVQ 0(R15), F4
 	ADD R4, R15
-l58:
+l63:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l65:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l60
-	SUBS $4, R17
-	BLT l61
-l62:
+	BNE l66
+	SUBS $4, R19
+	BLT l67
+l68:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F5
@@ -791,16 +833,16 @@ l62:
 	WORD $0x4fa81943 // fmla v3.4s, v10.4s, v8.s[3]
 	WORD $0x4fa91944 // fmla v4.4s, v10.4s, v9.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l62
-l61:
-	ADD $4, R17
-l60:
+	SUBS $4, R19
+	BGE l68
+l67:
+	ADD $4, R19
+l66:
 	CMP $4, R5
-	BNE l63
-	SUBS $4, R17
-	BLT l64
-l65:
+	BNE l69
+	SUBS $4, R19
+	BLT l70
+l71:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F5
@@ -843,14 +885,14 @@ l65:
 	WORD $0x4fa518e3 // fmla v3.4s, v7.4s, v5.s[3]
 	WORD $0x4f8610e4 // fmla v4.4s, v7.4s, v6.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l65
-l64:
-	ADD $4, R17
-l63:
-	SUBS $1, R17
-	BLT l66
-l67:
+	SUBS $4, R19
+	BGE l71
+l70:
+	ADD $4, R19
+l69:
+	SUBS $1, R19
+	BLT l72
+l73:
 	FMOVS 0(R15), F5
 	FMOVS (R15)(R5), F6
 	FMOVS (R15)(R6), F7
@@ -864,10 +906,16 @@ l67:
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l73
+l72:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l67
-l66:
-	ADD $1, R17
+	BNE l65
 	FMOVQ F0, 0(R0)
 	ADD R4, R0
 	FMOVQ F1, 0(R0)
@@ -878,15 +926,15 @@ l66:
 	ADD R4, R0
 	FMOVQ F4, 0(R0)
 	ADD R4, R0
-l57:
+l62:
 	RET
 
-// func gemm2NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
-TEXT ·gemm2NEON(SB), NOSPLIT, $0-89
+// func gemm2NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
+TEXT ·gemm2NEON(SB), NOSPLIT, $0-113
 	MOVD c+0(FP), R0
 	MOVD a+8(FP), R1
 	MOVD next+24(FP), R2
-	MOVD nextStep+80(FP), R3
+	MOVD nextStep+104(FP), R3
 	MOVD cRow+48(FP), R4
 	MOVD aRow+56(FP), R5
 	ADD R5, R5, R6
@@ -900,7 +948,7 @@ TEXT ·gemm2NEON(SB), NOSPLIT, $0-89
 	SUBS $6, R13
 	BLT l1
 l2:
-	MOVBU accumulate+88(FP), R14
+	MOVBU accumulate+112(FP), R14
 	CBNZ R14, l4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -932,12 +980,14 @@ l4:
 l3:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l5:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l5
-	SUBS $4, R17
-	BLT l6
-l7:
+	BNE l6
+	SUBS $4, R19
+	BLT l7
+l8:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F12
@@ -1003,16 +1053,16 @@ l7:
 	WORD $0x4fb11a4a // fmla v10.4s, v18.4s, v17.s[3]
 	WORD $0x4fb11a6b // fmla v11.4s, v19.4s, v17.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l7
+	SUBS $4, R19
+	BGE l8
+l7:
+	ADD $4, R19
 l6:
-	ADD $4, R17
-l5:
 	CMP $4, R5
-	BNE l8
-	SUBS $4, R17
-	BLT l9
-l10:
+	BNE l9
+	SUBS $4, R19
+	BLT l10
+l11:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F12
@@ -1083,14 +1133,14 @@ l10:
 	WORD $0x4fad11ca // fmla v10.4s, v14.4s, v13.s[1]
 	WORD $0x4fad11eb // fmla v11.4s, v15.4s, v13.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l10
+	SUBS $4, R19
+	BGE l11
+l10:
+	ADD $4, R19
 l9:
-	ADD $4, R17
-l8:
-	SUBS $1, R17
-	BLT l11
-l12:
+	SUBS $1, R19
+	BLT l12
+l13:
 	FMOVS 0(R15), F12
 	FMOVS (R15)(R5), F13
 	FMOVS (R15)(R6), F14
@@ -1112,10 +1162,16 @@ l12:
 	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
 	WORD $0x4f91126b // fmla v11.4s, v19.4s, v17.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l13
+l12:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l12
-l11:
-	ADD $1, R17
+	BNE l5
 	FSTPQ (F0, F1), 0(R0)
 	ADD R4, R0
 	FSTPQ (F2, F3), 0(R0)
@@ -1134,25 +1190,27 @@ l11:
 l1:
 	ADD $6, R13
 	CMP $1, R13
-	BNE l13
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l15
+	BNE l14
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l16
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	B l14
-l15:
+	B l15
+l16:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	ADD R4, R15
-l14:
+l15:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l17:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l16
-	SUBS $4, R17
-	BLT l17
-l18:
+	BNE l18
+	SUBS $4, R19
+	BLT l19
+l20:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F2
@@ -1173,16 +1231,16 @@ l18:
 	WORD $0x4fa21860 // fmla v0.4s, v3.4s, v2.s[3]
 	WORD $0x4fa21881 // fmla v1.4s, v4.4s, v2.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l18
-l17:
-	ADD $4, R17
-l16:
+	SUBS $4, R19
+	BGE l20
+l19:
+	ADD $4, R19
+l18:
 	CMP $4, R5
-	BNE l19
-	SUBS $4, R17
-	BLT l20
-l21:
+	BNE l21
+	SUBS $4, R19
+	BLT l22
+l23:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVS 0(R15), F2
@@ -1209,51 +1267,59 @@ l21:
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	WORD $0x4f821081 // fmla v1.4s, v4.4s, v2.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l21
-l20:
-	ADD $4, R17
-l19:
-	SUBS $1, R17
-	BLT l22
-l23:
+	SUBS $4, R19
+	BGE l23
+l22:
+	ADD $4, R19
+l21:
+	SUBS $1, R19
+	BLT l24
+l25:
 	FMOVS 0(R15), F2
 	ADD R11, R15
 	FLDPQ 0(R16), (F3, F4)
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
 	WORD $0x4f821081 // fmla v1.4s, v4.4s, v2.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l25
+l24:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l23
-l22:
-	ADD $1, R17
+	BNE l17
 	FSTPQ (F0, F1), 0(R0)
 	ADD R4, R0
-l13:
+l14:
 	CMP $2, R13
-	BNE l24
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l26
+	BNE l26
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l28
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	B l25
-l26:
+	B l27
+l28:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	ADD R4, R15
 	FLDPQ 0(R15), (F2, F3)
 	ADD R4, R15
-l25:
+l27:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
-	CMP $4, R11
-	BNE l27
-	SUBS $4, R17
-	BLT l28
+	MOVD batches+80(FP), R17
 l29:
+	MOVD k+40(FP), R19
+	CMP $4, R11
+	BNE l30
+	SUBS $4, R19
+	BLT l31
+l32:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F4
@@ -1283,16 +1349,16 @@ l29:
 	WORD $0x4fa518c2 // fmla v2.4s, v6.4s, v5.s[3]
 	WORD $0x4fa518e3 // fmla v3.4s, v7.4s, v5.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l29
-l28:
-	ADD $4, R17
-l27:
+	SUBS $4, R19
+	BGE l32
+l31:
+	ADD $4, R19
+l30:
 	CMP $4, R5
-	BNE l30
-	SUBS $4, R17
-	BLT l31
-l32:
+	BNE l33
+	SUBS $4, R19
+	BLT l34
+l35:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F4
@@ -1327,14 +1393,14 @@ l32:
 	WORD $0x4fa410a2 // fmla v2.4s, v5.4s, v4.s[1]
 	WORD $0x4fa410c3 // fmla v3.4s, v6.4s, v4.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l32
-l31:
-	ADD $4, R17
-l30:
-	SUBS $1, R17
-	BLT l33
+	SUBS $4, R19
+	BGE l35
 l34:
+	ADD $4, R19
+l33:
+	SUBS $1, R19
+	BLT l36
+l37:
 	FMOVS 0(R15), F4
 	FMOVS (R15)(R5), F5
 	ADD R11, R15
@@ -1344,27 +1410,33 @@ l34:
 	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
 	WORD $0x4f8510e3 // fmla v3.4s, v7.4s, v5.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l37
+l36:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l34
-l33:
-	ADD $1, R17
+	BNE l29
 	FSTPQ (F0, F1), 0(R0)
 	ADD R4, R0
 	FSTPQ (F2, F3), 0(R0)
 	ADD R4, R0
-l24:
+l26:
 	CMP $3, R13
-	BNE l35
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l37
+	BNE l38
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l40
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	B l36
-l37:
+	B l39
+l40:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	ADD R4, R15
@@ -1372,15 +1444,17 @@ l37:
 	ADD R4, R15
 	FLDPQ 0(R15), (F4, F5)
 	ADD R4, R15
-l36:
+l39:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l41:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l38
-	SUBS $4, R17
-	BLT l39
-l40:
+	BNE l42
+	SUBS $4, R19
+	BLT l43
+l44:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F6
@@ -1419,16 +1493,16 @@ l40:
 	WORD $0x4fa81924 // fmla v4.4s, v9.4s, v8.s[3]
 	WORD $0x4fa81945 // fmla v5.4s, v10.4s, v8.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l40
-l39:
-	ADD $4, R17
-l38:
-	CMP $4, R5
-	BNE l41
-	SUBS $4, R17
-	BLT l42
+	SUBS $4, R19
+	BGE l44
 l43:
+	ADD $4, R19
+l42:
+	CMP $4, R5
+	BNE l45
+	SUBS $4, R19
+	BLT l46
+l47:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F6
@@ -1475,14 +1549,14 @@ l43:
 	WORD $0x4f871104 // fmla v4.4s, v8.4s, v7.s[0]
 	WORD $0x4f871125 // fmla v5.4s, v9.4s, v7.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l43
-l42:
-	ADD $4, R17
-l41:
-	SUBS $1, R17
-	BLT l44
+	SUBS $4, R19
+	BGE l47
+l46:
+	ADD $4, R19
 l45:
+	SUBS $1, R19
+	BLT l48
+l49:
 	FMOVS 0(R15), F6
 	FMOVS (R15)(R5), F7
 	FMOVS (R15)(R6), F8
@@ -1495,21 +1569,27 @@ l45:
 	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
 	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l49
+l48:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l45
-l44:
-	ADD $1, R17
+	BNE l41
 	FSTPQ (F0, F1), 0(R0)
 	ADD R4, R0
 	FSTPQ (F2, F3), 0(R0)
 	ADD R4, R0
 	FSTPQ (F4, F5), 0(R0)
 	ADD R4, R0
-l35:
+l38:
 	CMP $4, R13
-	BNE l46
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l48
+	BNE l50
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l52
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1518,8 +1598,8 @@ l35:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	B l47
-l48:
+	B l51
+l52:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	ADD R4, R15
@@ -1529,15 +1609,17 @@ l48:
 	ADD R4, R15
 	FLDPQ 0(R15), (F6, F7)
 	ADD R4, R15
-l47:
+l51:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l53:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l49
-	SUBS $4, R17
-	BLT l50
-l51:
+	BNE l54
+	SUBS $4, R19
+	BLT l55
+l56:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F8
@@ -1585,16 +1667,16 @@ l51:
 	WORD $0x4fab1986 // fmla v6.4s, v12.4s, v11.s[3]
 	WORD $0x4fab19a7 // fmla v7.4s, v13.4s, v11.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l51
-l50:
-	ADD $4, R17
-l49:
-	CMP $4, R5
-	BNE l52
-	SUBS $4, R17
-	BLT l53
+	SUBS $4, R19
+	BGE l56
+l55:
+	ADD $4, R19
 l54:
+	CMP $4, R5
+	BNE l57
+	SUBS $4, R19
+	BLT l58
+l59:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F8
@@ -1645,14 +1727,14 @@ l54:
 	WORD $0x4fa81926 // fmla v6.4s, v9.4s, v8.s[3]
 	WORD $0x4fa81947 // fmla v7.4s, v10.4s, v8.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l54
-l53:
-	ADD $4, R17
-l52:
-	SUBS $1, R17
-	BLT l55
-l56:
+	SUBS $4, R19
+	BGE l59
+l58:
+	ADD $4, R19
+l57:
+	SUBS $1, R19
+	BLT l60
+l61:
 	FMOVS 0(R15), F8
 	FMOVS (R15)(R5), F9
 	FMOVS (R15)(R6), F10
@@ -1668,10 +1750,16 @@ l56:
 	WORD $0x4f8b1186 // fmla v6.4s, v12.4s, v11.s[0]
 	WORD $0x4f8b11a7 // fmla v7.4s, v13.4s, v11.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l61
+l60:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l56
-l55:
-	ADD $1, R17
+	BNE l53
 	FSTPQ (F0, F1), 0(R0)
 	ADD R4, R0
 	FSTPQ (F2, F3), 0(R0)
@@ -1680,11 +1768,11 @@ l55:
 	ADD R4, R0
 	FSTPQ (F6, F7), 0(R0)
 	ADD R4, R0
-l46:
+l50:
 	CMP $5, R13
-	BNE l57
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l59
+	BNE l62
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l64
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -1695,8 +1783,8 @@ l46:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	B l58
-l59:
+	B l63
+l64:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	ADD R4, R15
@@ -1708,15 +1796,17 @@ l59:
 	ADD R4, R15
 	FLDPQ 0(R15), (F8, F9)
 	ADD R4, R15
-l58:
+l63:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l65:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l60
-	SUBS $4, R17
-	BLT l61
-l62:
+	BNE l66
+	SUBS $4, R19
+	BLT l67
+l68:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F10
@@ -1773,16 +1863,16 @@ l62:
 	WORD $0x4fae19e8 // fmla v8.4s, v15.4s, v14.s[3]
 	WORD $0x4fae1a09 // fmla v9.4s, v16.4s, v14.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l62
-l61:
-	ADD $4, R17
-l60:
+	SUBS $4, R19
+	BGE l68
+l67:
+	ADD $4, R19
+l66:
 	CMP $4, R5
-	BNE l63
-	SUBS $4, R17
-	BLT l64
-l65:
+	BNE l69
+	SUBS $4, R19
+	BLT l70
+l71:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F10
@@ -1845,14 +1935,14 @@ l65:
 	WORD $0x4f8b1188 // fmla v8.4s, v12.4s, v11.s[0]
 	WORD $0x4f8b11a9 // fmla v9.4s, v13.4s, v11.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l65
-l64:
-	ADD $4, R17
-l63:
-	SUBS $1, R17
-	BLT l66
-l67:
+	SUBS $4, R19
+	BGE l71
+l70:
+	ADD $4, R19
+l69:
+	SUBS $1, R19
+	BLT l72
+l73:
 	FMOVS 0(R15), F10
 	FMOVS (R15)(R5), F11
 	FMOVS (R15)(R6), F12
@@ -1871,10 +1961,16 @@ l67:
 	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
 	WORD $0x4f8e1209 // fmla v9.4s, v16.4s, v14.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l73
+l72:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l67
-l66:
-	ADD $1, R17
+	BNE l65
 	FSTPQ (F0, F1), 0(R0)
 	ADD R4, R0
 	FSTPQ (F2, F3), 0(R0)
@@ -1885,15 +1981,15 @@ l66:
 	ADD R4, R0
 	FSTPQ (F8, F9), 0(R0)
 	ADD R4, R0
-l57:
+l62:
 	RET
 
-// func gemm3NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
-TEXT ·gemm3NEON(SB), NOSPLIT, $0-89
+// func gemm3NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
+TEXT ·gemm3NEON(SB), NOSPLIT, $0-113
 	MOVD c+0(FP), R0
 	MOVD a+8(FP), R1
 	MOVD next+24(FP), R2
-	MOVD nextStep+80(FP), R3
+	MOVD nextStep+104(FP), R3
 	MOVD cRow+48(FP), R4
 	MOVD aRow+56(FP), R5
 	ADD R5, R5, R6
@@ -1907,7 +2003,7 @@ TEXT ·gemm3NEON(SB), NOSPLIT, $0-89
 	SUBS $6, R13
 	BLT l1
 l2:
-	MOVBU accumulate+88(FP), R14
+	MOVBU accumulate+112(FP), R14
 	CBNZ R14, l4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -1951,12 +2047,14 @@ l4:
 l3:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l5:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l5
-	SUBS $4, R17
-	BLT l6
-l7:
+	BNE l6
+	SUBS $4, R19
+	BLT l7
+l8:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F18
@@ -2050,16 +2148,16 @@ l7:
 	WORD $0x4fb61b0e // fmla v14.4s, v24.4s, v22.s[3]
 	WORD $0x4fb71b11 // fmla v17.4s, v24.4s, v23.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l7
+	SUBS $4, R19
+	BGE l8
+l7:
+	ADD $4, R19
 l6:
-	ADD $4, R17
-l5:
 	CMP $4, R5
-	BNE l8
-	SUBS $4, R17
-	BLT l9
-l10:
+	BNE l9
+	SUBS $4, R19
+	BLT l10
+l11:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F18
@@ -2158,14 +2256,14 @@ l10:
 	WORD $0x4f93128e // fmla v14.4s, v20.4s, v19.s[0]
 	WORD $0x4fb31291 // fmla v17.4s, v20.4s, v19.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l10
+	SUBS $4, R19
+	BGE l11
+l10:
+	ADD $4, R19
 l9:
-	ADD $4, R17
-l8:
-	SUBS $1, R17
-	BLT l11
-l12:
+	SUBS $1, R19
+	BLT l12
+l13:
 	FMOVS 0(R15), F18
 	FMOVS (R15)(R5), F19
 	FMOVS (R15)(R6), F20
@@ -2194,10 +2292,16 @@ l12:
 	WORD $0x4f96130e // fmla v14.4s, v24.4s, v22.s[0]
 	WORD $0x4f971311 // fmla v17.4s, v24.4s, v23.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l13
+l12:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l12
-l11:
-	ADD $1, R17
+	BNE l5
 	FSTPQ (F0, F1), 0(R0)
 	FMOVQ F2, 32(R0)
 	ADD R4, R0
@@ -2222,27 +2326,29 @@ l11:
 l1:
 	ADD $6, R13
 	CMP $1, R13
-	BNE l13
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l15
+	BNE l14
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l16
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	B l14
-l15:
+	B l15
+l16:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FMOVQ 32(R15), F2
 	ADD R4, R15
-l14:
+l15:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l17:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l16
-	SUBS $4, R17
-	BLT l17
-l18:
+	BNE l18
+	SUBS $4, R19
+	BLT l19
+l20:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F3
@@ -2271,16 +2377,16 @@ l18:
 	FMOVQ 32(R16), F4
 	WORD $0x4fa31882 // fmla v2.4s, v4.4s, v3.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l18
-l17:
-	ADD $4, R17
-l16:
+	SUBS $4, R19
+	BGE l20
+l19:
+	ADD $4, R19
+l18:
 	CMP $4, R5
-	BNE l19
-	SUBS $4, R17
-	BLT l20
-l21:
+	BNE l21
+	SUBS $4, R19
+	BLT l22
+l23:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVS 0(R15), F3
@@ -2315,14 +2421,14 @@ l21:
 	FMOVQ 32(R16), F4
 	WORD $0x4f831082 // fmla v2.4s, v4.4s, v3.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l21
-l20:
-	ADD $4, R17
-l19:
-	SUBS $1, R17
-	BLT l22
-l23:
+	SUBS $4, R19
+	BGE l23
+l22:
+	ADD $4, R19
+l21:
+	SUBS $1, R19
+	BLT l24
+l25:
 	FMOVS 0(R15), F3
 	ADD R11, R15
 	FLDPQ 0(R16), (F4, F5)
@@ -2331,26 +2437,32 @@ l23:
 	FMOVQ 32(R16), F4
 	WORD $0x4f831082 // fmla v2.4s, v4.4s, v3.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l25
+l24:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l23
-l22:
-	ADD $1, R17
+	BNE l17
 	FSTPQ (F0, F1), 0(R0)
 	FMOVQ F2, 32(R0)
 	ADD R4, R0
-l13:
+l14:
 	CMP $2, R13
-	BNE l24
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l26
+	BNE l26
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l28
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	B l25
-l26:
+	B l27
+l28:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FMOVQ 32(R15), F2
@@ -2358,15 +2470,17 @@ l26:
 	FLDPQ 0(R15), (F3, F4)
 	FMOVQ 32(R15), F5
 	ADD R4, R15
-l25:
+l27:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
-	CMP $4, R11
-	BNE l27
-	SUBS $4, R17
-	BLT l28
+	MOVD batches+80(FP), R17
 l29:
+	MOVD k+40(FP), R19
+	CMP $4, R11
+	BNE l30
+	SUBS $4, R19
+	BLT l31
+l32:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F6
@@ -2408,16 +2522,16 @@ l29:
 	WORD $0x4fa61902 // fmla v2.4s, v8.4s, v6.s[3]
 	WORD $0x4fa71905 // fmla v5.4s, v8.4s, v7.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l29
-l28:
-	ADD $4, R17
-l27:
+	SUBS $4, R19
+	BGE l32
+l31:
+	ADD $4, R19
+l30:
 	CMP $4, R5
-	BNE l30
-	SUBS $4, R17
-	BLT l31
-l32:
+	BNE l33
+	SUBS $4, R19
+	BLT l34
+l35:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F6
@@ -2464,14 +2578,14 @@ l32:
 	WORD $0x4f8610e2 // fmla v2.4s, v7.4s, v6.s[0]
 	WORD $0x4fa610e5 // fmla v5.4s, v7.4s, v6.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l32
-l31:
-	ADD $4, R17
-l30:
-	SUBS $1, R17
-	BLT l33
+	SUBS $4, R19
+	BGE l35
 l34:
+	ADD $4, R19
+l33:
+	SUBS $1, R19
+	BLT l36
+l37:
 	FMOVS 0(R15), F6
 	FMOVS (R15)(R5), F7
 	ADD R11, R15
@@ -2484,21 +2598,27 @@ l34:
 	WORD $0x4f861102 // fmla v2.4s, v8.4s, v6.s[0]
 	WORD $0x4f871105 // fmla v5.4s, v8.4s, v7.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l37
+l36:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l34
-l33:
-	ADD $1, R17
+	BNE l29
 	FSTPQ (F0, F1), 0(R0)
 	FMOVQ F2, 32(R0)
 	ADD R4, R0
 	FSTPQ (F3, F4), 0(R0)
 	FMOVQ F5, 32(R0)
 	ADD R4, R0
-l24:
+l26:
 	CMP $3, R13
-	BNE l35
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l37
+	BNE l38
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l40
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2508,8 +2628,8 @@ l24:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
-	B l36
-l37:
+	B l39
+l40:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FMOVQ 32(R15), F2
@@ -2520,15 +2640,17 @@ l37:
 	FLDPQ 0(R15), (F6, F7)
 	FMOVQ 32(R15), F8
 	ADD R4, R15
-l36:
+l39:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l41:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l38
-	SUBS $4, R17
-	BLT l39
-l40:
+	BNE l42
+	SUBS $4, R19
+	BLT l43
+l44:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F9
@@ -2583,16 +2705,16 @@ l40:
 	WORD $0x4faa1985 // fmla v5.4s, v12.4s, v10.s[3]
 	WORD $0x4fab1988 // fmla v8.4s, v12.4s, v11.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l40
-l39:
-	ADD $4, R17
-l38:
-	CMP $4, R5
-	BNE l41
-	SUBS $4, R17
-	BLT l42
+	SUBS $4, R19
+	BGE l44
 l43:
+	ADD $4, R19
+l42:
+	CMP $4, R5
+	BNE l45
+	SUBS $4, R19
+	BLT l46
+l47:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F9
@@ -2655,14 +2777,14 @@ l43:
 	WORD $0x4fa91165 // fmla v5.4s, v11.4s, v9.s[1]
 	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l43
-l42:
-	ADD $4, R17
-l41:
-	SUBS $1, R17
-	BLT l44
+	SUBS $4, R19
+	BGE l47
+l46:
+	ADD $4, R19
 l45:
+	SUBS $1, R19
+	BLT l48
+l49:
 	FMOVS 0(R15), F9
 	FMOVS (R15)(R5), F10
 	FMOVS (R15)(R6), F11
@@ -2679,10 +2801,16 @@ l45:
 	WORD $0x4f8a1185 // fmla v5.4s, v12.4s, v10.s[0]
 	WORD $0x4f8b1188 // fmla v8.4s, v12.4s, v11.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l49
+l48:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l45
-l44:
-	ADD $1, R17
+	BNE l41
 	FSTPQ (F0, F1), 0(R0)
 	FMOVQ F2, 32(R0)
 	ADD R4, R0
@@ -2692,11 +2820,11 @@ l44:
 	FSTPQ (F6, F7), 0(R0)
 	FMOVQ F8, 32(R0)
 	ADD R4, R0
-l35:
+l38:
 	CMP $4, R13
-	BNE l46
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l48
+	BNE l50
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l52
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2709,8 +2837,8 @@ l35:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	B l47
-l48:
+	B l51
+l52:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FMOVQ 32(R15), F2
@@ -2724,15 +2852,17 @@ l48:
 	FLDPQ 0(R15), (F9, F10)
 	FMOVQ 32(R15), F11
 	ADD R4, R15
-l47:
+l51:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l53:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l49
-	SUBS $4, R17
-	BLT l50
-l51:
+	BNE l54
+	SUBS $4, R19
+	BLT l55
+l56:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F12
@@ -2800,16 +2930,16 @@ l51:
 	WORD $0x4fae1a08 // fmla v8.4s, v16.4s, v14.s[3]
 	WORD $0x4faf1a0b // fmla v11.4s, v16.4s, v15.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l51
-l50:
-	ADD $4, R17
-l49:
-	CMP $4, R5
-	BNE l52
-	SUBS $4, R17
-	BLT l53
+	SUBS $4, R19
+	BGE l56
+l55:
+	ADD $4, R19
 l54:
+	CMP $4, R5
+	BNE l57
+	SUBS $4, R19
+	BLT l58
+l59:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F12
@@ -2880,14 +3010,14 @@ l54:
 	WORD $0x4f8c19a8 // fmla v8.4s, v13.4s, v12.s[2]
 	WORD $0x4fac19ab // fmla v11.4s, v13.4s, v12.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l54
-l53:
-	ADD $4, R17
-l52:
-	SUBS $1, R17
-	BLT l55
-l56:
+	SUBS $4, R19
+	BGE l59
+l58:
+	ADD $4, R19
+l57:
+	SUBS $1, R19
+	BLT l60
+l61:
 	FMOVS 0(R15), F12
 	FMOVS (R15)(R5), F13
 	FMOVS (R15)(R6), F14
@@ -2908,10 +3038,16 @@ l56:
 	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
 	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l61
+l60:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l56
-l55:
-	ADD $1, R17
+	BNE l53
 	FSTPQ (F0, F1), 0(R0)
 	FMOVQ F2, 32(R0)
 	ADD R4, R0
@@ -2924,11 +3060,11 @@ l55:
 	FSTPQ (F9, F10), 0(R0)
 	FMOVQ F11, 32(R0)
 	ADD R4, R0
-l46:
+l50:
 	CMP $5, R13
-	BNE l57
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l59
+	BNE l62
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l64
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -2944,8 +3080,8 @@ l46:
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
-	B l58
-l59:
+	B l63
+l64:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FMOVQ 32(R15), F2
@@ -2962,15 +3098,17 @@ l59:
 	FLDPQ 0(R15), (F12, F13)
 	FMOVQ 32(R15), F14
 	ADD R4, R15
-l58:
+l63:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l65:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l60
-	SUBS $4, R17
-	BLT l61
-l62:
+	BNE l66
+	SUBS $4, R19
+	BLT l67
+l68:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F15
@@ -3051,16 +3189,16 @@ l62:
 	WORD $0x4fb21a8b // fmla v11.4s, v20.4s, v18.s[3]
 	WORD $0x4fb31a8e // fmla v14.4s, v20.4s, v19.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l62
-l61:
-	ADD $4, R17
-l60:
+	SUBS $4, R19
+	BGE l68
+l67:
+	ADD $4, R19
+l66:
 	CMP $4, R5
-	BNE l63
-	SUBS $4, R17
-	BLT l64
-l65:
+	BNE l69
+	SUBS $4, R19
+	BLT l70
+l71:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F15
@@ -3147,14 +3285,14 @@ l65:
 	WORD $0x4faf1a2b // fmla v11.4s, v17.4s, v15.s[3]
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l65
-l64:
-	ADD $4, R17
-l63:
-	SUBS $1, R17
-	BLT l66
-l67:
+	SUBS $4, R19
+	BGE l71
+l70:
+	ADD $4, R19
+l69:
+	SUBS $1, R19
+	BLT l72
+l73:
 	FMOVS 0(R15), F15
 	FMOVS (R15)(R5), F16
 	FMOVS (R15)(R6), F17
@@ -3179,10 +3317,16 @@ l67:
 	WORD $0x4f92128b // fmla v11.4s, v20.4s, v18.s[0]
 	WORD $0x4f93128e // fmla v14.4s, v20.4s, v19.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l73
+l72:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l67
-l66:
-	ADD $1, R17
+	BNE l65
 	FSTPQ (F0, F1), 0(R0)
 	FMOVQ F2, 32(R0)
 	ADD R4, R0
@@ -3198,15 +3342,15 @@ l66:
 	FSTPQ (F12, F13), 0(R0)
 	FMOVQ F14, 32(R0)
 	ADD R4, R0
-l57:
+l62:
 	RET
 
-// func gemm4NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
-TEXT ·gemm4NEON(SB), NOSPLIT, $0-89
+// func gemm4NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
+TEXT ·gemm4NEON(SB), NOSPLIT, $0-113
 	MOVD c+0(FP), R0
 	MOVD a+8(FP), R1
 	MOVD next+24(FP), R2
-	MOVD nextStep+80(FP), R3
+	MOVD nextStep+104(FP), R3
 	MOVD cRow+48(FP), R4
 	MOVD aRow+56(FP), R5
 	ADD R5, R5, R6
@@ -3220,7 +3364,7 @@ TEXT ·gemm4NEON(SB), NOSPLIT, $0-89
 	SUBS $6, R13
 	BLT l1
 l2:
-	MOVBU accumulate+88(FP), R14
+	MOVBU accumulate+112(FP), R14
 	CBNZ R14, l4
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
@@ -3270,12 +3414,14 @@ l4:
 l3:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l5:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l5
-	SUBS $4, R17
-	BLT l6
-l7:
+	BNE l6
+	SUBS $4, R19
+	BLT l7
+l8:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F24
@@ -3393,16 +3539,16 @@ l7:
 	WORD $0x4fbd1bd6 // fmla v22.4s, v30.4s, v29.s[3]
 	WORD $0x4fbd1bf7 // fmla v23.4s, v31.4s, v29.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l7
+	SUBS $4, R19
+	BGE l8
+l7:
+	ADD $4, R19
 l6:
-	ADD $4, R17
-l5:
 	CMP $4, R5
-	BNE l8
-	SUBS $4, R17
-	BLT l9
-l10:
+	BNE l9
+	SUBS $4, R19
+	BLT l10
+l11:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F24
@@ -3525,14 +3671,14 @@ l10:
 	WORD $0x4fb91356 // fmla v22.4s, v26.4s, v25.s[1]
 	WORD $0x4fb91377 // fmla v23.4s, v27.4s, v25.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l10
+	SUBS $4, R19
+	BGE l11
+l10:
+	ADD $4, R19
 l9:
-	ADD $4, R17
-l8:
-	SUBS $1, R17
-	BLT l11
-l12:
+	SUBS $1, R19
+	BLT l12
+l13:
 	FMOVS 0(R15), F24
 	FMOVS (R15)(R5), F25
 	FMOVS (R15)(R6), F26
@@ -3567,10 +3713,16 @@ l12:
 	WORD $0x4f9d13d6 // fmla v22.4s, v30.4s, v29.s[0]
 	WORD $0x4f9d13f7 // fmla v23.4s, v31.4s, v29.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l13
+l12:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l12
-l11:
-	ADD $1, R17
+	BNE l5
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD R4, R0
@@ -3595,28 +3747,30 @@ l11:
 l1:
 	ADD $6, R13
 	CMP $1, R13
-	BNE l13
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l15
+	BNE l14
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l16
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	B l14
-l15:
+	B l15
+l16:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
 	ADD R4, R15
-l14:
+l15:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l17:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l16
-	SUBS $4, R17
-	BLT l17
-l18:
+	BNE l18
+	SUBS $4, R19
+	BLT l19
+l20:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F4
@@ -3649,16 +3803,16 @@ l18:
 	WORD $0x4fa418a2 // fmla v2.4s, v5.4s, v4.s[3]
 	WORD $0x4fa418c3 // fmla v3.4s, v6.4s, v4.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l18
-l17:
-	ADD $4, R17
-l16:
+	SUBS $4, R19
+	BGE l20
+l19:
+	ADD $4, R19
+l18:
 	CMP $4, R5
-	BNE l19
-	SUBS $4, R17
-	BLT l20
-l21:
+	BNE l21
+	SUBS $4, R19
+	BLT l22
+l23:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVS 0(R15), F4
@@ -3697,14 +3851,14 @@ l21:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l21
-l20:
-	ADD $4, R17
-l19:
-	SUBS $1, R17
-	BLT l22
-l23:
+	SUBS $4, R19
+	BGE l23
+l22:
+	ADD $4, R19
+l21:
+	SUBS $1, R19
+	BLT l24
+l25:
 	FMOVS 0(R15), F4
 	ADD R11, R15
 	FLDPQ 0(R16), (F5, F6)
@@ -3714,18 +3868,24 @@ l23:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	WORD $0x4f8410c3 // fmla v3.4s, v6.4s, v4.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l25
+l24:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l23
-l22:
-	ADD $1, R17
+	BNE l17
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD R4, R0
-l13:
+l14:
 	CMP $2, R13
-	BNE l24
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l26
+	BNE l26
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l28
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3734,8 +3894,8 @@ l13:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	B l25
-l26:
+	B l27
+l28:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -3743,15 +3903,17 @@ l26:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	ADD R4, R15
-l25:
+l27:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
-	CMP $4, R11
-	BNE l27
-	SUBS $4, R17
-	BLT l28
+	MOVD batches+80(FP), R17
 l29:
+	MOVD k+40(FP), R19
+	CMP $4, R11
+	BNE l30
+	SUBS $4, R19
+	BLT l31
+l32:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F8
@@ -3801,16 +3963,16 @@ l29:
 	WORD $0x4fa91946 // fmla v6.4s, v10.4s, v9.s[3]
 	WORD $0x4fa91967 // fmla v7.4s, v11.4s, v9.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l29
-l28:
-	ADD $4, R17
-l27:
+	SUBS $4, R19
+	BGE l32
+l31:
+	ADD $4, R19
+l30:
 	CMP $4, R5
-	BNE l30
-	SUBS $4, R17
-	BLT l31
-l32:
+	BNE l33
+	SUBS $4, R19
+	BLT l34
+l35:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F8
@@ -3865,14 +4027,14 @@ l32:
 	WORD $0x4fa81126 // fmla v6.4s, v9.4s, v8.s[1]
 	WORD $0x4fa81147 // fmla v7.4s, v10.4s, v8.s[1]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l32
-l31:
-	ADD $4, R17
-l30:
-	SUBS $1, R17
-	BLT l33
+	SUBS $4, R19
+	BGE l35
 l34:
+	ADD $4, R19
+l33:
+	SUBS $1, R19
+	BLT l36
+l37:
 	FMOVS 0(R15), F8
 	FMOVS (R15)(R5), F9
 	ADD R11, R15
@@ -3887,21 +4049,27 @@ l34:
 	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
 	WORD $0x4f891167 // fmla v7.4s, v11.4s, v9.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l37
+l36:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l34
-l33:
-	ADD $1, R17
+	BNE l29
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD R4, R0
 	FSTPQ (F4, F5), 0(R0)
 	FSTPQ (F6, F7), 32(R0)
 	ADD R4, R0
-l24:
+l26:
 	CMP $3, R13
-	BNE l35
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l37
+	BNE l38
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l40
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -3914,8 +4082,8 @@ l24:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	B l36
-l37:
+	B l39
+l40:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -3926,15 +4094,17 @@ l37:
 	FLDPQ 0(R15), (F8, F9)
 	FLDPQ 32(R15), (F10, F11)
 	ADD R4, R15
-l36:
+l39:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l41:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l38
-	SUBS $4, R17
-	BLT l39
-l40:
+	BNE l42
+	SUBS $4, R19
+	BLT l43
+l44:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F12
@@ -4001,16 +4171,16 @@ l40:
 	WORD $0x4fae19ea // fmla v10.4s, v15.4s, v14.s[3]
 	WORD $0x4fae1a0b // fmla v11.4s, v16.4s, v14.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l40
-l39:
-	ADD $4, R17
-l38:
-	CMP $4, R5
-	BNE l41
-	SUBS $4, R17
-	BLT l42
+	SUBS $4, R19
+	BGE l44
 l43:
+	ADD $4, R19
+l42:
+	CMP $4, R5
+	BNE l45
+	SUBS $4, R19
+	BLT l46
+l47:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVD 0(R15), F12
@@ -4085,14 +4255,14 @@ l43:
 	WORD $0x4f8d11ca // fmla v10.4s, v14.4s, v13.s[0]
 	WORD $0x4f8d11eb // fmla v11.4s, v15.4s, v13.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l43
-l42:
-	ADD $4, R17
-l41:
-	SUBS $1, R17
-	BLT l44
+	SUBS $4, R19
+	BGE l47
+l46:
+	ADD $4, R19
 l45:
+	SUBS $1, R19
+	BLT l48
+l49:
 	FMOVS 0(R15), F12
 	FMOVS (R15)(R5), F13
 	FMOVS (R15)(R6), F14
@@ -4112,10 +4282,16 @@ l45:
 	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
 	WORD $0x4f8e120b // fmla v11.4s, v16.4s, v14.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l49
+l48:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l45
-l44:
-	ADD $1, R17
+	BNE l41
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD R4, R0
@@ -4125,11 +4301,11 @@ l44:
 	FSTPQ (F8, F9), 0(R0)
 	FSTPQ (F10, F11), 32(R0)
 	ADD R4, R0
-l35:
+l38:
 	CMP $4, R13
-	BNE l46
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l48
+	BNE l50
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l52
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -4146,8 +4322,8 @@ l35:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	B l47
-l48:
+	B l51
+l52:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -4161,15 +4337,17 @@ l48:
 	FLDPQ 0(R15), (F12, F13)
 	FLDPQ 32(R15), (F14, F15)
 	ADD R4, R15
-l47:
+l51:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l53:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l49
-	SUBS $4, R17
-	BLT l50
-l51:
+	BNE l54
+	SUBS $4, R19
+	BLT l55
+l56:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F16
@@ -4253,16 +4431,16 @@ l51:
 	WORD $0x4fb31a8e // fmla v14.4s, v20.4s, v19.s[3]
 	WORD $0x4fb31aaf // fmla v15.4s, v21.4s, v19.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l51
-l50:
-	ADD $4, R17
-l49:
-	CMP $4, R5
-	BNE l52
-	SUBS $4, R17
-	BLT l53
+	SUBS $4, R19
+	BGE l56
+l55:
+	ADD $4, R19
 l54:
+	CMP $4, R5
+	BNE l57
+	SUBS $4, R19
+	BLT l58
+l59:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F16
@@ -4349,14 +4527,14 @@ l54:
 	WORD $0x4fb01a2e // fmla v14.4s, v17.4s, v16.s[3]
 	WORD $0x4fb01a4f // fmla v15.4s, v18.4s, v16.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l54
-l53:
-	ADD $4, R17
-l52:
-	SUBS $1, R17
-	BLT l55
-l56:
+	SUBS $4, R19
+	BGE l59
+l58:
+	ADD $4, R19
+l57:
+	SUBS $1, R19
+	BLT l60
+l61:
 	FMOVS 0(R15), F16
 	FMOVS (R15)(R5), F17
 	FMOVS (R15)(R6), F18
@@ -4381,10 +4559,16 @@ l56:
 	WORD $0x4f93128e // fmla v14.4s, v20.4s, v19.s[0]
 	WORD $0x4f9312af // fmla v15.4s, v21.4s, v19.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l61
+l60:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l56
-l55:
-	ADD $1, R17
+	BNE l53
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD R4, R0
@@ -4397,11 +4581,11 @@ l55:
 	FSTPQ (F12, F13), 0(R0)
 	FSTPQ (F14, F15), 32(R0)
 	ADD R4, R0
-l46:
+l50:
 	CMP $5, R13
-	BNE l57
-	MOVBU accumulate+88(FP), R14
-	CBNZ R14, l59
+	BNE l62
+	MOVBU accumulate+112(FP), R14
+	CBNZ R14, l64
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -4422,8 +4606,8 @@ l46:
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	B l58
-l59:
+	B l63
+l64:
 	MOVD R0, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -4440,15 +4624,17 @@ l59:
 	FLDPQ 0(R15), (F16, F17)
 	FLDPQ 32(R15), (F18, F19)
 	ADD R4, R15
-l58:
+l63:
 	MOVD R1, R15
 	MOVD b+16(FP), R16
-	MOVD k+40(FP), R17
+	MOVD batches+80(FP), R17
+l65:
+	MOVD k+40(FP), R19
 	CMP $4, R11
-	BNE l60
-	SUBS $4, R17
-	BLT l61
-l62:
+	BNE l66
+	SUBS $4, R19
+	BLT l67
+l68:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F20
@@ -4549,16 +4735,16 @@ l62:
 	WORD $0x4fb81b32 // fmla v18.4s, v25.4s, v24.s[3]
 	WORD $0x4fb81b53 // fmla v19.4s, v26.4s, v24.s[3]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l62
-l61:
-	ADD $4, R17
-l60:
+	SUBS $4, R19
+	BGE l68
+l67:
+	ADD $4, R19
+l66:
 	CMP $4, R5
-	BNE l63
-	SUBS $4, R17
-	BLT l64
-l65:
+	BNE l69
+	SUBS $4, R19
+	BLT l70
+l71:
 	PRFM (R2), PLDL2KEEP
 	ADD R3, R2
 	FMOVQ 0(R15), F20
@@ -4665,14 +4851,14 @@ l65:
 	WORD $0x4f9512d2 // fmla v18.4s, v22.4s, v21.s[0]
 	WORD $0x4f9512f3 // fmla v19.4s, v23.4s, v21.s[0]
 	ADD R12, R16
-	SUBS $4, R17
-	BGE l65
-l64:
-	ADD $4, R17
-l63:
-	SUBS $1, R17
-	BLT l66
-l67:
+	SUBS $4, R19
+	BGE l71
+l70:
+	ADD $4, R19
+l69:
+	SUBS $1, R19
+	BLT l72
+l73:
 	FMOVS 0(R15), F20
 	FMOVS (R15)(R5), F21
 	FMOVS (R15)(R6), F22
@@ -4702,10 +4888,16 @@ l67:
 	WORD $0x4f981332 // fmla v18.4s, v25.4s, v24.s[0]
 	WORD $0x4f981353 // fmla v19.4s, v26.4s, v24.s[0]
 	ADD R12, R16
+	SUBS $1, R19
+	BGE l73
+l72:
+	ADD $1, R19
+	MOVD aSkip+88(FP), R19
+	ADD R19, R15
+	MOVD bSkip+96(FP), R19
+	ADD R19, R16
 	SUBS $1, R17
-	BGE l67
-l66:
-	ADD $1, R17
+	BNE l65
 	FSTPQ (F0, F1), 0(R0)
 	FSTPQ (F2, F3), 32(R0)
 	ADD R4, R0
@@ -4721,7 +4913,7 @@ l66:
 	FSTPQ (F16, F17), 0(R0)
 	FSTPQ (F18, F19), 32(R0)
 	ADD R4, R0
-l57:
+l62:
 	RET
 
 // func mapIdentityNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
@@ -9956,6 +10148,119 @@ l14:
 l6:
 	ADD $4, R0
 	ADD R5, R4
+	SUBS $1, R7
+	BNE l1
+	RET
+
+// func weighNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
+TEXT ·weighNEON(SB), NOSPLIT, $0-80
+	MOVD n+48(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD a+8(FP), R2
+	MOVD b+16(FP), R3
+	MOVD dstRow+56(FP), R4
+	MOVD aRow+64(FP), R5
+	MOVD bRow+72(FP), R6
+	MOVD rows+40(FP), R7
+l1:
+	MOVD R1, R8
+	MOVD R2, R9
+	MOVD R3, R10
+	MOVD R0, R11
+	SUBS $16, R11
+	BLT l2
+l3:
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	MOVD terms+24(FP), R12
+	MOVD count+32(FP), R13
+l4:
+	LDP.P 16(R12), (R14, R15)
+	ADD R14<<2, R9, R14
+	ADD R15<<2, R10, R15
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 32(R15), (F10, F11)
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
+	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
+	WORD $0x4e2bcce3 // fmla v3.4s, v7.4s, v11.4s
+	SUBS $1, R13
+	BNE l4
+	FSTPQ (F0, F1), 0(R8)
+	FSTPQ (F2, F3), 32(R8)
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $16, R11
+	BGE l3
+l2:
+	ADD $16, R11
+	CBZ R11, l5
+	SUBS $4, R11
+	BLT l6
+l7:
+	FMOVQ 0(R8), F0
+	MOVD terms+24(FP), R12
+	MOVD count+32(FP), R13
+l8:
+	LDP.P 16(R12), (R14, R15)
+	ADD R14<<2, R9, R14
+	ADD R15<<2, R10, R15
+	FMOVQ 0(R14), F1
+	FMOVQ 0(R15), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	SUBS $1, R13
+	BNE l8
+	FMOVQ F0, 0(R8)
+	ADD $16, R8
+	ADD $16, R9
+	ADD $16, R10
+	SUBS $4, R11
+	BGE l7
+l6:
+	ADD $4, R11
+	TBZ $1, R11, l9
+	FMOVD 0(R8), F0
+	MOVD terms+24(FP), R12
+	MOVD count+32(FP), R13
+l10:
+	LDP.P 16(R12), (R14, R15)
+	ADD R14<<2, R9, R14
+	ADD R15<<2, R10, R15
+	FMOVD 0(R14), F1
+	FMOVD 0(R15), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	SUBS $1, R13
+	BNE l10
+	FMOVD F0, 0(R8)
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+l9:
+	TBZ $0, R11, l11
+	FMOVS 0(R8), F0
+	MOVD terms+24(FP), R12
+	MOVD count+32(FP), R13
+l12:
+	LDP.P 16(R12), (R14, R15)
+	ADD R14<<2, R9, R14
+	ADD R15<<2, R10, R15
+	FMOVS 0(R14), F1
+	FMOVS 0(R15), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	SUBS $1, R13
+	BNE l12
+	FMOVS F0, 0(R8)
+	ADD $4, R8
+	ADD $4, R9
+	ADD $4, R10
+l11:
+l5:
+	ADD R4, R1
+	ADD R5, R2
+	ADD R6, R3
 	SUBS $1, R7
 	BNE l1
 	RET

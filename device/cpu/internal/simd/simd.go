@@ -19,7 +19,7 @@ type Float = constraints.Float
 
 // The kernels' signatures. All strides are in bytes.
 type (
-	gemmKernel      func(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
+	gemmKernel      func(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
 	mapKernel       func(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 	foldKernel      func(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
 	tapsKernel      func(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
@@ -37,6 +37,7 @@ type kernels struct {
 	gather, scatter     tapsKernel
 	maxPool, argMaxPool poolKernel
 	transpose           func(dst, src *float32, blocks, dstRow, srcRow, dstStep, srcStep int)
+	weigh               func(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
 	adam                func(param, mean, variance, grad, factors *float32, n int)
 }
 

@@ -6,10 +6,10 @@ package simd
 func transposeAVX2(dst *float32, src *float32, blocks int, dstRow int, srcRow int, dstStep int, srcStep int)
 
 //go:noescape
-func gemm1AVX2(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, nextStep int, accumulate bool)
+func gemm1AVX2(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm2AVX2(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, nextStep int, accumulate bool)
+func gemm2AVX2(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
 
 //go:noescape
 func mapIdentityAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
@@ -79,6 +79,9 @@ func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, 
 
 //go:noescape
 func scatterAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func weighAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
 
 //go:noescape
 func maxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
@@ -162,16 +165,16 @@ func transform23AVX2(dst *float32, src *float32, lines int, vectors int, dstPoin
 func adamAVX2(param *float32, mean *float32, variance *float32, grad *float32, factors *float32, n int)
 
 //go:noescape
-func gemm1AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, nextStep int, accumulate bool)
+func gemm1AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm2AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, nextStep int, accumulate bool)
+func gemm2AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm3AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, nextStep int, accumulate bool)
+func gemm3AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm4AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, nextStep int, accumulate bool)
+func gemm4AVX512(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
 
 //go:noescape
 func mapIdentityAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
@@ -241,6 +244,9 @@ func gatherAVX512(dense *float32, sparse *float32, weight *float32, start *int32
 
 //go:noescape
 func scatterAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func weighAVX512(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
 
 //go:noescape
 func maxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)

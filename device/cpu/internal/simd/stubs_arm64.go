@@ -6,16 +6,16 @@ package simd
 func transposeNEON(dst, src *float32, blocks, dstRow, srcRow, dstStep, srcStep int)
 
 //go:noescape
-func gemm1NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
+func gemm1NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm2NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
+func gemm2NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm3NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
+func gemm3NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
 
 //go:noescape
-func gemm4NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, nextStep int, accumulate bool)
+func gemm4NEON(c, a, b, next *float32, m, k, cRow, aRow, aCol, bRow, batches, aSkip, bSkip, nextStep int, accumulate bool)
 
 //go:noescape
 func mapIdentityNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
@@ -85,6 +85,9 @@ func gatherNEON(dense, sparse, weight *float32, start, index *int32, outputs, n,
 
 //go:noescape
 func scatterNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+
+//go:noescape
+func weighNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
 
 //go:noescape
 func maxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)

@@ -36,6 +36,7 @@ var kernelsAVX2 = kernels{
 	},
 	gather:     gatherAVX2,
 	scatter:    scatterAVX2,
+	weigh:      weighAVX2,
 	maxPool:    maxPoolAVX2,
 	argMaxPool: argMaxPoolAVX2,
 	transforms: []transformKernel{
@@ -103,6 +104,7 @@ var kernelsAVX512 = kernels{
 	},
 	gather:     gatherAVX512,
 	scatter:    scatterAVX512,
+	weigh:      weighAVX512,
 	maxPool:    maxPoolAVX512,
 	argMaxPool: argMaxPoolAVX512,
 	transforms: []transformKernel{

@@ -38,6 +38,7 @@ var kernelsNEON = kernels{
 	},
 	gather:     gatherNEON,
 	scatter:    scatterNEON,
+	weigh:      weighNEON,
 	maxPool:    maxPoolNEON,
 	argMaxPool: argMaxPoolNEON,
 	transforms: []transformKernel{

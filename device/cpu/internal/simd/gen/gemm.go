@@ -56,17 +56,22 @@ func (g gemm) block(rows int) {
 	CMPB(argument("accumulate"), U8(0))
 	unless(JE, func() { eachSum(copied(g.c), func(sum Op, cell Mem) { VMOVUPS(cell, sum) }) })
 
-	a, b, k := parameter("a"), parameter("b"), parameter("k")
-	consume(k, gemmUnroll, func() {
-		for i := range gemmUnroll {
-			if i < max(g.width*g.bytes()/128, 1) {
-				PREFETCHT1(at(g.next))
-				ADDQ(argument("nextStep"), g.next)
+	a, b := parameter("a"), parameter("b")
+	repeat(parameter("batches"), func() {
+		k := parameter("k")
+		consume(k, gemmUnroll, func() {
+			for i := range gemmUnroll {
+				if i < max(g.width*g.bytes()/128, 1) {
+					PREFETCHT1(at(g.next))
+					ADDQ(argument("nextStep"), g.next)
+				}
+				g.step(rows, a, b)
 			}
-			g.step(rows, a, b)
-		}
+		})
+		consume(k, 1, func() { g.step(rows, a, b) })
+		ADDQ(argument("aSkip"), a)
+		ADDQ(argument("bSkip"), b)
 	})
-	consume(k, 1, func() { g.step(rows, a, b) })
 
 	eachSum(g.c, func(sum Op, cell Mem) { VMOVUPS(sum, cell) })
 	LEAQ(Mem{Base: g.aRows.thrice, Index: g.aRows.thrice, Scale: 1}, a)

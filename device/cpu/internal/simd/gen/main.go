@@ -18,7 +18,7 @@ func main() {
 	source, transpose := "", emitTranspose()
 	for _, set := range []isa{avx2, avx512} {
 		entries := []spec.Entry{{Field: "transpose", Value: transpose}}
-		for _, emit := range []func(isa) []spec.Entry{emitGemm, emitMaps, emitFolds, emitTaps, emitMaxPool, emitTransforms, emitAdam} {
+		for _, emit := range []func(isa) []spec.Entry{emitGemm, emitMaps, emitFolds, emitTaps, emitWeigh, emitMaxPool, emitTransforms, emitAdam} {
 			entries = append(entries, emit(set)...)
 		}
 		source += spec.Table(set.name, set.lanes, entries)

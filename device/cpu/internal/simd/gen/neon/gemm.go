@@ -56,10 +56,17 @@ func (g gemm) block(rows int) {
 		}
 	}, func() { eachRow(copied(g.c), row.load) })
 
-	s, k := sweep{g, sums, copied(g.a), parameter("b")}, parameter("k")
-	ifEqual(g.aCol, 4, func() { consume(k, lanes, s.alongRows) })
-	ifEqual(g.aRows[0], 4, func() { consume(k, lanes, s.alongColumns) })
-	consume(k, 1, s.byElements)
+	s := sweep{g, sums, copied(g.a), parameter("b")}
+	repeat(parameter("batches"), func() {
+		k := parameter("k")
+		ifEqual(g.aCol, 4, func() { consume(k, lanes, s.alongRows) })
+		ifEqual(g.aRows[0], 4, func() { consume(k, lanes, s.alongColumns) })
+		consume(k, 1, s.byElements)
+		for i, cursor := range []reg{s.aCursor, s.b} {
+			emit("MOVD %s, %s", argument([]string{"aSkip", "bSkip"}[i]), k)
+			cursor.add(k)
+		}
+	})
 
 	eachRow(g.c, row.store)
 }

@@ -15,7 +15,7 @@ func main() {
 	dir := flag.String("dir", ".", "directory of package simd")
 	flag.Parse()
 	var entries []spec.Entry
-	for _, emit := range []func() []spec.Entry{emitTranspose, emitGemm, emitMaps, emitFolds, emitTaps, emitMaxPool, emitTransforms, emitAdam} {
+	for _, emit := range []func() []spec.Entry{emitTranspose, emitGemm, emitMaps, emitFolds, emitTaps, emitWeigh, emitMaxPool, emitTransforms, emitAdam} {
 		entries = append(entries, emit()...)
 	}
 	source := spec.Generated + "\n#include \"textflag.h\"\n" + assembly.String()

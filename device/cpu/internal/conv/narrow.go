@@ -1,0 +1,91 @@
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+// narrow serves a dst with too few channels to fill a vector, by running vectors over
+// a whole line of taps. For each line of dst it multiplies lines of src, in place, by
+// all the taps across at once, and then adds up the products that each pixel is due.
+type narrow[T simd.Float] struct {
+	*problem
+	width int // of the products of one pixel
+}
+
+func newNarrow[T simd.Float](p *problem) (narrow[T], bool) {
+	const widest = 128
+	width := simd.Padded[T](p.tapsAcross * p.n)
+	return narrow[T]{p, width}, p.find != ir.ConvWeight && width <= widest && p.src.W*width <= ir.MaxLength
+}
+
+func (r narrow[T]) cost() float64 {
+	terms := func(a axis) (total int) {
+		for _, p := range a.phases {
+			total += p.positions * len(p.terms)
+		}
+		return total
+	}
+	multiplying := float64(terms(r.axes[0])*r.src.W) * float64(r.k+4) * multiplyCost[T](r.width)
+	adding := float64(r.dst.H*(terms(r.axes[1])+2*r.dst.W)) * 4 * vectors[T](r.n)
+	return float64(r.dst.N) * (multiplying + adding)
+}
+
+// dues lists, for each pixel of a line of dst, where its products start.
+func (r narrow[T]) dues() simd.Taps[T] {
+	across := r.axes[1]
+	taps := simd.Taps[T]{Inputs: r.src.W*r.width - r.n + 1, Start: []int32{0}}
+	for x := range r.dst.W {
+		for _, term := range across.phases[x%across.dstStep].terms {
+			if col := x/across.dstStep*across.srcStep + term.offset; col >= 0 && col < r.src.W {
+				taps.Index, taps.Weight = append(taps.Index, int32(col*r.width+term.tap*r.n)), append(taps.Weight, 1)
+			}
+		}
+		taps.Start = append(taps.Start, int32(len(taps.Index)))
+	}
+	return taps
+}
+
+// pack lays the weights out as [group][tap down][k][tap across][n].
+func (r narrow[T]) pack(t *team.Team, weight []T) planes[T] {
+	down := r.taps / r.tapsAcross
+	packed := takePlanes[T](&t.Scratch, r.groups*down, r.k, r.width)
+	t.Range(r.groups*r.k, 4*r.n*r.taps, func(_ *team.Scratch, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			group, k := i/r.k, i%r.k
+			filters := simd.Rows(weight[(group*r.n*r.k+k)*r.taps:], r.k*r.taps)
+			if r.find == ir.ConvInput {
+				filters = simd.Rows(weight[i*r.n*r.taps:], r.taps)
+			}
+			for y := range down {
+				simd.Transpose(simd.Rows(packed.matrix(group*down+y, k).Data, r.n), filters.At(0, y*r.tapsAcross), r.n, r.tapsAcross)
+			}
+		}
+	})
+	return packed
+}
+
+func (r narrow[T]) kernel() Kernel[T] {
+	dues, down := r.dues(), r.axes[0]
+	return func(t *team.Team, dst, src, weight, bias []T) {
+		packed := r.pack(t, weight)
+		t.Range(r.dst.N*r.dst.H, r.src.W*r.src.C, func(s *team.Scratch, lo, hi int) {
+			products := team.Take[T](s, r.src.W*r.width)
+			for i := lo * r.groups; i < hi*r.groups; i++ {
+				n, y, group := i/r.groups/r.dst.H, i/r.groups%r.dst.H, i%r.groups
+				from, to := newImage(r.src, src, span{group * r.k, r.k}), newImage(r.dst, dst, span{group * r.n, r.n}).pixels(n, y, 0, 1)
+				clear(products)
+				for _, term := range down.phases[y%down.dstStep].terms {
+					if line := y/down.dstStep*down.srcStep + term.offset; line >= 0 && line < r.src.H {
+						simd.Gemm(simd.Rows(products, r.width), from.pixels(n, line, 0, 1), packed.matrix(group*r.taps/r.tapsAcross+term.tap, 0), r.src.W, r.width, r.k, true, nil)
+					}
+				}
+				dues.Gather(to, simd.Rows(products, 1), r.n)
+				if finish := (epilogue[T]{bias, r.activation}); !finish.isEmpty() {
+					finish.from(group*r.n).store(to, to, r.dst.W, r.n)
+				}
+			}
+		})
+	}
+}
