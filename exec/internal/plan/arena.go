@@ -1,95 +1,86 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/ir"
 )
 
-// layOut gives each value that has no place yet one in the arena, which it holds from
-// its kernel to its last use. An element-wise result takes the place of an operand
-// that dies there. It returns the arena's size.
+// tenant is a stretch of the arena that is held from one step to another, both included.
+type tenant struct{ first, last, size, offset int }
+
+// layOut gives each value that has no place yet one in the arena, from its kernel to its last
+// use. An element-wise result takes over from an operand that dies there. It returns the arena's size.
 func layOut(p *ir.Program, places map[*ir.Value]place) int {
-	lastUse := map[*ir.Value]*ir.Value{}
-	for _, v := range p.Values {
+	lastUse := map[*ir.Value]int{}
+	for step, v := range p.Values {
 		if v.IsComputed() {
-			lastUse[v] = v
+			lastUse[v] = step
 			for _, operand := range v.Operands {
-				lastUse[operand.Storage()] = v
+				lastUse[operand.Storage()] = step
 			}
 		}
 	}
-	var arena freeList
-	for _, v := range p.Values {
-		if !v.IsComputed() {
+	var tenants []*tenant
+	holder := map[*ir.Value]*tenant{}
+	for step, v := range p.Values {
+		if _, placed := places[v]; placed || !v.IsComputed() {
 			continue
 		}
-		var dying []*ir.Value
 		for _, operand := range v.Operands {
-			if s := operand.Storage(); lastUse[s] == v && places[s].region == inArena && !slices.Contains(dying, s) {
-				dying = append(dying, s)
+			if s := operand.Storage(); ir.IsElementwise(v.Primitive) && lastUse[s] == step && s.Type.Bytes() == v.Type.Bytes() {
+				holder[v] = cmp.Or(holder[v], holder[s])
 			}
 		}
-		if _, placed := places[v]; !placed {
-			bytes := v.Type.Bytes()
-			if i := slices.IndexFunc(dying, func(s *ir.Value) bool { return s.Type.Bytes() == bytes }); i >= 0 && ir.IsElementwise(v.Primitive) {
-				places[v] = places[dying[i]]
-				dying = slices.Delete(dying, i, i+1)
-			} else {
-				places[v] = place{offset: arena.take(aligned(bytes)), size: bytes}
+		if holder[v] == nil {
+			holder[v] = &tenant{first: step, size: aligned(v.Type.Bytes())}
+			tenants = append(tenants, holder[v])
+		}
+		holder[v].last = lastUse[v]
+	}
+	size := house(tenants)
+	for v, t := range holder {
+		places[v] = place{offset: t.offset, size: v.Type.Bytes()}
+	}
+	return size
+}
+
+// largest is how many tenants are housed by size, which packs tightly but takes quadratic time.
+const largest = 2048
+
+// house sets the tenants' offsets, and returns the room that they need.
+func house(tenants []*tenant) (room int) {
+	bySize := slices.SortedStableFunc(slices.Values(tenants), func(a, b *tenant) int { return b.size - a.size })
+	var housed []*tenant // by offset
+	for _, t := range bySize[:min(len(bySize), largest)] {
+		for _, other := range housed {
+			if other.offset >= t.offset+t.size {
+				break
 			}
-			if lastUse[v] == v {
-				dying = append(dying, v)
+			if other.first <= t.last && t.first <= other.last {
+				t.offset = max(t.offset, other.offset+other.size)
 			}
 		}
-		for _, s := range dying {
-			arena.give(gap{places[s].offset, aligned(places[s].size)})
+		at, _ := slices.BinarySearchFunc(housed, t, func(a, b *tenant) int { return a.offset - b.offset })
+		housed, room = slices.Insert(housed, at, t), max(room, t.offset+t.size)
+	}
+	// The others live behind those, each in what the last one of its size has left.
+	rest := slices.SortedStableFunc(slices.Values(bySize[len(housed):]), func(a, b *tenant) int { return a.first - b.first })
+	leaving := slices.SortedStableFunc(slices.Values(rest), func(a, b *tenant) int { return a.last - b.last })
+	vacant := map[int][]int{}
+	for _, t := range rest {
+		for ; leaving[0].last < t.first; leaving = leaving[1:] {
+			vacant[leaving[0].size] = append(vacant[leaving[0].size], leaving[0].offset)
+		}
+		if free := vacant[t.size]; len(free) > 0 {
+			t.offset, vacant[t.size] = free[len(free)-1], free[:len(free)-1]
+		} else {
+			t.offset, room = room, room+t.size
 		}
 	}
-	return arena.end
+	return room
 }
 
 func aligned(bytes int) int { return (bytes + device.Alignment - 1) &^ (device.Alignment - 1) }
-
-// freeList hands out offsets, each from the smallest gap that fits.
-type freeList struct {
-	gaps []gap // by offset, and never touching
-	end  int
-}
-
-type gap struct{ offset, size int }
-
-func (f *freeList) take(size int) int {
-	best := -1
-	for i, g := range f.gaps {
-		if g.size >= size && (best < 0 || g.size < f.gaps[best].size) {
-			best = i
-		}
-	}
-	if best < 0 {
-		if best = len(f.gaps) - 1; best < 0 || f.gaps[best].offset+f.gaps[best].size < f.end {
-			f.gaps, best = append(f.gaps, gap{f.end, 0}), best+1
-		}
-		f.gaps[best].size, f.end = size, f.gaps[best].offset+size
-	}
-	found := f.gaps[best]
-	if f.gaps[best] = (gap{found.offset + size, found.size - size}); found.size == size {
-		f.gaps = slices.Delete(f.gaps, best, best+1)
-	}
-	return found.offset
-}
-
-func (f *freeList) give(g gap) {
-	lo, _ := slices.BinarySearchFunc(f.gaps, g.offset, func(g gap, offset int) int { return g.offset - offset })
-	hi := lo
-	if hi < len(f.gaps) && g.offset+g.size == f.gaps[hi].offset {
-		g.size += f.gaps[hi].size
-		hi++
-	}
-	if lo > 0 && f.gaps[lo-1].offset+f.gaps[lo-1].size == g.offset {
-		lo--
-		g = gap{f.gaps[lo].offset, f.gaps[lo].size + g.size}
-	}
-	f.gaps = slices.Replace(f.gaps, lo, hi, g)
-}

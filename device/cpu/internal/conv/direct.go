@@ -26,6 +26,7 @@ func (d direct[T]) Outline() outline {
 	o := outline{rows: d.src.N * d.axes[0].positions * d.axes[1].positions, sources: len(d.pairs), sums: len(d.pairs), depth: 1, moves: 1.5}
 	for i, pair := range d.pairs {
 		depth := len(pair[0].terms) * len(pair[1].terms)
+		o.calls += d.src.N * d.axes[0].positions * (depth + 1)
 		o.products, o.depth = append(o.products, product{i, i, i, depth}), max(o.depth, depth)
 	}
 	return o

@@ -31,6 +31,9 @@ func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
 	d := &driver[T]{problem: p, scheme: s, plan: s.Outline()}
 	d.chunk = evenPieces(p.k, max(min(chunkElements/len(d.plan.products), chunkDepth/d.plan.depth), unit), unit)
 	d.panel = evenPieces(p.n, max(panelChannels, min(blockElements/2/d.weightsPerChannel(), 4*panelChannels)), unit)
+	if d.panel == p.n && p.n >= panelChannels && d.plan.rows <= fewRows && p.find != ir.ConvWeight {
+		d.panel = evenPieces(p.n, team.CeilDiv(p.n, 2), unit) // two cores then share the packing
+	}
 	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
 	return d
 }
@@ -89,9 +92,11 @@ func (d *driver[T]) upcoming(weights planes[T], i int) []T {
 // packed once, ahead, unless rows are few or weights too many; then each task packs its own.
 func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	columns, size := d.groups*d.panels, d.plan.rows
-	ahead := size > fewRows && d.weightsPerChannel()*d.dst.C <= packedLimit
-	if size = fewRows; ahead {
-		size = d.blockRows(reuse)
+	fits := d.weightsPerChannel()*d.dst.C <= packedLimit
+	if size > fewRows {
+		if size = fewRows; fits {
+			size = d.blockRows(reuse)
+		}
 	}
 	blocks := team.CeilDiv(d.plan.rows, size)
 	if work := d.plan.rows * d.weightsPerChannel() * d.dst.C; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
@@ -101,7 +106,8 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	blocks = team.CeilDiv(d.plan.rows, size)
 
 	var packed planes[T]
-	if ahead = ahead || blocks > 1 && d.plan.rows <= fewRows; ahead {
+	ahead := fits && blocks > 1
+	if ahead {
 		packed = d.takeWeights(&t.Scratch, d.sections())
 		t.For(d.sections(), func(s *team.Scratch, i int) {
 			d.packSection(s, packed.from(i*len(d.plan.products), 0), weight, d.section(i))
@@ -114,12 +120,13 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 			s.Scope(func() {
 				at := d.section(i)
 				d.Gather(s, sources, d.srcImage(src, at), rows)
+				var weights planes[T]
 				if ahead {
-					d.multiply(sums, sources, packed.from(i*len(d.plan.products), 0), rows.count, at)
-					return
+					weights = packed.from(i*len(d.plan.products), 0)
+				} else {
+					weights = d.takeWeights(s, 1)
+					d.packSection(s, weights, weight, at)
 				}
-				weights := d.takeWeights(s, 1)
-				d.packSection(s, weights, weight, at)
 				d.multiply(sums, sources, weights, rows.count, at)
 			})
 		}

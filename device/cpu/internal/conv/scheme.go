@@ -26,10 +26,16 @@ type outline struct {
 	products      []product // one for each plane of weights, ordered by c
 	depth         int       // the largest of the products'
 	moves         float64   // cycles to move one vector into or out of a plane
+	calls         int       // of vector kernels, to move them all
 }
 
 // product is one matrix product. Its inner dimension is depth times the channels.
 type product struct{ a, b, c, depth int }
+
+const (
+	callCost  = 50 // cycles
+	startCost = 3  // steps of a product that take as long as loading and storing its sums
+)
 
 // cost estimates a scheme's cycles, on a core that retires two multiply-adds of vectors in each.
 func cost[T simd.Float](p *problem, s scheme[T]) float64 {
@@ -39,9 +45,9 @@ func cost[T simd.Float](p *problem, s scheme[T]) float64 {
 		depth += product.depth
 	}
 	inner := float64(depth * p.k)
-	multiplying := inner * multiplyCost[T](p.n)
+	multiplying := (inner + float64(startCost*len(o.products))) * multiplyCost[T](p.n)
 	moving := float64(o.sources)*vectors[T](o.depth*p.k) + float64(o.sums)*vectors[T](p.n)
-	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors[T](p.n)
+	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors[T](p.n) + callCost*float64(o.calls)
 }
 
 func vectors[T simd.Float](n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }

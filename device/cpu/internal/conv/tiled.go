@@ -29,6 +29,8 @@ func (t *tiled[T]) Outline() outline {
 		rows:    t.src.N * len(t.down.starts) * len(t.across.starts),
 		sources: t.down.sources * t.across.sources, sums: t.down.sums * t.across.sums, depth: 1, moves: 3,
 	}
+	strips := t.src.N * len(t.down.starts) * max(min(t.across.spacing, t.across.positions), len(t.across.starts)/t.longestStrip(max(t.k, t.n)))
+	o.calls = strips * 2 * winograd.Points * (len(t.down.windows)*len(t.across.windows) + len(t.down.outputs)*len(t.across.outputs))
 	for _, y := range t.down.products() {
 		for _, x := range t.across.products() {
 			o.products = append(o.products, product{y.a*t.across.sources + x.a, y.b*t.across.weights + x.b, y.c*t.across.sums + x.c, 1})
@@ -41,8 +43,12 @@ func (t *tiled[T]) Outline() outline {
 // strip is some tiles side by side: the first one's row in the planes, its image and its position.
 type strip struct{ row, n, y, x, tiles int }
 
+func (*tiled[T]) longestStrip(channels int) int {
+	return max(stripElements/(winograd.Outputs*simd.Padded[T](channels)), 2)
+}
+
 func (t *tiled[T]) eachStrip(s *team.Scratch, rows span, channels int, f func(strip)) {
-	longest := max(stripElements/(winograd.Outputs*simd.Padded[T](channels)), 2)
+	longest := t.longestStrip(channels)
 	limit := func(col int) int { return min(t.across.run[col], longest) }
 	eachRun(rows, len(t.down.starts), len(t.across.starts), limit, func(row, n, line, col, count int) {
 		s.Scope(func() { f(strip{row, n, t.down.starts[line], t.across.starts[col], count}) })
