@@ -33,6 +33,13 @@ func (s *stock) weight(shape ...int) *G.Node {
 	return s.weights[len(s.weights)-1]
 }
 
+// stage is a 3×3 convolution, a ReLU and a 2×2 max pool.
+func (s *stock) stage(x *G.Node, channels int) *G.Node {
+	one, two := []int{1, 1}, []int{2, 2}
+	x = must(G.Rectify(must(G.Conv2d(x, s.weight(channels, x.Shape()[1], 3, 3), tensor.Shape{3, 3}, one, one, one))))
+	return must(G.MaxPool2D(x, two, []int{0, 0}, two))
+}
+
 // bothMachines times a training step, with the stock Adam solver, before and after the one-line change.
 func bothMachines(b *testing.B, model func(*stock) (prediction *G.Node)) {
 	for _, machine := range []string{"tape", "eddy"} {
@@ -62,12 +69,31 @@ func bothMachines(b *testing.B, model func(*stock) (prediction *G.Node)) {
 // BenchmarkConvnet is three convolutions and a classifier, on 64 colour images of 32×32.
 func BenchmarkConvnet(b *testing.B) {
 	bothMachines(b, func(s *stock) *G.Node {
-		x, one, two := s.input(64, 3, 32, 32), []int{1, 1}, []int{2, 2}
-		for _, channels := range []int{32, 64, 128} {
-			x = must(G.Rectify(must(G.Conv2d(x, s.weight(channels, x.Shape()[1], 3, 3), tensor.Shape{3, 3}, one, one, one))))
-			x = must(G.MaxPool2D(x, two, []int{0, 0}, two))
-		}
+		x := s.stage(s.stage(s.stage(s.input(64, 3, 32, 32), 32), 64), 128)
 		return must(G.SoftMax(must(G.Mul(must(G.Reshape(x, tensor.Shape{64, 2048})), s.weight(2048, 10)))))
+	})
+}
+
+// BenchmarkWideConvnet is the four stages of VGG's widths, on 16 colour images of 64×64.
+func BenchmarkWideConvnet(b *testing.B) {
+	bothMachines(b, func(s *stock) *G.Node {
+		x := s.input(16, 3, 64, 64)
+		for _, channels := range []int{64, 128, 256, 512} {
+			x = s.stage(x, channels)
+		}
+		return must(G.SoftMax(must(G.Mul(must(G.Reshape(x, tensor.Shape{16, 8192})), s.weight(8192, 10)))))
+	})
+}
+
+// BenchmarkDigits has the layers of the convnet among Gorgonia's examples, on 100 grey images of 28×28.
+func BenchmarkDigits(b *testing.B) {
+	bothMachines(b, func(s *stock) *G.Node {
+		x := s.input(100, 1, 28, 28)
+		for _, channels := range []int{32, 64, 128} {
+			x = must(G.Dropout(s.stage(x, channels), 0.2))
+		}
+		x = must(G.Rectify(must(G.Mul(must(G.Reshape(x, tensor.Shape{100, 1152})), s.weight(1152, 625)))))
+		return must(G.SoftMax(must(G.Mul(must(G.Dropout(x, 0.55)), s.weight(625, 10)))))
 	})
 }
 

@@ -85,16 +85,12 @@ func (v *VM) Reset() {}
 func (v *VM) Let(n *graph.Node, value any) error { return gorgonia.Let(n, value) }
 
 // choose lists what to publish: all but the steps inside Gorgonia's functions and gradients.
-func (v *VM) choose() error {
+func (v *VM) choose() (err error) {
 	all := v.graph.AllNodes()
-	exprs, err := v.graph.Exprs(all...)
-	if err != nil {
-		return err
-	}
 	inner := gradientSteps(all)
 	var fetch []*graph.Node
-	for i, n := range all {
-		if isLeafGradient(n) || n.Op() != nil && !exprs[i].Hidden && !inner[n] {
+	for _, n := range all {
+		if isLeafGradient(n) || n.Op() != nil && !graph.IsInner(n) && !inner[n] {
 			fetch, v.published = append(fetch, n), append(v.published, publication{node: n})
 		}
 	}

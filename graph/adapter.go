@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 	"hash"
 	"slices"
@@ -81,6 +82,9 @@ func readAs(v gorgonia.Value, want ir.Type) (ir.Tensor, error) {
 func (a *adapter) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	if update, ok := a.expr.Op.(op.Update); ok && update.Update != (ir.Assign{}) {
 		return nil, fmt.Errorf("%v: eddy's optimisers run on its own executor; use Gorgonia's solvers on Gorgonia's machines", a.expr)
+	}
+	if _, ok := a.expr.Op.(freshSeed); ok {
+		return nil, errors.New("eddy's gradient of Gorgonia's Dropout runs on eddy's executor only; nodes.Dropout runs anywhere")
 	}
 	args, err := a.constants(inputs)
 	if err != nil {

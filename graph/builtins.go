@@ -34,6 +34,27 @@ func kindOf(n *Node) string {
 	return ""
 }
 
+// inGroup reports whether Gorgonia has marked a node as a step of the function of that name.
+func inGroup(n *Node, name string) bool {
+	for _, group := range n.Groups() {
+		if group.Name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// IsInner reports whether a node is a constant, or a step inside Gorgonia's Conv2d, Rectify or broadcasts: nobody asks for its value.
+func IsInner(n *Node) bool {
+	switch kindOf(n) {
+	case "constantScalar", "constantTensor", "repeatOp":
+		return true
+	case "transposeOp":
+		return false
+	}
+	return inGroup(n, "Convolution") || inGroup(n, "Rectify")
+}
+
 func (b builtin) field(name string) reflect.Value {
 	return reflect.Indirect(reflect.ValueOf(b.node.Op())).FieldByName(name)
 }
@@ -83,7 +104,7 @@ func (b builtin) meaning() *Expr {
 		if err != nil {
 			return nil
 		}
-		return hidden(Constant(value.As(value.DType)))
+		return Constant(value.As(value.DType))
 	case "Iop":
 		return b.args[0]
 	case "elemUnaryOp":
@@ -101,9 +122,9 @@ func (b builtin) meaning() *Expr {
 	case "maxOp":
 		return b.reduction(ir.Max)
 	case "sizeOp":
-		return hidden(b.args[0].Count(b.int("axis")))
+		return b.args[0].Count(b.int("axis"))
 	case "repeatOp":
-		return hidden(NewExpr(repeat{b.int("along")}, b.args...))
+		return NewExpr(repeat{b.int("along")}, b.args...)
 	case "reshapeOp":
 		return b.args[0].Reshape(b.want.Shape...)
 	case "transposeOp":
@@ -129,11 +150,6 @@ func (b builtin) meaning() *Expr {
 		return b.args[0].Apply(op.Interpolate{Method: op.NearestExact, Scale: [2]float64{scale, scale}})
 	}
 	return nil
-}
-
-func hidden(e *Expr) *Expr {
-	e.Hidden = true
-	return e
 }
 
 func (b builtin) reduction(fold ir.Binary) *Expr {

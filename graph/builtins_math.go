@@ -43,6 +43,9 @@ var builtinBinary = map[string]ir.Binary{
 }
 
 func (b builtin) binary() *Expr {
+	if factors := Children(b.node); inGroup(factors[1], "Rectify") && Children(factors[1])[0] == factors[0] && strings.HasPrefix(b.node.Op().String(), "⊙") {
+		return b.args[0].Apply(rectify{})
+	}
 	args := slices.Clone(b.args)
 	for i, arg := range args { // Gorgonia takes (4) for (4, 1), where NumPy would broadcast
 		if shape := arg.Type.Shape; shape.Size() > 1 && !slices.Equal(shape, b.want.Shape) {
@@ -105,8 +108,7 @@ func (b builtin) convolution(product op.MatMul) *Expr {
 		return nil
 	}
 	columns := b.exprOf(im2col.node)
-	b.args[0].Hidden, columns.Hidden = true, true
 	conv := op.Conv{Stride: im2col.pair("strideH", "strideW"), Padding: im2col.pair("padH", "padW"), Dilation: im2col.pair("dilationH", "dilationW")}
 	filters := b.args[1].Reshape(b.want.Shape[1], -1, im2col.int("h"), im2col.int("w"))
-	return hidden(columns.Args[0].Apply(conv, filters).Apply(op.Transpose(ir.ToNHWC)).Reshape(b.want.Shape...))
+	return columns.Args[0].Apply(conv, filters).Apply(op.Transpose(ir.ToNHWC)).Reshape(b.want.Shape...)
 }

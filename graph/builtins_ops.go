@@ -52,37 +52,40 @@ func (r repeat) Lower(args []op.Arg) (op.Call, error) {
 	return op.NewCall(ir.Broadcast{}, args[0].Shaped(shape.With(r.axis, int(count[0]))), 1), nil
 }
 
+// rectify is a ReLU with Gorgonia's gradient at 0, which is 1.
+type rectify struct{ op.LeakyReLU }
+
 func (b builtin) dropout() *Expr {
 	x := b.args[0]
-	return x.Mul(x.Apply(b.follow(func(field func(string) reflect.Value) op.Op {
-		if !field("isTraining").Bool() {
-			return dropoutMask{}
+	dtype := x.Type.DType
+	rate := x.Shape().Apply(b.follow(func(field func(string) reflect.Value) op.Op {
+		rate := 0.0
+		if field("isTraining").Bool() {
+			rate = field("probability").Float()
 		}
-		return dropoutMask{field("probability").Float()}
-	})))
+		return op.Constant{Value: ir.TensorOf(ir.Type{DType: dtype}, rate)}
+	}))
+	kept := x.Shape().Apply(freshSeed{}).Apply(op.Random{}, x.Shape()).Cast(dtype).Zip(ir.AtLeast, rate)
+	return x.Gate(kept).Zip(ir.DivOrZero, rate.Scalar(1).Sub(rate)).Apply(op.If{}, x, rate)
 }
 
-// dropoutMask has its argument's type, and is drawn anew in each run, unseeded as Gorgonia's is.
-type dropoutMask struct{ rate float64 }
+// freshSeed is drawn anew in each run, and unseeded, as Gorgonia's dropout is.
+type freshSeed struct{}
 
-func (dropoutMask) Name() string { return "dropout" }
+func (freshSeed) Name() string { return "dropout_seed" }
 
-func (d dropoutMask) Lower(args []op.Arg) (op.Call, error) {
-	if d.rate == 0 {
-		return op.Constant{Value: ir.TensorOf(args[0].Shaped(nil), 1)}.Lower(nil)
+func (f freshSeed) Lower([]op.Arg) (op.Call, error) {
+	draw := func(out ir.Tensor, _ []ir.Tensor) error {
+		ir.Reinterpret[uint64](out.Data)[0] = rand.Uint64()
+		return nil
 	}
-	draw := Draw(func(r *rand.Rand) float64 {
-		if r.Float64() < d.rate {
-			return 0
-		}
-		return 1 / (1 - d.rate)
-	})
-	run := func(out ir.Tensor, _ []ir.Tensor) error { return draw(out, rand.New(rand.NewPCG(rand.Uint64(), 0))) }
-	return op.Call{Primitive: ir.Host{Label: d.Name(), Stateful: true, Run: run}, Type: args[0].Type}, nil
+	return op.Call{Primitive: ir.Host{Label: f.Name(), Stateful: true, Run: draw}, Type: ir.Type{DType: ir.Int64}}, nil
 }
 
 func init() {
-	Register(func(dropoutMask, Backward, int) *Expr { return nil })
+	Register(func(_ rectify, b Backward, _ int) *Expr {
+		return b.Grad.Gate(b.In[0].Zip(ir.AtLeast, b.Grad.Scalar(0)))
+	})
 	Register(func(r repeat, b Backward, arg int) *Expr {
 		if arg > 0 {
 			return nil

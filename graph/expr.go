@@ -26,9 +26,6 @@ type Expr struct {
 	Name string // a leaf's
 	Role Role   // a leaf's
 
-	// Hidden marks a step inside one of Gorgonia's functions, such as Conv2d, whose value nobody holds.
-	Hidden bool
-
 	call   op.Call
 	serial int64
 	node   weak.Pointer[Node]

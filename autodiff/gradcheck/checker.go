@@ -61,12 +61,12 @@ func (c *checker) checkGraph(output *graph.Node) error {
 	if !c.values[c.root].IsFinite() {
 		return errors.New("the output or its gradient holds a NaN or an infinity here; exec.StopAtNaN finds where it starts")
 	}
-	varying := map[*graph.Expr]bool{}
+	varying := map[*graph.Expr]bool{} // the differences hold all else constant, stopped gradients and random masks included
 	for _, e := range c.variables {
 		varying[e] = true
 	}
 	for _, e := range operandsUnder(c.root) {
-		if isHeld(e) || !slices.ContainsFunc(e.Args, func(arg *graph.Expr) bool { return varying[arg] }) {
+		if e.Op == (op.StopGradient{}) || !slices.ContainsFunc(e.Args, func(arg *graph.Expr) bool { return varying[arg] }) {
 			continue
 		}
 		if varying[e] = true; !c.checked[e] {
@@ -80,12 +80,6 @@ func (c *checker) checkGraph(output *graph.Node) error {
 		return nil
 	}
 	return c.checkWhole(output, varying)
-}
-
-// isHeld reports whether differences must treat e as a constant, as gradients do: a stopped gradient, or a random mask.
-func isHeld(e *graph.Expr) bool {
-	_, stopped := e.Op.(op.StopGradient)
-	return stopped || !e.IsPure() && len(e.Args) == 1 && graph.Backward{In: e.Args, Out: e, Grad: e}.Gradient(e.Op, 0) == nil
 }
 
 // evaluate finds the value of every expression under the root.

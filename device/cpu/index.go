@@ -61,21 +61,3 @@ func argMax[T simd.Float](p ir.ArgMax, s signature) kernel {
 		})
 	}
 }
-
-// random hashes each element's place with SplitMix64, so any task can start anywhere.
-func random(p ir.Random, s signature) kernel {
-	const increment = 0x9e3779b97f4a7c15
-	mix := func(z uint64) uint64 {
-		z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-		z = (z ^ z>>27) * 0x94d049bb133111eb
-		return z ^ z>>31
-	}
-	return func(c *call) {
-		key, noise := mix(p.Seed+increment*operand[uint64](c, 0)[0]), result[float32](c)
-		c.Range(s.out.Shape.Size(), 1, func(_ *team.Scratch, lo, hi int) {
-			for i := lo; i < hi; i++ {
-				noise[i] = float32(int32(mix(key+increment*uint64(i))>>40)) / (1 << 24)
-			}
-		})
-	}
-}

@@ -37,38 +37,31 @@ func (d direct[T]) eachRun(rows span, f func(row, n, y, x, count int)) {
 	eachRun(rows, d.axes[0].positions, across, func(col int) int { return across - col }, f)
 }
 
-func (d direct[T]) Gather(_ *team.Scratch, sources planes[T], src image[T], rows span) {
-	d.eachRun(rows, func(row, n, y, x, count int) {
-		for i, pair := range d.pairs {
-			for j, down := range pair[0].terms {
-				patches := sources.matrix(i, row).At(0, j*len(pair[1].terms)*src.channels)
-				d.gatherLine(patches, src, pair[1].terms, n, y*d.axes[0].srcStep+down.offset, x, count)
-			}
-		}
-	})
-}
-
-// gatherLine fills one line of each of count patches.
-func (d direct[T]) gatherLine(patches simd.Matrix[T], src image[T], terms []term, n, y, x, count int) {
+func (d direct[T]) Gather(s *team.Scratch, sources planes[T], src image[T], rows span) {
 	step := d.axes[1].srcStep
-	tapByTap := func(lo, hi int) {
-		for j := 0; j < len(terms) && lo < hi; j++ {
-			src.read(patches.At(lo, j*src.channels), n, y, (x+lo)*step+terms[j].offset, step, hi-lo)
+	s.Scope(func() {
+		var padded []T
+		if src.channels == src.C && d.axes[1].spacing == 1 && step <= d.tapsAcross {
+			padded = team.Take[T](s, (min(rows.count, d.axes[1].positions)*step+d.tapsAcross)*src.C)
 		}
-	}
-	last := len(terms) - 1
-	if last < 1 || src.channels != src.C || terms[last].offset-terms[0].offset != last || y < 0 || y >= src.H {
-		tapByTap(0, count)
-		return
-	}
-	// Away from the edges the line is one stretch of memory, which matters when channels are few.
-	start := x*step + terms[0].offset
-	lo, hi := inside(start, step, count, src.W-last)
-	if lo < hi {
-		simd.Copy(patches.At(lo, 0), src.pixels(n, y, start+lo*step, step), hi-lo, len(terms)*src.C)
-	}
-	tapByTap(0, lo)
-	tapByTap(hi, count)
+		d.eachRun(rows, func(row, n, y, x, count int) {
+			for i, pair := range d.pairs {
+				across := pair[1].terms
+				for j := 0; j < len(pair[0].terms) && len(across) > 0; j++ {
+					patches, line := sources.matrix(i, row).At(0, j*len(across)*src.channels), y*d.axes[0].srcStep+pair[0].terms[j].offset
+					if last := len(across) - 1; padded != nil && last > 0 && across[last].offset-across[0].offset == last {
+						// Each patch's line is one stretch of memory, which matters when channels are few.
+						stretch := src.stretch(padded, n, line, x*step+across[0].offset, (count-1)*step+len(across))
+						simd.Copy(patches, simd.Rows(stretch, step*src.C), count, len(across)*src.C)
+						continue
+					}
+					for k, term := range across {
+						src.read(patches.At(0, k*src.channels), n, line, x*step+term.offset, step, count)
+					}
+				}
+			}
+		})
+	})
 }
 
 func (d direct[T]) Scatter(_ *team.Scratch, dst image[T], sums planes[T], rows span, finish epilogue[T]) {

@@ -35,6 +35,22 @@ func (im image[T]) read(dst simd.Matrix[T], n, y, x, step, count int) {
 	clearOutside(dst, lo, hi, count, im.channels)
 }
 
+// stretch returns count whole pixels of a row: in place if all are inside the image, and else in room, with zeros for the others.
+func (im image[T]) stretch(room []T, n, y, x, count int) []T {
+	lo, hi := inside(x, 1, count, im.W)
+	if room = room[:count*im.C]; y < 0 || y >= im.H || lo == hi {
+		clear(room)
+		return room
+	}
+	within := im.data[im.offset(n, y, x+lo):][:(hi-lo)*im.C]
+	if hi-lo == count {
+		return within
+	}
+	clear(room[:lo*im.C])
+	clear(room[lo*im.C+copy(room[lo*im.C:], within):])
+	return room
+}
+
 // clearOutside clears the rows, of count, that are not from lo up to hi.
 func clearOutside[T simd.Float](m simd.Matrix[T], lo, hi, count, n int) {
 	simd.Clear(m, lo, n)

@@ -62,7 +62,15 @@ func Map[T ir.Number](f Func, dst, a, b Matrix[T], rows, n int, slope T) {
 func Apply[T ir.Number](f Func, dst, a Matrix[T], rows, n int) { Map(f, dst, a, a, rows, n, 0) }
 
 // Copy copies rows × n elements.
-func Copy[T ir.Number](dst, src Matrix[T], rows, n int) { Apply(Identity, dst, src, rows, n) }
+// It is called on rows so short that [Map]'s own overhead would show.
+func Copy[T ir.Number](dst, src Matrix[T], rows, n int) {
+	fast := assembly[T]()
+	if fast == nil || dst.Row == n && src.Row == n*src.Col {
+		Apply(Identity, dst, src, rows, n)
+		return
+	}
+	fast.maps[Identity](dst.pointer(rows, n), src.pointer(rows, n), nil, rows, n, 4*dst.Row, 4*src.Row, 0, 4*fast.lanes*src.Col, 0, 0)
+}
 
 // Clear sets rows × n elements to zero.
 func Clear[T ir.Number](dst Matrix[T], rows, n int) {
