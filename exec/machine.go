@@ -108,7 +108,7 @@ func (m *Machine) RunInto(ctx context.Context, feed Feed, into Into) error {
 	if _, ok := into[nil]; ok {
 		return errors.New("a node is nil")
 	}
-	fetch := slices.SortedFunc(maps.Keys(into), func(a, b *graph.Node) int { return cmp.Compare(a.ID(), b.ID()) })
+	fetch := slices.SortedFunc(maps.Keys(into), byID)
 	results := make([]*tensor.Dense, len(fetch))
 	for i, n := range fetch {
 		results[i] = into[n]
@@ -121,6 +121,8 @@ func (m *Machine) RunInto(ctx context.Context, feed Feed, into Into) error {
 	}
 	return nil
 }
+
+func byID(a, b *graph.Node) int { return cmp.Compare(a.ID(), b.ID()) }
 
 func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, results []*tensor.Dense) error {
 	q, err := m.query(fetch)

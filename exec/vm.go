@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -86,11 +87,11 @@ func (v *VM) Let(n *graph.Node, value any) error { return gorgonia.Let(n, value)
 
 // choose lists what to publish: all but the steps inside Gorgonia's functions and gradients.
 func (v *VM) choose() (err error) {
-	all := v.graph.AllNodes()
-	inner := gradientSteps(all)
+	all := slices.SortedFunc(slices.Values(v.graph.AllNodes()), byID)
+	inner, backward := v.graph.Inner(), gradientSteps(all)
 	var fetch []*graph.Node
 	for _, n := range all {
-		if isLeafGradient(n) || n.Op() != nil && !graph.IsInner(n) && !inner[n] {
+		if isLeafGradient(n) || n.Op() != nil && !inner[n] && !backward[n] {
 			fetch, v.published = append(fetch, n), append(v.published, publication{node: n})
 		}
 	}
@@ -101,7 +102,7 @@ func (v *VM) choose() (err error) {
 // gradientSteps marks the nodes that gorgonia.Grad added: those under a gradient and under no node that has one.
 func gradientSteps(all []*graph.Node) map[*graph.Node]bool {
 	gradient, forward := map[*graph.Node]bool{}, map[*graph.Node]bool{}
-	first := int64(len(all))
+	first := int64(math.MaxInt64)
 	for _, n := range slices.Backward(all) {
 		forward[n] = forward[n] || n.Deriv() != nil
 		gradient[n] = !forward[n] && (gradient[n] || len(n.DerivOf()) > 0)

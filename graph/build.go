@@ -81,7 +81,8 @@ func (g *Graph) Materialise(exprs ...*Expr) ([]*Node, error) {
 }
 
 func (g *Graph) record(n *Node, e *Expr) {
-	e.node, g.exprs[n.ID()] = weak.Make(n), e
+	e.node = weak.Make(n)
+	g.exprs[e.node] = e
 }
 
 // add makes the node for an expression whose arguments have theirs.
@@ -110,8 +111,7 @@ func (g *Graph) add(e *Expr) (*Node, error) {
 // announceNode tells Gorgonia's cache of ids where the next node will be. Gorgonia
 // would find the same by scanning all the nodes, which makes building quadratic.
 func (g *Graph) announceNode() {
-	fields := reflect.ValueOf(g.ExprGraph).Elem()
-	cache := fields.FieldByName("byID")
+	cache := reflect.ValueOf(g.ExprGraph).Elem().FieldByName("byID")
 	places := reflect.NewAt(cache.Type(), cache.Addr().UnsafePointer()).Interface().(*map[int64]int)
-	(*places)[int64(fields.FieldByName("counter").Uint())] = len(g.AllNodes())
+	(*places)[int64(g.nextID())] = len(g.AllNodes())
 }

@@ -44,15 +44,22 @@ func inGroup(n *Node, name string) bool {
 	return false
 }
 
-// IsInner reports whether a node is a constant, or a step inside Gorgonia's Conv2d, Rectify or broadcasts: nobody asks for its value.
-func IsInner(n *Node) bool {
-	switch kindOf(n) {
-	case "constantScalar", "constantTensor", "repeatOp":
-		return true
-	case "transposeOp":
-		return false
+// Inner marks the nodes whose values nobody asks for: constants, and the steps inside Gorgonia's broadcasts,
+// Conv2d and Rectify. Those include a Conv2d that feeds a Rectify, which on the tape machine overwrites it.
+func (g *Graph) Inner() map[*Node]bool {
+	inner := map[*Node]bool{}
+	for _, n := range g.AllNodes() {
+		switch kind := kindOf(n); {
+		case inGroup(n, "Rectify"):
+			inner[n] = true
+			if x := Children(n)[0]; inGroup(x, "Convolution") {
+				inner[x] = true
+			}
+		case kind == "constantScalar", kind == "constantTensor", kind == "repeatOp", kind != "transposeOp" && inGroup(n, "Convolution"):
+			inner[n] = true
+		}
 	}
-	return inGroup(n, "Convolution") || inGroup(n, "Rectify")
+	return inner
 }
 
 func (b builtin) field(name string) reflect.Value {

@@ -261,3 +261,28 @@ func TestBuiltinsThatChangeAfterTheyAreBuilt(t *testing.T) {
 	require.NoError(t, exec.NewVM(x.Graph(), G.EvalMode()).RunAll())
 	require.Equal(t, []float64{1, 2, 3, 4}, testkit.Values(t, dropped.Value())[:4])
 }
+
+// Gorgonia rewrites Log(Sigmoid(x)) and the like, and removes nodes, after which its ids find the wrong ones.
+func TestGraphsThatHaveLostNodes(t *testing.T) {
+	g := inputs{graph.New()}
+	x := g.Param("x", graph.From(testkit.Tensor([]float64{0, 1, -2}, 3)), tensor.Float64, 3)
+	early := must(nodes.Neg(x))
+	cost := must(G.Mean(must(G.BinaryXent(must(G.Sigmoid(must(nodes.Neg(early)))), g.Const(testkit.Tensor([]float64{1, 0, 0}, 3))))))
+	require.Greater(t, int(cost.ID()), len(g.AllNodes())-1, "the trap")
+	testkit.Close(t, []float64{(math.Ln2 + math.Log1p(math.E) + math.Log1p(math.Exp(-2))) / 3}, eval(t, cost), 1e-5)
+	require.NoError(t, machineFor(t, "executor", cost, x).RunAll())
+	gradient, err := x.Grad()
+	require.NoError(t, err)
+	testkit.Close(t, []float64{-0.5 / 3, 1 / (1 + 1/math.E) / 3, 1 / (1 + math.Exp(2)) / 3}, testkit.Values(t, gradient), 1e-5)
+}
+
+// No trace of the plain softmax is left, so eddy gives what the node has become, even in a plan made before.
+func TestLogTurnsASoftMaxIntoItsLogarithm(t *testing.T) {
+	soft := must(G.SoftMax(graph.New().Const(testkit.Tensor([]float64{1, 1}, 1, 2))))
+	vm := exec.NewVM(soft.Graph())
+	require.NoError(t, vm.RunAll())
+	require.Equal(t, []float64{0.5, 0.5}, testkit.Values(t, soft.Value()))
+	require.Same(t, soft, must(G.Log(soft)))
+	require.NoError(t, vm.RunAll())
+	testkit.Close(t, []float64{-math.Ln2, -math.Ln2}, testkit.Values(t, soft.Value()), 1e-12)
+}

@@ -14,8 +14,11 @@ import (
 // A checkpoint's metadata holds the version of its format under formatKey. A file without it is read as version 1.
 const formatKey, formatVersion = "eddy.format", "1"
 
-// OptimiserPrefix starts the name of every leaf of optimiser state.
-const OptimiserPrefix = "optim/"
+// The starts of the names that a checkpoint and a graph need not share.
+const (
+	OptimiserPrefix = "optim/"   // an optimiser's state
+	DropoutPrefix   = "dropout/" // how often a dropout has drawn
+)
 
 var weightRoles = []Role{Parameter, Frozen, State}
 
@@ -64,7 +67,7 @@ func (g *Graph) Load(path string) (map[string]string, error) {
 }
 
 // Restore sets the parameters and the state from tensors of the same names and
-// shapes. Optimiser state is restored if both sides have it. Any other difference
+// shapes. An optimiser's or a dropout's state is restored if both sides have it. Any other difference
 // is an error that lists them all, and then nothing is changed.
 func (g *Graph) Restore(file safetensors.File) error {
 	if version, ok := file.Metadata[formatKey]; ok && version != formatVersion {
@@ -79,6 +82,9 @@ func (g *Graph) Restore(file safetensors.File) error {
 	} else {
 		maps.DeleteFunc(spare, func(name string, _ ir.Tensor) bool { return isOptimisers(name) })
 	}
+	isDraws := func(name string) bool { return strings.HasPrefix(name, DropoutPrefix) }
+	leaves = slices.DeleteFunc(leaves, func(e *Expr) bool { return isDraws(e.Name) && spare[e.Name].Data == nil })
+	maps.DeleteFunc(spare, func(name string, _ ir.Tensor) bool { return isDraws(name) })
 	var problems []string
 	for _, e := range leaves {
 		stored, ok := file.Tensors[e.Name]

@@ -77,3 +77,17 @@ func TestAMismatchListsEverythingAndChangesNothing(t *testing.T) {
 	require.Equal(t, make([]float64, 6), testkit.Values(t, fitting.Value()))
 	require.ErrorContains(t, g.Restore(safetensors.File{Metadata: map[string]string{"eddy.format": "2"}}), "newer")
 }
+
+func TestWeightsFitWhateverTheDropoutsAndTheOptimiser(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.safetensors")
+	trained, step := trainable(t)
+	step()
+	require.NoError(t, trained.Save(path, nil))
+	for _, dropouts := range []nn.Sequential{{}, {nn.Dropout(0.1), nn.Dropout(0.1)}} {
+		g := graph.New()
+		nn.Sequential{&nn.Linear{Name: "linear", Out: 3}, &nn.BatchNorm{Name: "norm"}, dropouts}.Apply(g.Input("x", tensor.Float64, 1, 2))
+		_, err := g.Load(path)
+		require.NoError(t, err)
+		require.Equal(t, testkit.Values(t, trained.Params()[0].Value()), testkit.Values(t, g.Params()[0].Value()))
+	}
+}

@@ -3,6 +3,7 @@ package graph
 import (
 	"fmt"
 	"reflect"
+	"weak"
 
 	"gorgonia.org/gorgonia"
 
@@ -14,13 +15,21 @@ import (
 // readForeign gives an expression to each node that was added since the last call without eddy.
 func (g *Graph) readForeign() {
 	all := g.AllNodes()
+	if removed := g.nextID() - len(all); removed != g.removed { // Gorgonia's rewrites remove nodes, which moves others
+		g.read, g.removed = 0, removed
+	}
 	for ; g.read < len(all); g.read++ {
 		g.exprOf(all[g.read])
 	}
 }
 
+// nextID counts the nodes that were ever added.
+func (g *Graph) nextID() int {
+	return int(reflect.ValueOf(g.ExprGraph).Elem().FieldByName("counter").Uint())
+}
+
 func (g *Graph) exprOf(n *Node) *Expr {
-	if e, ok := g.exprs[n.ID()]; ok && e.Node() == n {
+	if e, ok := g.exprs[weak.Make(n)]; ok {
 		return e
 	}
 	origin := new(Origin)
@@ -39,20 +48,20 @@ func (g *Graph) exprOf(n *Node) *Expr {
 		e = e.Apply(op.Reshape{}, e.Shape())
 	}
 	origin.Stamp(e)
-	if n.Graph() == g.ExprGraph && n.ID() >= 0 && g.Node(n.ID()) == n {
+	if n.Graph() == g.ExprGraph && n.ID() >= 0 {
 		g.record(n, e)
 	}
 	return e
 }
 
-// Children lists a node's arguments.
+var childrenField, _ = reflect.TypeFor[Node]().FieldByName("children")
+
+// Children lists a node's arguments. Gorgonia's own look-up, by id, goes wrong once a node has been removed.
 func Children(n *Node) []*Node {
-	if n.Graph() == nil || n.ID() < 0 {
-		return nil
-	}
-	var children []*Node
-	for each := n.Graph().From(n.ID()); each.Next(); {
-		children = append(children, each.Node().(*Node))
+	field := reflect.ValueOf(n).Elem().FieldByIndex(childrenField.Index)
+	children := make([]*Node, field.Len())
+	for i := range children {
+		children[i] = (*Node)(field.Index(i).UnsafePointer())
 	}
 	return children
 }

@@ -24,11 +24,12 @@ type Graph struct {
 // notes is what Gorgonia has no field for. It refers to nodes only weakly, so
 // that the table of all notes keeps no graph alive.
 type notes struct {
-	mutex  sync.Mutex
-	exprs  map[int64]*Expr // by node id
-	read   int             // how many of the graph's nodes have an expression
-	leaves []*Expr
-	names  map[string]bool
+	mutex   sync.Mutex
+	exprs   map[weak.Pointer[Node]]*Expr
+	read    int // how many of the graph's nodes have an expression
+	removed int // and how many it had lost by then
+	leaves  []*Expr
+	names   map[string]bool
 
 	err      error
 	poisoned bool // the graph only carries err, on behalf of a node that could not be built
@@ -50,7 +51,7 @@ func Wrap(g *gorgonia.ExprGraph) *Graph {
 	key := weak.Make(g)
 	found, ok := allNotes.Load(key)
 	if !ok {
-		if found, ok = allNotes.LoadOrStore(key, &notes{exprs: map[int64]*Expr{}, names: map[string]bool{}}); !ok {
+		if found, ok = allNotes.LoadOrStore(key, &notes{exprs: map[weak.Pointer[Node]]*Expr{}, names: map[string]bool{}}); !ok {
 			runtime.AddCleanup(g, func(key weak.Pointer[gorgonia.ExprGraph]) { allNotes.Delete(key) }, key)
 		}
 	}

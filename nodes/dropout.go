@@ -21,7 +21,7 @@ func Dropout(x *Node, rate float64) (*Node, error) {
 	if valid := rate >= 0 && rate < 1; !valid {
 		return nil, fmt.Errorf("dropout: the rate must be at least 0 and less than 1, but is %v", rate)
 	}
-	name := g.FreshName("dropout/")
+	name := g.FreshName(graph.DropoutPrefix)
 	return graph.Build(func(in []*expr) *expr {
 		x, runs, training := in[0], in[1], in[2]
 		noise := runs.Apply(op.Random{Seed: g.Rand(name).Uint64()}, x.Shape())

@@ -24,6 +24,11 @@ type phase struct {
 
 type term struct{ tap, offset int }
 
+// readsLike reports whether two phases read the same cells, through whichever taps.
+func (p phase) readsLike(other phase) bool {
+	return slices.EqualFunc(p.terms, other.terms, func(a, b term) bool { return a.offset == b.offset })
+}
+
 func newAxis(c ir.Conv, i, kernel, dst int) axis {
 	stride, padding, dilation := c.Stride[i], c.Padding[i], c.Dilation[i]
 	a := axis{srcStep: stride, dstStep: 1, spacing: dilation / gcd(dilation, stride)}

@@ -1,6 +1,8 @@
 package conv
 
 import (
+	"slices"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 )
@@ -9,25 +11,32 @@ import (
 // pair of phases. A row of sources is the patch under the kernel.
 type direct[T simd.Float] struct {
 	*problem
-	pairs [][2]phase
+	pairs   [][2]phase
+	patches [][2]phase // the pairs that read different cells: one for each plane of sources
+	patchOf []int      // by pair
 }
 
 func newDirect[T simd.Float](p *problem) direct[T] {
 	d := direct[T]{problem: p}
 	for _, down := range p.axes[0].phases {
 		for _, across := range p.axes[1].phases {
-			d.pairs = append(d.pairs, [2]phase{down, across})
+			pair := [2]phase{down, across}
+			patch := slices.IndexFunc(d.patches, func(known [2]phase) bool { return known[0].readsLike(down) && known[1].readsLike(across) })
+			if patch < 0 {
+				patch, d.patches = len(d.patches), append(d.patches, pair)
+			}
+			d.pairs, d.patchOf = append(d.pairs, pair), append(d.patchOf, patch)
 		}
 	}
 	return d
 }
 
 func (d direct[T]) Outline() outline {
-	o := outline{rows: d.src.N * d.axes[0].positions * d.axes[1].positions, sources: len(d.pairs), sums: len(d.pairs), depth: 1, moves: 1.5}
+	o := outline{rows: d.src.N * d.axes[0].positions * d.axes[1].positions, sources: len(d.patches), sums: len(d.pairs), depth: 1, moves: 1.5}
 	for i, pair := range d.pairs {
 		depth := len(pair[0].terms) * len(pair[1].terms)
 		o.calls += d.src.N * d.axes[0].positions * (depth + 1)
-		o.products, o.depth = append(o.products, product{i, i, i, depth}), max(o.depth, depth)
+		o.products, o.depth = append(o.products, product{d.patchOf[i], i, i, depth}), max(o.depth, depth)
 	}
 	return o
 }
@@ -45,7 +54,7 @@ func (d direct[T]) Gather(s *team.Scratch, sources planes[T], src image[T], rows
 			padded = team.Take[T](s, (min(rows.count, d.axes[1].positions)*step+d.tapsAcross)*src.C)
 		}
 		d.eachRun(rows, func(row, n, y, x, count int) {
-			for i, pair := range d.pairs {
+			for i, pair := range d.patches {
 				across := pair[1].terms
 				for j := 0; j < len(pair[0].terms) && len(across) > 0; j++ {
 					patches, line := sources.matrix(i, row).At(0, j*len(across)*src.channels), y*d.axes[0].srcStep+pair[0].terms[j].offset
