@@ -4,6 +4,7 @@ package device
 
 import (
 	"errors"
+	"fmt"
 	"unsafe"
 
 	"github.com/eddy/eddy/ir"
@@ -54,7 +55,12 @@ func HostBuffer(data []byte) Buffer { return Buffer{unsafe.Pointer(unsafe.SliceD
 func (b Buffer) Bytes() []byte { return unsafe.Slice((*byte)(b.Address), b.Size) }
 
 // Slice returns size bytes of b, from offset on.
-func (b Buffer) Slice(offset, size int) Buffer { return Buffer{unsafe.Add(b.Address, offset), size} }
+func (b Buffer) Slice(offset, size int) Buffer {
+	if offset < 0 || size > b.Size-offset {
+		panic(fmt.Sprintf("device: %d bytes from %d on are outside a buffer of %d", size, offset, b.Size))
+	}
+	return Buffer{unsafe.Add(b.Address, offset), size}
+}
 
 // Overlaps reports whether the two buffers share a byte.
 func (b Buffer) Overlaps(other Buffer) bool {

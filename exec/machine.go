@@ -64,6 +64,9 @@ func New[G *graph.Graph | *gorgonia.ExprGraph](g G, options ...Option) (*Machine
 	case *graph.Graph:
 		m.graph = g
 	case *gorgonia.ExprGraph:
+		if all := g.AllNodes(); len(all) > 0 && all[0].Graph() != nil {
+			g = all[0].Graph() // a subgraph borrows its nodes
+		}
 		m.graph = graph.Wrap(g)
 	}
 	if err := m.graph.Err(); err != nil {
@@ -130,7 +133,7 @@ func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, resul
 		return err
 	}
 	outputs := make([]ir.Tensor, len(fetch))
-	err = m.execute(ctx, q, feed, func(i int, t ir.Type) (ir.Tensor, error) {
+	err = m.execute(ctx, q, feed, func(i int, t ir.Type, inputs, others []device.Buffer) (ir.Tensor, error) {
 		if results[i] == nil {
 			outputs[i], err = values.Alloc(t)
 			return outputs[i], err
@@ -138,6 +141,9 @@ func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, resul
 		given, shared, err := values.Read(results[i])
 		if err == nil && (!shared || !given.Equal(t)) {
 			err = fmt.Errorf("it needs a contiguous tensor of %v, not this one of %v", t, given.Type)
+		}
+		if err == nil && (overlaps(given, inputs) || overlaps(given, others)) {
+			err = errors.New("its tensor shares memory with an input or with another result")
 		}
 		return given, err
 	})
@@ -149,8 +155,14 @@ func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, resul
 	return err
 }
 
-// execute runs a query; output supplies the memory for each of its results.
-func (m *Machine) execute(ctx context.Context, q *query, feed Feed, output func(i int, t ir.Type) (ir.Tensor, error)) error {
+// destination supplies the tensor of type t for result i, which may overlap none of the inputs and no other result.
+type destination func(i int, t ir.Type, inputs, results []device.Buffer) (ir.Tensor, error)
+
+func overlaps(t ir.Tensor, buffers []device.Buffer) bool {
+	return slices.ContainsFunc(buffers, device.HostBuffer(t.Data).Overlaps)
+}
+
+func (m *Machine) execute(ctx context.Context, q *query, feed Feed, output destination) error {
 	inputs, p, unlock, err := m.prepare(q, feed)
 	if err != nil {
 		return err
@@ -164,10 +176,7 @@ func (m *Machine) execute(ctx context.Context, q *query, feed Feed, output func(
 		buffers = append(buffers, device.HostBuffer(input.Data))
 	}
 	for i, v := range p.Program.Outputs {
-		t, err := output(i, v.Type)
-		if err == nil && slices.ContainsFunc(buffers, device.HostBuffer(t.Data).Overlaps) {
-			err = errors.New("its tensor shares memory with an input or with another result")
-		}
+		t, err := output(i, v.Type, buffers[:len(inputs)], buffers[len(inputs):])
 		if err != nil {
 			return fmt.Errorf("fetching %v: %w", q.outputs[i], err)
 		}

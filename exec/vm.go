@@ -2,12 +2,12 @@ package exec
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/values"
@@ -18,6 +18,7 @@ import (
 // publishes values on the graph's nodes, so it serves one goroutine at a time.
 type VM struct {
 	*Machine
+	nodes     []*graph.Node // by id
 	err       error
 	dual      bool          // gradients are added to those that the nodes hold
 	dualNodes []*graph.Node // if only these
@@ -51,7 +52,7 @@ func NewVM(g *gorgonia.ExprGraph, options ...gorgonia.VMOpt) *VM {
 	if tape.evaluating {
 		m.graph.SetTraining(false)
 	}
-	return &VM{Machine: m, err: err, dual: tape.dual, dualNodes: tape.dualNodes}
+	return &VM{Machine: m, nodes: slices.SortedFunc(slices.Values(g.AllNodes()), byID), err: err, dual: tape.dual, dualNodes: tape.dualNodes}
 }
 
 // RunAll runs the whole graph on the values that Let bound. Afterwards Read's targets
@@ -64,9 +65,10 @@ func (v *VM) RunAll() error {
 	if v.err != nil {
 		return v.err
 	}
-	err := v.execute(context.Background(), v.whole, nil, func(i int, t ir.Type) (_ ir.Tensor, err error) {
+	err := v.execute(context.Background(), v.whole, nil, func(i int, t ir.Type, inputs, _ []device.Buffer) (_ ir.Tensor, err error) {
 		p := &v.published[i]
-		if p.value == nil || graph.ReadTarget(p.node) != nil {
+		// A value that Let has fed back in, as a recurrent state is, must not be overwritten while it is read.
+		if p.value == nil || graph.ReadTarget(p.node) != nil || !p.tensor.Equal(t) || overlaps(p.tensor, inputs) {
 			if p.tensor, err = values.Alloc(t); err == nil {
 				p.value = values.Value(p.tensor, dtypeOf(p.node, t))
 			}
@@ -84,47 +86,6 @@ func (v *VM) Reset() {}
 
 // Let binds a value to an input, as gorgonia.Let does.
 func (v *VM) Let(n *graph.Node, value any) error { return gorgonia.Let(n, value) }
-
-// choose lists what to publish: all but the steps inside Gorgonia's functions and gradients.
-func (v *VM) choose() (err error) {
-	all := slices.SortedFunc(slices.Values(v.graph.AllNodes()), byID)
-	inner, backward := v.graph.Inner(), gradientSteps(all)
-	var fetch []*graph.Node
-	for _, n := range all {
-		if isLeafGradient(n) || n.Op() != nil && !inner[n] && !backward[n] {
-			fetch, v.published = append(fetch, n), append(v.published, publication{node: n})
-		}
-	}
-	v.whole, err = v.query(fetch)
-	return err
-}
-
-// gradientSteps marks the nodes that gorgonia.Grad added: those under a gradient and under no node that has one.
-func gradientSteps(all []*graph.Node) map[*graph.Node]bool {
-	gradient, forward := map[*graph.Node]bool{}, map[*graph.Node]bool{}
-	first := int64(math.MaxInt64)
-	for _, n := range slices.Backward(all) {
-		forward[n] = forward[n] || n.Deriv() != nil
-		gradient[n] = !forward[n] && (gradient[n] || len(n.DerivOf()) > 0)
-		for _, child := range graph.Children(n) {
-			forward[child], gradient[child] = forward[child] || forward[n], gradient[child] || gradient[n]
-		}
-		if gradient[n] && len(graph.Children(n)) > 0 {
-			first = n.ID()
-		}
-	}
-	// It also builds gradients for inputs that nobody asked about, which hang from the others.
-	for _, n := range all {
-		if n.ID() > first && !forward[n] && graph.ReadTarget(n) == nil && slices.ContainsFunc(graph.Children(n), func(c *graph.Node) bool { return gradient[c] && !isLeafGradient(c) }) {
-			gradient[n] = true
-		}
-	}
-	return gradient
-}
-
-func isLeafGradient(n *graph.Node) bool {
-	return slices.ContainsFunc(n.DerivOf(), func(of *graph.Node) bool { return of.Op() == nil })
-}
 
 func (v *VM) publish(p publication) error {
 	if target := graph.ReadTarget(p.node); target != nil {
@@ -153,8 +114,11 @@ func (v *VM) publish(p publication) error {
 func (v *VM) accumulate(leaf *graph.Node, p publication) error {
 	held, err := leaf.Grad()
 	if err != nil || held == nil || held == p.node.Value() {
-		gorgonia.WithGrad(values.Value(ir.Tensor{Type: p.tensor.Shaped(ir.Shape(leaf.Shape())), Data: slices.Clone(p.tensor.Data)}, leaf.Dtype()))(leaf)
-		return nil
+		if held, err = gorgonia.CloneValue(leaf.Value()); err != nil {
+			return err
+		}
+		gorgonia.WithGrad(held)(leaf)
+		return values.Write(held, p.tensor)
 	}
 	sum, shared, err := values.Read(held)
 	if err != nil {

@@ -8,7 +8,9 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/nodes"
 )
 
 // trainStock runs a program that knows only Gorgonia, on built-ins that its tape
@@ -94,4 +96,55 @@ func TestTheVMReportsErrors(t *testing.T) {
 	require.ErrorIs(t, vm.RunAll(), exec.ErrNotFinite)
 	require.NoError(t, vm.Let(x, 1.0))
 	require.NoError(t, vm.RunAll())
+}
+
+func TestAValueFedBackAsState(t *testing.T) {
+	g := G.NewGraph()
+	state := G.NewMatrix(g, G.Float64, G.WithName("state"), G.WithValue(testkit.Tensor([]float64{1, 1, 0, 1}, 2, 2)))
+	next := must(G.Mul(state, state))
+	vm := exec.NewVM(g)
+	for range 3 {
+		require.NoError(t, vm.RunAll())
+		require.NoError(t, G.Let(state, next.Value()))
+	}
+	require.Equal(t, []float64{1, 8, 0, 1}, next.Value().Data())
+}
+
+func TestAMetricAddedAfterTheGradientHasItsValue(t *testing.T) {
+	g := G.NewGraph()
+	x := G.NewScalar(g, G.Float64, G.WithName("x"), G.WithValue(3.0))
+	cost := must(G.Square(x))
+	_, err := G.Grad(cost, x)
+	require.NoError(t, err)
+	metric := must(G.Sub(G.NewConstant(1.0), cost)) // the constant is the gradient's seed too
+	require.NoError(t, exec.NewVM(g).RunAll())
+	require.Equal(t, -8.0, metric.Value().Data())
+}
+
+func TestTheVMRefusesAnotherSize(t *testing.T) {
+	g := graph.New()
+	size := g.InputOf("size", testkit.Tensor([]int32{2, 2}, 2))
+	g.Try(nodes.Interpolate(g.Const(testkit.Random[float32](1, 1, 1, 2, 2)), nodes.InterpolateOptions{SizeNode: size}))
+	vm := exec.NewVM(g.ExprGraph)
+	require.NoError(t, vm.RunAll())
+	require.NoError(t, G.Let(size, testkit.Tensor([]int32{500, 500}, 2)))
+	require.ErrorContains(t, vm.RunAll(), "expected shape")
+}
+
+func TestSubgraphsAndClones(t *testing.T) {
+	g := graph.New()
+	x, unbound := g.Param("x", graph.Fill(3), tensor.Float64, 2), g.Input("target", tensor.Float64, 2)
+	prediction := must(G.Square(g.Try(nodes.Scale(x, 2))))
+	_, err := G.Grad(must(G.Sum(must(G.Sub(prediction, unbound)))), x)
+	require.NoError(t, err)
+	require.NoError(t, exec.NewVM(g.ExactSubgraphRoots(prediction)).RunAll())
+	require.Equal(t, []float64{36, 36}, prediction.Value().Data())
+
+	g = graph.New()
+	G.WithName("cost")(g.Try(nodes.Norm(g.Param("x", graph.Fill(3), tensor.Float64, 4), nodes.ReduceOptions{})))
+	clone := g.Clone().(*G.ExprGraph)
+	gradients, err := G.Grad(clone.ByName("cost")[0], clone.ByName("x")[0])
+	require.NoError(t, err)
+	require.NoError(t, exec.NewVM(clone).RunAll())
+	require.Equal(t, []float64{0.5, 0.5, 0.5, 0.5}, gradients[0].Value().Data())
 }

@@ -111,27 +111,28 @@ func (a *adapter) DiffWRT(int) []bool {
 
 func (a *adapter) SymDiff(inputs gorgonia.Nodes, output, grad *Node) (gorgonia.Nodes, error) {
 	g := Wrap(output.Graph())
-	seed, err := g.Exprs(grad)
+	exprs, err := g.Exprs(append([]*Node{output, grad}, inputs...)...)
 	if err != nil {
 		return nil, err
 	}
-	backward := Backward{In: a.expr.Args, Out: a.expr, Grad: seed[0]}
-	if !backward.Grad.Type.Equal(a.expr.Type) { // Gorgonia's gradients may lack axes of length 1
-		backward.Grad = backward.Grad.Apply(op.Reshape{}, a.expr.Shape())
+	out, seed := exprs[0], exprs[1]
+	backward := Backward{In: exprs[2:], Out: out, Grad: seed}
+	if !seed.Type.Equal(out.Type) { // Gorgonia's gradients may lack axes of length 1
+		backward.Grad = seed.Apply(op.Reshape{}, out.Shape())
 	}
 	nodes := make(gorgonia.Nodes, len(inputs))
-	for i, arg := range a.expr.Args {
-		if !Flows(a.expr, arg) {
+	for i, arg := range backward.In {
+		if !Flows(out, arg) {
 			continue
 		}
-		gradient := backward.Gradient(a.expr.Op, i)
+		gradient := backward.Gradient(out.Op, i)
 		switch gradient {
 		case nil:
 			gradient = arg.Full(0)
-		case seed[0]: // Gorgonia needs a node of its own for each gradient
+		case seed: // Gorgonia needs a node of its own for each gradient
 			gradient = gradient.Apply(op.Reshape{}, arg.Shape())
 		}
-		a.expr.GradientOrigin().Stamp(gradient)
+		out.GradientOrigin().Stamp(gradient)
 		built, err := g.Materialise(gradient)
 		if err != nil {
 			return nil, err

@@ -83,6 +83,9 @@ func (g *Graph) translate(n *Node, args []*Expr) *Expr {
 	if i := slices.IndexFunc(args, func(e *Expr) bool { return e.Err != nil }); i >= 0 {
 		return Failed("%w", args[i].Err)
 	}
+	if ours, ok := n.Op().(*adapter); ok { // in a clone of its graph
+		return NewExpr(ours.expr.Op, args...)
+	}
 	switch kindOf(n) {
 	case "readOp":
 		return args[0]
