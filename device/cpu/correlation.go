@@ -70,7 +70,7 @@ func (l lattices[T]) ahead(line, phase int) []T {
 
 // split has fill copy each lattice, of count pixels, into a matrix of rows × cols.
 func (r correlator[T]) split(c *call, images []T, rows, cols int, fill func(dst, src simd.Matrix[T], count int)) lattices[T] {
-	l := lattices[T]{nil, min(r.Stride, r.image.W), rows * simd.Pitch(cols), simd.Pitch(cols), r.side*rows*cols > 64<<10}
+	l := lattices[T]{nil, min(r.Stride, r.image.W), rows * simd.Pitch(cols), simd.Pitch(cols), r.side*rows*cols > cachedElements}
 	l.data = team.Take[T](&c.Scratch, r.image.N*r.image.H*l.phases*l.size)
 	c.Range(r.image.N*r.image.H, r.image.W*r.image.C, func(_ *team.Scratch, lo, hi int) {
 		for i := lo * l.phases; i < hi*l.phases; i++ {

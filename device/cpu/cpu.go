@@ -79,6 +79,9 @@ func (s *stream) Wait() error {
 	return nil
 }
 
+// cachedElements is about how many elements stay in one core's cache.
+const cachedElements = 64 << 10
+
 // kernel fills a call's result. It fails by panicking, which the stream turns into an error.
 type kernel func(*call)
 

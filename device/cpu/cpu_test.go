@@ -186,7 +186,7 @@ func TestMatMul(t *testing.T) {
 
 func TestResample(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		in := ir.Images{N: between(t, 1, 2), C: oneOf(t, 1, 3, 8, 21), H: between(t, 1, 45), W: between(t, 1, 45)}
+		in := ir.Images{N: oneOf(t, 1, 5), C: oneOf(t, 1, 3, 8, 21), H: between(t, 1, 45), W: between(t, 1, 45)}
 		p := ir.Resample{Layout: ir.Layout(between(t, 0, 1))}
 		for axis, n := range in.Size() {
 			p.Axes[axis] = ir.NewTaps(n, between(t, 1, 45), func(o int, tap func(int, float64)) {

@@ -22,6 +22,9 @@ func resample[T simd.Float](p ir.Resample, s signature) kernel {
 			height = 16
 		}
 	}
+	if r.in.C < 8 && r.out.H > r.in.H && r.in.H*r.out.W*r.in.C <= cachedElements && r.in.N >= 4 {
+		return r.acrossFirst(height)
+	}
 	lines := r.out.N * r.out.H
 	work := height * r.in.C * max(r.in.W*r.in.H/r.out.H, r.out.W)
 	return func(c *call) {
@@ -29,8 +32,25 @@ func resample[T simd.Float](p ir.Resample, s signature) kernel {
 			middle := team.Take[T](s, height*r.in.W*r.in.C)
 			for line := lo * height; line < hi*height; line += height {
 				count := min(height, lines-line)
-				r.resampleDown(middle, operand[T](c, 0), line, count)
+				r.resampleDown(middle, operand[T](c, 0), r.in.W*r.in.C, line, count)
 				strip(s, result[T](c)[line*r.out.W*r.out.C:], middle, count)
+			}
+		})
+	}
+}
+
+// acrossFirst turns the lines on their side while they are still few, and takes whole images at a time.
+func (r resampler[T]) acrossFirst(height int) kernel {
+	from, to, group := r.in.W*r.in.C, r.out.W*r.in.C, max(height/r.in.H, 1)
+	return func(c *call) {
+		c.Range(team.CeilDiv(r.in.N, group), group*r.out.H*to, func(s *team.Scratch, lo, hi int) {
+			middle := team.Take[T](s, group*r.in.H*to)
+			for first := lo * group; first < hi*group; first += group {
+				images := min(group, r.in.N-first)
+				for line := 0; line < images*r.in.H; line += height {
+					r.narrowStrip(s, middle[line*to:], operand[T](c, 0)[(first*r.in.H+line)*from:], min(height, images*r.in.H-line))
+				}
+				r.resampleDown(result[T](c)[first*r.out.H*to:], middle, to, 0, images*r.out.H)
 			}
 		})
 	}
@@ -52,9 +72,8 @@ func planesOf(layout ir.Layout, t ir.Type) ir.Images {
 	return im
 }
 
-// resampleDown computes some lines, counted through all the images, at the input's width.
-func (r resampler[T]) resampleDown(dst, src []T, line, count int) {
-	length := r.in.W * r.in.C
+// resampleDown computes some lines, counted through all the images, each of that length.
+func (r resampler[T]) resampleDown(dst, src []T, length, line, count int) {
 	for count > 0 {
 		n, y := line/r.out.H, line%r.out.H
 		run := min(count, r.out.H-y)

@@ -31,10 +31,15 @@ func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
 	d := &driver[T]{problem: p, scheme: s, plan: s.Outline()}
 	d.chunk = evenPieces(p.k, max(min(chunkElements/len(d.plan.products), chunkDepth/d.plan.depth), unit), unit)
 	d.panel = evenPieces(p.n, max(panelChannels, min(blockElements/2/d.weightsPerChannel(), 4*panelChannels)), unit)
-	if d.panel == p.n && p.n >= panelChannels && d.plan.rows <= fewRows && p.find != ir.ConvWeight {
-		d.panel = evenPieces(p.n, team.CeilDiv(p.n, 2), unit) // two cores then share the packing
-	}
 	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
+	tasks := p.groups * d.panels
+	if p.find == ir.ConvWeight {
+		tasks *= d.chunks
+	}
+	if d.plan.rows <= fewRows && tasks%2 == 1 && p.n > unit { // too few rows to share: cores share the weights
+		d.panel = evenPieces(p.n, team.CeilDiv(p.n, d.panels+1), simd.Lanes[T]())
+		d.panels = team.CeilDiv(p.n, d.panel)
+	}
 	return d
 }
 
@@ -92,11 +97,9 @@ func (d *driver[T]) upcoming(weights planes[T], i int) []T {
 // packed once, ahead, unless rows are few or weights too many; then each task packs its own.
 func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	columns, size := d.groups*d.panels, d.plan.rows
-	fits := d.weightsPerChannel()*d.dst.C <= packedLimit
-	if size > fewRows {
-		if size = fewRows; fits {
-			size = d.blockRows(reuse)
-		}
+	ahead := size > fewRows && d.weightsPerChannel()*d.dst.C <= packedLimit
+	if size = fewRows; ahead {
+		size = d.blockRows(reuse)
 	}
 	blocks := team.CeilDiv(d.plan.rows, size)
 	if work := d.plan.rows * d.weightsPerChannel() * d.dst.C; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
@@ -106,7 +109,6 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 	blocks = team.CeilDiv(d.plan.rows, size)
 
 	var packed planes[T]
-	ahead := fits && blocks > 1
 	if ahead {
 		packed = d.takeWeights(&t.Scratch, d.sections())
 		t.For(d.sections(), func(s *team.Scratch, i int) {
