@@ -8,7 +8,7 @@ BENCH ?=
 # Needs only Go.
 test:
 	go test ./...
-	@echo "Not run here: the other instruction sets, the race detector and fresh PyTorch cases (.ci/run), and make long."
+	@echo "Not run here: instruction sets that this processor lacks, the race detector and fresh PyTorch cases (.ci/run), and make long."
 
 conformance:
 	@go run ./conformance/run -cases "$(CASES)" -on "$(ON)"

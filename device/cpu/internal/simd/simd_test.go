@@ -24,11 +24,11 @@ func noise(t *rapid.T, n int) []float32 {
 	return testkit.Noise[float32](rapid.Uint64().Draw(t, "seed"), n)
 }
 
-// spiked has ties, zeros, infinities and NaNs among its noise.
-func spiked(t *rapid.T, n int) []float32 {
+// spiked has ties, zeros, infinities, NaNs and any other spikes among its noise.
+func spiked(t *rapid.T, n int, others ...float64) []float32 {
 	values := noise(t, n)
 	for range between(t, 0, 6) {
-		values[between(t, 0, n-1)] = float32(rapid.SampledFrom([]float64{0, 1, 1, -200, 100, math.Inf(1), math.Inf(-1), math.NaN()}).Draw(t, "spike"))
+		values[between(t, 0, n-1)] = float32(rapid.SampledFrom(append([]float64{0, 1, 1, math.Inf(1), math.Inf(-1), math.NaN()}, others...)).Draw(t, "spike"))
 	}
 	return values
 }
@@ -98,7 +98,7 @@ func TestMap(t *testing.T) {
 			rows, n := between(t, 1, 4), between(t, 1, 70)
 			operand := func() Matrix[float32] {
 				m := Matrix[float32]{Row: between(t, 0, n+3), Col: between(t, 0, 1)}
-				m.Data = spiked(t, (rows-1)*m.Row+(n-1)*m.Col+1)
+				m.Data = spiked(t, (rows-1)*m.Row+(n-1)*m.Col+1, -200, 100) // past both ends of Exp's range
 				return m
 			}
 			a, b, row, slope := operand(), operand(), n+between(t, 0, 9), rapid.SampledFrom([]float32{0, 0.1, -2}).Draw(t, "slope")
