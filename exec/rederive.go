@@ -90,9 +90,9 @@ func isStale(n *graph.Node, consumers []*graph.Node, gradient *graph.Expr, g *gr
 	if _, isSeed := gradient.Op.(op.Constant); !isSeed {
 		return slices.ContainsFunc(consumers, func(c *graph.Node) bool { return c.ID() > n.Deriv().ID() && c.Deriv() != n.Deriv() })
 	}
-	only, err := g.Exprs(consumers[0])
-	return err != nil || len(consumers) > 1 || consumers[0].Deriv() != n.Deriv() ||
-		only[0].Op != op.Op(op.Binary{Func: ir.Add}) && only[0].Op != op.Op(op.Binary{Func: ir.Sub})
+	consumer := g.Expr(consumers[0]).Op
+	passesOn := consumer == op.Binary{Func: ir.Add} || consumer == op.Binary{Func: ir.Sub}
+	return len(consumers) > 1 || consumers[0].Deriv() != n.Deriv() || !passesOn
 }
 
 // overlap reports whether two costs depend on one differentiated expression.

@@ -8,8 +8,8 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/dual"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 )
@@ -31,6 +31,7 @@ var _ gorgonia.VM = (*VM)(nil)
 // publication is a node whose value RunAll hands to Gorgonia.
 type publication struct {
 	node   *graph.Node
+	target *gorgonia.Value // where it goes, if the node is a Read
 	tensor ir.Tensor
 	value  gorgonia.Value
 }
@@ -56,7 +57,7 @@ func NewVM(g *gorgonia.ExprGraph, options ...gorgonia.VMOpt) *VM {
 }
 
 // RunAll runs the whole graph on the values that Let bound. Afterwards Read's targets
-// are set, every forward node has its Value, and every input its Grad. As on the
+// are set, forward nodes have their Value (docs/gorgonia.md lists the exceptions), and every input its Grad. As on the
 // tape machine, the next run overwrites those values, and Read's are copies.
 func (v *VM) RunAll() error {
 	if v.err == nil && v.whole == nil {
@@ -68,9 +69,9 @@ func (v *VM) RunAll() error {
 	err := v.execute(context.Background(), v.whole, nil, func(i int, t ir.Type, inputs, _ []device.Buffer) (_ ir.Tensor, err error) {
 		p := &v.published[i]
 		// A value that Let has fed back in, as a recurrent state is, must not be overwritten while it is read.
-		if p.value == nil || graph.ReadTarget(p.node) != nil || !p.tensor.Equal(t) || overlaps(p.tensor, inputs) {
+		if p.value == nil || p.target != nil || !p.tensor.Equal(t) || overlaps(p.tensor, inputs) {
 			if p.tensor, err = values.Alloc(t); err == nil {
-				p.value = values.Value(p.tensor, dtypeOf(p.node, t))
+				p.value = values.Value(p.tensor, p.dtype(t))
 			}
 		}
 		return p.tensor, err
@@ -88,8 +89,8 @@ func (v *VM) Reset() {}
 func (v *VM) Let(n *graph.Node, value any) error { return gorgonia.Let(n, value) }
 
 func (v *VM) publish(p publication) error {
-	if target := graph.ReadTarget(p.node); target != nil {
-		*target = p.value
+	if p.target != nil {
+		*p.target = p.value
 		return nil
 	}
 	if p.node.Type() == nil { // a Set
@@ -120,19 +121,12 @@ func (v *VM) accumulate(leaf *graph.Node, p publication) error {
 		gorgonia.WithGrad(held)(leaf)
 		return values.Write(held, p.tensor)
 	}
-	sum, shared, err := values.Read(held)
-	if err != nil {
-		return err
-	}
-	sum.Shape = p.tensor.Shape
-	if err := cpu.EvaluateInto(sum, ir.Add, sum, p.tensor); err != nil || shared {
-		return err
-	}
-	return values.Write(held, sum)
+	return dual.Add(held, p.tensor)
 }
 
-func dtypeOf(n *graph.Node, t ir.Type) tensor.Dtype {
-	if graph.ReadTarget(n) != nil {
+func (p publication) dtype(t ir.Type) tensor.Dtype {
+	n := p.node
+	if p.target != nil {
 		n = graph.Children(n)[0]
 	}
 	if n.Type() == nil {

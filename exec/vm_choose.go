@@ -12,7 +12,7 @@ func (v *VM) choose() (err error) {
 	var fetch []*graph.Node
 	for _, n := range v.nodes {
 		if isLeafGradient(n) || n.Op() != nil && !inner[n] && !backward[n] {
-			fetch, v.published = append(fetch, n), append(v.published, publication{node: n})
+			fetch, v.published = append(fetch, n), append(v.published, publication{node: n, target: graph.ReadTarget(n)})
 		}
 	}
 	v.whole, err = v.query(fetch)

@@ -10,6 +10,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/eddy/eddy/internal/dual"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
@@ -183,20 +184,16 @@ func gradientOf(n *Node, t ir.Type) (ir.Tensor, error) {
 
 // accumulate adds to the gradient that the lisp machine holds for a node.
 func accumulate(n *Node, gradient *Expr, known map[*Expr]ir.Tensor) error {
-	if gradient.Err != nil {
-		return gradient.Err
+	value, err := gradient.evaluate(known)
+	if err != nil {
+		return err
 	}
 	held, err := n.Grad()
 	if err != nil {
 		return err
 	}
-	old, err := readAs(held, gradient.Type)
-	if err != nil {
+	if _, err := readAs(held, value.Type); err != nil {
 		return err
 	}
-	sum, err := Constant(old).Add(gradient).evaluate(known)
-	if err != nil {
-		return err
-	}
-	return values.Write(held, sum)
+	return dual.Add(held, value)
 }

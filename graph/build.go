@@ -54,6 +54,15 @@ func (g *Graph) Exprs(nodes ...*Node) ([]*Expr, error) {
 	return exprs, nil
 }
 
+// Expr is [Graph.Exprs] for one node, with any error carried by the result.
+func (g *Graph) Expr(n *Node) *Expr {
+	exprs, err := g.Exprs(n)
+	if err != nil {
+		return Failed("%w", err)
+	}
+	return exprs[0]
+}
+
 // Materialise returns a node for each expression, adding those that have none yet.
 func (g *Graph) Materialise(exprs ...*Expr) ([]*Node, error) {
 	g.mutex.Lock()

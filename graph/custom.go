@@ -53,7 +53,7 @@ func onArrays(label string, f func(out Array, in []Array) error) ir.Host {
 		}
 		result := Array{out.Shape, make([]float64, out.Shape.Size())}
 		err := f(result, arrays)
-		out.Assign(ir.Tensor{Type: ir.Type{DType: ir.Float64}, Data: ir.Reinterpret[byte](result.Data)})
+		out.SetValues(result.Data)
 		return err
 	}}
 }

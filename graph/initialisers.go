@@ -57,7 +57,7 @@ func Draw(next func(*rand.Rand) float64) Initialiser {
 			for i := range batch {
 				batch[i] = next(random)
 			}
-			ir.Tensor{Type: t.Type, Data: rest}.Assign(ir.Tensor{Type: ir.Type{DType: ir.Float64}, Data: ir.Reinterpret[byte](batch)})
+			ir.Tensor{Type: t.Type, Data: rest}.SetValues(batch)
 		}
 		return nil
 	}

@@ -71,7 +71,14 @@ func (t Tensor) Values() []float64 {
 
 // TensorOf converts values into a new tensor.
 func TensorOf(t Type, values ...float64) Tensor {
-	return Tensor{Type{Float64, t.Shape}, Reinterpret[byte](values)}.As(t.DType)
+	tensor := NewTensor(t)
+	tensor.SetValues(values)
+	return tensor
+}
+
+// SetValues converts values into t's first elements.
+func (t Tensor) SetValues(values []float64) {
+	t.Assign(Tensor{Type{DType: Float64}, Reinterpret[byte](values)})
 }
 
 // As returns a copy with elements of another type.

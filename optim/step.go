@@ -20,11 +20,7 @@ type builder struct {
 
 // state adds a leaf of zeros.
 func (b builder) state(name string, dtype tensor.Dtype, shape ...int) *graph.Expr {
-	exprs, err := b.Exprs(b.Leaf(graph.OptimiserState, b.prefix+name, graph.Zeros, dtype, shape...))
-	if err != nil {
-		return graph.Failed("%w", err)
-	}
-	return exprs[0]
+	return b.Expr(b.Leaf(graph.OptimiserState, b.prefix+name, graph.Zeros, dtype, shape...))
 }
 
 func (b builder) stateOf(param *graph.Expr, name string) *graph.Expr {

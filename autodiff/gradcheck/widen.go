@@ -21,11 +21,7 @@ type wide struct {
 
 // leaf adds an input with a value to a graph.
 func leaf(g *graph.Graph, value ir.Tensor) *graph.Expr {
-	exprs, err := g.Exprs(g.InputOf(fmt.Sprint(len(g.AllNodes())), values.Dense(value, values.Dtype(value.DType))))
-	if err != nil {
-		return graph.Failed("%w", err)
-	}
-	return exprs[0]
+	return g.Expr(g.InputOf(fmt.Sprint(len(g.AllNodes())), values.Dense(value, values.Dtype(value.DType))))
 }
 
 func (c *checker) widen(output *graph.Node) (*wide, error) {

@@ -7,7 +7,7 @@ import (
 )
 
 // correlator works on lattices: every Stride-th pixel of a line. A pixel of a
-// meets Side neighbouring pixels of a lattice of b, so the costs between two
+// meets side neighbouring pixels of a lattice of b, so the costs between two
 // lattices are a band of their matrix product, and each gradient is that band
 // times a lattice. The band is covered by blocks of a few rows.
 type correlator[T simd.Float] struct {
@@ -72,11 +72,8 @@ func (l lattices[T]) ahead(line, phase int) []T {
 func (r correlator[T]) split(c *call, images []T, rows, cols int, fill func(dst, src simd.Matrix[T], count int)) lattices[T] {
 	l := lattices[T]{nil, min(r.Stride, r.image.W), rows * simd.Pitch(cols), simd.Pitch(cols), r.side*rows*cols > cachedElements}
 	l.data = team.Take[T](&c.Scratch, r.image.N*r.image.H*l.phases*l.size)
-	c.Range(r.image.N*r.image.H, r.image.W*r.image.C, func(_ *team.Scratch, lo, hi int) {
-		for i := lo * l.phases; i < hi*l.phases; i++ {
-			line, phase := i/l.phases, i%l.phases
-			fill(l.of(line, phase), r.pixels(images, r.image, line, phase), team.CeilDiv(r.image.W-phase, r.Stride))
-		}
+	r.eachLattice(c, func(_ *team.Scratch, line, phase, count, _, _ int) {
+		fill(l.of(line, phase), r.pixels(images, r.image, line, phase), count)
 	})
 	return l
 }

@@ -19,7 +19,7 @@ type scheme[T simd.Float] interface {
 	Unpack(s *team.Scratch, block tapBlock[T], weights planes[T])
 }
 
-// Outline is what the drivers and the cost model know of a scheme.
+// outline is what the drivers and the cost model know of a scheme.
 type outline struct {
 	rows          int
 	sources, sums int       // planes

@@ -19,7 +19,7 @@ func (b Band) block(i int) (rows, lo, cols int) {
 // run on to a whole number of vectors, so c and b need [Lanes] more columns.
 func FillBand[T Float](band Band, c, a, b Matrix[T], k int, next []T) {
 	fast, n := assembly[T](), band.Size+Lanes[T]()
-	p := product{fast, c.pointer(band.Size, n), a.pointer(band.Size, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row, 1, 0, 0}
+	p := newProduct(fast, c, a, b, band.Size, n, k)
 	ahead := ir.Reinterpret[float32](next)
 	for i, share := band.First, len(ahead)/((band.End-band.First)/GemmRows+1); i < band.End; i, ahead = i+GemmRows, ahead[share:] {
 		if rows, lo, cols := band.block(i); fast != nil {
@@ -43,7 +43,8 @@ func SumBandsTimes[T Float](band Band, c Matrix[T], a, b Stack[T], layers, n int
 	fast := assembly[T]()
 	a.layer(layers-1).pointer(band.Size, band.Size)
 	b.layer(layers-1).pointer(band.Size, n)
-	p := product{fast, c.pointer(band.Size, n), first(a.Data), first(b.Data), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row, layers, 4 * a.Step, 4 * b.Step}
+	p := newProduct(fast, c, a.Matrix, b.Matrix, band.Size, n, band.Size)
+	p.batches, p.aBatch, p.bBatch = layers, 4*a.Step, 4*b.Step
 	for j := 0; j < n; j += bandPanel {
 		for i := band.First; i < band.End; i += GemmRows {
 			rows, lo, cols := band.block(i)

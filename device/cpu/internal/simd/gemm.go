@@ -20,7 +20,7 @@ const (
 // product is cut into calls.
 func Gemm[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
 	if fast := assembly[T](); fast != nil && k > 0 {
-		p := product{fast, c.pointer(m, n), a.pointer(m, k), b.pointer(k, n), 4 * c.Row, 4 * a.Row, 4 * a.Col, 4 * b.Row, 1, 0, 0}
+		p := newProduct(fast, c, a, b, m, n, k)
 		p.block(0, 0, 0, m, n, k, accumulate, ir.Reinterpret[float32](next))
 		return
 	}
@@ -33,6 +33,13 @@ type product struct {
 	c, a, b                 *float32
 	cRow, aRow, aCol, bRow  int
 	batches, aBatch, bBatch int // the product is the sum of this many, whose a and b lie that far apart
+}
+
+func newProduct[T Float](fast *kernels, c, a, b Matrix[T], m, n, k int) product {
+	return product{
+		fast: fast, c: c.pointer(m, n), a: a.pointer(m, k), b: b.pointer(k, n),
+		cRow: 4 * c.Row, aRow: 4 * a.Row, aCol: 4 * a.Col, bRow: 4 * b.Row, batches: 1,
+	}
 }
 
 // block computes m × n elements of c from (i, j) on, out of k terms from l on.
