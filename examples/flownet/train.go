@@ -16,6 +16,7 @@ import (
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/examples/flownet/synth"
 	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/optim"
 )
 
@@ -80,9 +81,9 @@ func (c trainCommand) folder() (string, error) {
 
 func train(ctx context.Context, model models.Model, p *models.Predictor, pairs *synth.Generator, exam *validation, to console) error {
 	truth := p.Graph.Input("truth", tensor.Float32, 1, 2, model.Side, model.Side)
-	loss := p.Network.Loss(p.Frame1, p.Frame2, truth)
+	loss := p.Network.Loss(p.Frame1, p.Frame2, truth, p.Graph.Try(nodes.Shift(p.Graph.Try(nodes.Scale(p.Graph.Try(nodes.Slice(truth, 1, 0, 1)), 0)), 1)))
 	options := model.Optimiser
-	options.Schedule = optim.WarmUp(model.Steps/30 + 1).Times(optim.LinearDecay(model.Steps))
+	options.Schedule = model.Schedule(model.Steps)
 	optimiser, err := optim.Minimise(loss, options)
 	if err != nil {
 		return err

@@ -79,24 +79,3 @@ func newRefiner(g *graph.Graph) func(quarter, eighth *graph.Node) []*graph.Node 
 		return flows
 	}
 }
-
-// MultiScaleLoss is FlowNet's: the end-point error at each level against the
-// pooled target, summed over pixels, weighted, and averaged over the batch.
-func MultiScaleLoss(g *graph.Graph, flows []*graph.Node, target *graph.Node) *graph.Node {
-	var terms []*graph.Node
-	for i, weight := range []float64{0.005, 0.01, 0.02, 0.08, 0.32} {
-		miss := g.Try(nodes.Sub(flows[i], g.Try(nodes.AvgPool2D(target, nodes.PoolOptions{Like: flows[i]}))))
-		distance := g.Try(nodes.Norm(miss, nodes.ReduceOptions{Axes: []int{1}}))
-		perPair := g.Try(nodes.Sum(distance, nodes.ReduceOptions{Axes: []int{1, 2}}))
-		terms = append(terms, g.Try(nodes.Scale(g.Try(nodes.Mean(perPair, nodes.ReduceOptions{})), weight)))
-	}
-	return sum(g, terms)
-}
-
-func sum(g *graph.Graph, terms []*graph.Node) *graph.Node {
-	total := terms[0]
-	for _, term := range terms[1:] {
-		total = g.Try(nodes.Add(total, term))
-	}
-	return total
-}

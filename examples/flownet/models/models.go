@@ -14,8 +14,9 @@ import (
 
 // Network is a model with its parameters. Frames are NCHW, in RGB from 0 to 1; flow is in pixels.
 type Network interface {
-	// Loss is what training minimises.
-	Loss(frame1, frame2, truth *graph.Node) *graph.Node
+	// Loss is what training minimises. valid is [N, 1, H, W]: 1 where the truth is known, and 0 where
+	// it is not, and there the truth is 0. With no valid pixel the loss is 0.
+	Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node
 	// Predict gives flow at the frames' size. Only a pyramid heeds the scales, which come from [ScalesFor].
 	Predict(frame1, frame2 *graph.Node, scales Scales) *graph.Node
 }
@@ -25,7 +26,7 @@ type Model struct {
 	Name               string
 	New                func(*graph.Graph) Network
 	Steps, Batch, Side int
-	Optimiser          optim.Options // without a schedule
+	Optimiser          optim.Options // without its schedule, which is [Model.Schedule]
 	telltale           string        // a parameter that no later model in [All] has
 }
 
@@ -37,6 +38,11 @@ var All = []Model{
 }
 
 var flowNetOptimiser = optim.Options{Method: optim.Adam{}, Rate: 1e-4, Decay: 4e-4}
+
+// Schedule is the factor of the learning rate over a run of that many steps: a short warm-up, then an even fall to 0.
+func (m Model) Schedule(steps int) optim.Schedule {
+	return optim.WarmUp(steps/30 + 1).Times(optim.LinearDecay(steps))
+}
 
 // Named finds a model in [All].
 func Named(name string) (Model, error) {
@@ -66,8 +72,8 @@ func (f flowNet) centred(frame1, frame2 *graph.Node) []*graph.Node {
 	return f.flows(f.g.Try(nodes.Sub(frame1, mean)), f.g.Try(nodes.Sub(frame2, mean)))
 }
 
-func (f flowNet) Loss(frame1, frame2, truth *graph.Node) *graph.Node {
-	return MultiScaleLoss(f.g, f.centred(frame1, frame2), f.g.Try(nodes.Scale(truth, 1.0/flowUnit)))
+func (f flowNet) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
+	return multiScaleLoss(f.g, f.centred(frame1, frame2), target{f.g.Try(nodes.Scale(truth, 1.0/flowUnit)), valid})
 }
 
 func (f flowNet) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {

@@ -16,6 +16,7 @@ import (
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/optim"
 	"github.com/eddy/eddy/safetensors"
 )
@@ -31,6 +32,10 @@ func hashed(data []float32, name string, size float64) []float32 {
 		data[i] = float32((float64(z>>40)/(1<<23) - 1) * size)
 	}
 	return data
+}
+
+func allValid(g *graph.Graph, truth *graph.Node) *graph.Node {
+	return g.Try(nodes.Shift(g.Try(nodes.Scale(g.Try(nodes.Slice(truth, 1, 0, 1)), 0)), 1))
 }
 
 func TestOneGraphMatchesPyTorchAtTwoSizes(t *testing.T) {
@@ -87,7 +92,7 @@ func TestTrainingHasTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
 			p, err := model.NewPredictor(1)
 			require.NoError(t, err)
 			truth := p.Graph.Input("truth", tensor.Float32, 1, 2, model.Side, model.Side)
-			o, err := optim.Minimise(p.Network.Loss(p.Frame1, p.Frame2, truth), model.Optimiser)
+			o, err := optim.Minimise(p.Network.Loss(p.Frame1, p.Frame2, truth, allValid(p.Graph, truth)), model.Optimiser)
 			require.NoError(t, err)
 			feed := exec.Feed{p.Frame1: testkit.Random[float32](1, 2, 3, 70, 90), p.Frame2: testkit.Random[float32](2, 2, 3, 70, 90), truth: testkit.Random[float32](3, 2, 2, 70, 90)}
 			testkit.WithThreads(threads, func() {
@@ -114,7 +119,8 @@ func TestTheDefaultModelsGradients(t *testing.T) {
 	}
 	g := graph.New()
 	image := func(name string, channels int) *graph.Node { return g.Input(name, tensor.Float32, 1, channels, 32, 32) }
-	gradcheck.Test(t, All[0].New(g).Loss(image("frame1", 3), image("frame2", 3), image("truth", 2)), gradcheck.Options{})
+	truth := image("truth", 2)
+	gradcheck.Test(t, All[0].New(g).Loss(image("frame1", 3), image("frame2", 3), truth, allValid(g, truth)), gradcheck.Options{})
 }
 
 func TestFramesOfAnySizeGiveFlowOfThatSize(t *testing.T) {

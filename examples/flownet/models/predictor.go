@@ -2,6 +2,7 @@ package models
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 
 // Predictor finds the flow between frames of any size. One goroutine uses it at a time.
 type Predictor struct {
+	Model          Model
 	Graph          *graph.Graph
 	Network        Network
 	Frame1, Frame2 *graph.Node
@@ -24,22 +26,22 @@ type Predictor struct {
 }
 
 // NewPredictor builds a model with fresh parameters.
-func (m Model) NewPredictor(seed uint64) (*Predictor, error) {
+func (m Model) NewPredictor(seed uint64, options ...exec.Option) (*Predictor, error) {
 	g := graph.New()
 	g.Seed(seed)
 	p := &Predictor{
-		Graph: g, Network: m.New(g), outputs: map[Scales]*graph.Node{},
+		Model: m, Graph: g, Network: m.New(g), outputs: map[Scales]*graph.Node{},
 		Frame1: g.Input("frame1", tensor.Float32, 1, 3, m.Side, m.Side),
 		Frame2: g.Input("frame2", tensor.Float32, 1, 3, m.Side, m.Side),
 	}
 	p.output(ScalesFor(m.Side, m.Side))
 	var err error
-	p.machine, err = exec.New(g)
+	p.machine, err = exec.New(g, options...)
 	return p, err
 }
 
 // Load reads weights, and knows the model by their names.
-func Load(path string) (*Predictor, error) {
+func Load(path string, options ...exec.Option) (*Predictor, error) {
 	file, err := safetensors.Read(path)
 	if err != nil {
 		return nil, err
@@ -48,7 +50,7 @@ func Load(path string) (*Predictor, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("%s: these are not the weights of a flow model", path)
 	}
-	p, err := All[i].NewPredictor(0)
+	p, err := All[i].NewPredictor(0, options...)
 	if err == nil {
 		err = p.Graph.Restore(file)
 	}
@@ -57,6 +59,14 @@ func Load(path string) (*Predictor, error) {
 	}
 	return p, nil
 }
+
+// Shipped loads the weights that are built into the program.
+func Shipped(...exec.Option) (*Predictor, error) {
+	return nil, errors.New("this build holds no weights")
+}
+
+// Close frees the memory that predictions use.
+func (p *Predictor) Close() error { return p.machine.Close() }
 
 func (p *Predictor) output(scales Scales) *graph.Node {
 	if p.outputs[scales] == nil {

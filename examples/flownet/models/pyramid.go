@@ -126,11 +126,12 @@ func (p pyramid) flows(frame1, frame2 *graph.Node, count int) (flows []*graph.No
 	return flows
 }
 
-func (p pyramid) Loss(frame1, frame2, truth *graph.Node) *graph.Node {
+func (p pyramid) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
 	var terms []*graph.Node
+	t := target{truth, valid}
 	for _, flow := range slices.Backward(p.flows(frame1, frame2, trainingScales)) {
-		truth = p.Try(nodes.Scale(p.halve(truth), 0.5))
-		terms = append(terms, p.Try(nodes.EndPointError(flow, truth, nodes.EndPointOptions{})))
+		t = target{p.Try(nodes.Scale(p.halve(t.flow), 0.5)), p.halve(t.valid)}
+		terms = append(terms, p.Try(nodes.EndPointError(flow, t.mean(p.Graph), nodes.EndPointOptions{Valid: t.valid})))
 	}
 	return sum(p.Graph, terms)
 }
