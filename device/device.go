@@ -1,69 +1,88 @@
 // Package device is the contract between the executor and the hardware that it
-// runs on: memory, kernels compiled from primitives, and streams that run them.
+// runs on: kernels compiled from primitives, and streams that run them.
+//
+// A plain [Device] computes in the host's memory. A [Remote] one has memory of
+// its own, and a [Fuser] compiles a whole partition at once. Package devicetest
+// holds any of them to the CPU's results.
 package device
 
 import (
 	"errors"
 	"fmt"
-	"unsafe"
 
 	"github.com/eddy/eddy/ir"
 )
 
-// ErrDeclined is wrapped by the error of a device that has no kernel for a primitive.
+// ErrDeclined is wrapped by the error of a device that has no kernel for a primitive, which then runs on the CPU.
 var ErrDeclined = errors.New("declined")
 
-// Device is a processor with its memory. It is safe for concurrent use.
-type Device interface {
-	// Name is what annotations call the device.
-	Name() string
-	// Compile accepts a primitive at these types, or declines it.
-	Compile(p ir.Primitive, operands []ir.Type, result ir.Type) (Kernel, error)
-	// Alloc returns memory that is aligned to [Alignment].
-	Alloc(bytes int) (Buffer, error)
-	// Free takes back what Alloc returned, or an empty buffer.
-	Free(Buffer)
-	// NewStream returns an idle stream.
-	NewStream() Stream
+// Decline returns an error that wraps [ErrDeclined] and gives the reason.
+func Decline(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDeclined, fmt.Sprintf(format, args...))
 }
 
-// Alignment is the multiple of bytes at which the executor places tensors.
-const Alignment = 64
+// Device is a processor. It is comparable, and safe for concurrent use.
+type Device interface {
+	// Name is what annotations and plans call the device, such as "cuda:0".
+	Name() string
+	// Compile returns a kernel, or declines. It is not asked about inputs, literals or views.
+	Compile(Request) (Kernel, error)
+	// NewStream returns an idle stream.
+	NewStream() (Stream, error)
+}
+
+// Request is a primitive at the types that it is to run on.
+type Request struct {
+	Primitive ir.Primitive
+	Operands  []ir.Type
+	Result    ir.Type
+	Precision Precision
+	Op        ir.Named // the op.Op that the primitive comes from, or nil
+}
+
+// RequestFor describes the kernel that computes a value.
+func RequestFor(v *ir.Value, precision Precision) Request {
+	r := Request{v.Primitive, make([]ir.Type, len(v.Operands)), v.Type, precision, v.Origin.Op}
+	for i, operand := range v.Operands {
+		r.Operands[i] = operand.Type
+	}
+	return r
+}
 
 // Kernel is a compiled primitive, which only its device's streams understand.
-// It is immutable, so that many streams may run it at once.
+// It is immutable, so that many streams may run it at once. It may be [Needy].
 type Kernel any
+
+// Needy is a kernel that needs memory besides its tensors. The executor plans
+// that with all the rest, so nothing is allocated once a run has begun.
+type Needy interface {
+	// Needs returns the size of [Call.Scratch], and what [Call.Table] is to hold.
+	Needs() (scratch int, table []byte)
+}
+
+// Call is the memory of one launch, all of it the device's.
+type Call struct {
+	Results  []Buffer // one, unless a [Fuser] made the kernel. An element-wise result may be an operand of its size too
+	Operands []Buffer
+	Scratch  Buffer // holds anything at first
+	Table    Buffer // is only read
+}
 
 // Stream runs kernels in the order in which they are launched. One goroutine uses it at a time.
 type Stream interface {
-	// Launch starts a kernel. Its failure is reported here or by Wait.
-	Launch(k Kernel, result Buffer, operands []Buffer) error
-	// Wait returns when everything launched has finished.
+	// Launch starts a kernel, and keeps none of the call's slices. A failure is reported here or by Wait.
+	Launch(Kernel, Call) error
+	// Wait returns when everything launched has finished, even if something failed.
 	Wait() error
+	// Close frees an idle stream.
+	Close() error
 }
 
-// Buffer is a stretch of a device's memory.
-type Buffer struct {
-	Address unsafe.Pointer
-	Size    int
-}
-
-// HostBuffer describes bytes of the host's memory.
-func HostBuffer(data []byte) Buffer { return Buffer{unsafe.Pointer(unsafe.SliceData(data)), len(data)} }
-
-// Bytes is the inverse of [HostBuffer].
-func (b Buffer) Bytes() []byte { return unsafe.Slice((*byte)(b.Address), b.Size) }
-
-// Slice returns size bytes of b, from offset on.
-func (b Buffer) Slice(offset, size int) Buffer {
-	if offset < 0 || size > b.Size-offset {
-		panic(fmt.Sprintf("device: %d bytes from %d on are outside a buffer of %d", size, offset, b.Size))
-	}
-	return Buffer{unsafe.Add(b.Address, offset), size}
-}
-
-// Overlaps reports whether the two buffers share a byte.
-func (b Buffer) Overlaps(other Buffer) bool {
-	from, otherFrom := uintptr(b.Address), uintptr(other.Address)
-	return from < otherFrom+uintptr(other.Size) && otherFrom < from+uintptr(b.Size)
+// Fuser is a device whose compiler wants whole programs. Its Compile only accepts or declines,
+// and it sees primitives as their ops gave them: neither fused nor moved to channels-last.
+type Fuser interface {
+	Device
+	// Fuse compiles accepted primitives, views and literals into one kernel. Frozen parameters come
+	// as literals. The kernel's operands are the inputs by slot, and its results the outputs.
+	Fuse(partition *ir.Program, precision Precision) (Kernel, error)
 }

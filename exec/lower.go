@@ -27,7 +27,7 @@ func lower(q *query, inputs []ir.Tensor, deviceName string) (*ir.Program, []guar
 		return t.Values(), nil
 	}
 	for _, e := range q.sorted {
-		origin := ir.Origin{Node: e}
+		origin := ir.Origin{Node: e, Op: e.Op}
 		if e.Origin != nil {
 			origin.Device = e.Origin.Device
 		}

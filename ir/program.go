@@ -19,8 +19,12 @@ type Value struct {
 // Origin ties a value to the graph node that it comes from.
 type Origin struct {
 	Node   fmt.Stringer // for messages
-	Device string       // where the node was placed, if it was
+	Op     Named        // the node's op.Op; nil for an input
+	Device string       // where the value is computed
 }
+
+// Named is an op.Op, as far as this package knows one.
+type Named interface{ Name() string }
 
 // IsView reports whether v shares the memory of its first operand.
 func (v *Value) IsView() bool { return v.Primitive == (Reshape{}) || v.Primitive == (After{}) }
@@ -32,6 +36,15 @@ func (v *Value) IsComputed() bool {
 		return false
 	}
 	return !v.IsView()
+}
+
+// CanFail reports whether v's operands can hold values that its kernel refuses.
+func (v *Value) CanFail() bool {
+	switch v.Primitive.(type) {
+	case Host, Gather:
+		return true
+	}
+	return v.Primitive == Div && !v.Type.DType.IsFloat()
 }
 
 // Storage returns the value that owns v's memory.

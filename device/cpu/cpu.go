@@ -1,4 +1,4 @@
-// Package cpu is the device that runs on the host's cores, with AVX-512 or AVX2
+// Package cpu is the device that runs on the host's cores, with AVX-512, AVX2 or NEON
 // where the processor has them. It follows GOMAXPROCS, and its results have the
 // same bits at any number of threads.
 package cpu
@@ -9,7 +9,6 @@ import (
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
-	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -19,28 +18,19 @@ type Device struct{}
 // Name is "cpu".
 func (Device) Name() string { return "cpu" }
 
-// Instructions names the kernels in use: "avx512", "avx2" or "portable".
+// Instructions names the kernels in use: "avx512", "avx2", "neon" or "portable".
 func Instructions() string { return simd.Path() }
 
 // Compile implements [device.Device].
-func (Device) Compile(p ir.Primitive, operands []ir.Type, result ir.Type) (device.Kernel, error) {
-	if k := compile(p, signature{operands, result}); k != nil {
+func (Device) Compile(r device.Request) (device.Kernel, error) {
+	if k := compile(r.Primitive, signature{r.Operands, r.Result}); k != nil {
 		return k, nil
 	}
-	return nil, fmt.Errorf("cpu %w %s of %v", device.ErrDeclined, p.Name(), operands)
+	return nil, device.Decline("the CPU has no %s of %v", r.Primitive.Name(), r.Operands)
 }
-
-// Alloc implements [device.Device].
-func (Device) Alloc(bytes int) (device.Buffer, error) {
-	block, err := memory.Alloc(bytes)
-	return device.HostBuffer(block), err
-}
-
-// Free implements [device.Device].
-func (Device) Free(b device.Buffer) { memory.Discard(b.Bytes()) }
 
 // NewStream implements [device.Device].
-func (Device) NewStream() device.Stream { return new(stream) }
+func (Device) NewStream() (device.Stream, error) { return new(stream), nil }
 
 // stream runs each kernel as it is launched, on the caller's goroutine and the process's helpers.
 type stream struct {
@@ -49,7 +39,7 @@ type stream struct {
 	started bool
 }
 
-func (s *stream) Launch(k device.Kernel, result device.Buffer, operands []device.Buffer) (err error) {
+func (s *stream) Launch(k device.Kernel, c device.Call) (err error) {
 	defer func() {
 		clear(s.call.in)
 		s.call.out = nil
@@ -66,8 +56,8 @@ func (s *stream) Launch(k device.Kernel, result device.Buffer, operands []device
 		s.team.FollowRuntime()
 		s.started = true
 	}
-	s.call = call{&s.team, result.Bytes(), s.call.in[:0]}
-	for _, operand := range operands {
+	s.call = call{&s.team, c.Results[0].Bytes(), s.call.in[:0]}
+	for _, operand := range c.Operands {
 		s.call.in = append(s.call.in, operand.Bytes())
 	}
 	k.(kernel)(&s.call)
@@ -78,6 +68,8 @@ func (s *stream) Wait() error {
 	s.started = false
 	return nil
 }
+
+func (*stream) Close() error { return nil }
 
 // cachedElements is about how many elements stay in one core's cache.
 const cachedElements = 64 << 10

@@ -9,7 +9,7 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-var idleStreams = sync.Pool{New: func() any { return Device{}.NewStream() }}
+var idleStreams = sync.Pool{New: func() any { return new(stream) }}
 
 // Evaluate runs one primitive at once, and returns a new tensor.
 func Evaluate(p ir.Primitive, result ir.Type, operands ...ir.Tensor) (ir.Tensor, error) {
@@ -27,11 +27,11 @@ func EvaluateInto(result ir.Tensor, p ir.Primitive, operands ...ir.Tensor) error
 	for i, t := range operands {
 		types[i], buffers[i] = t.Type, device.HostBuffer(t.Data)
 	}
-	k, err := Device{}.Compile(p, types, result.Type)
+	k, err := Device{}.Compile(device.Request{Primitive: p, Operands: types, Result: result.Type})
 	if err != nil {
 		return err
 	}
 	s := idleStreams.Get().(device.Stream)
 	defer idleStreams.Put(s)
-	return errors.Join(s.Launch(k, device.HostBuffer(result.Data), buffers), s.Wait())
+	return errors.Join(s.Launch(k, device.Call{Results: []device.Buffer{device.HostBuffer(result.Data)}, Operands: buffers}), s.Wait())
 }

@@ -58,7 +58,7 @@ func hastenUpdates(p *ir.Program) *ir.Program {
 			at |= 1
 		} else if len(v.Operands) == 0 && !v.IsComputed() {
 			at = 0
-		} else if canFail(v) {
+		} else if v.CanFail() {
 			safeFrom = at
 		}
 		slot[v] = at
@@ -68,13 +68,4 @@ func hastenUpdates(p *ir.Program) *ir.Program {
 	}
 	slices.SortStableFunc(p.Values, func(a, b *ir.Value) int { return slot[a] - slot[b] })
 	return p
-}
-
-// canFail reports whether v's operands can hold values that its kernel refuses.
-func canFail(v *ir.Value) bool {
-	switch v.Primitive.(type) {
-	case ir.Host, ir.Gather:
-		return true
-	}
-	return v.Primitive == ir.Div && !v.Type.DType.IsFloat()
 }

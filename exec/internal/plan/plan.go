@@ -71,7 +71,7 @@ func Compile(p *ir.Program, on device.Device) (*Plan, error) {
 			s.operands, types[i] = append(s.operands, places[operand.Storage()]), operand.Type
 		}
 		var err error
-		if s.kernel, err = on.Compile(v.Primitive, types, v.Type); err != nil {
+		if s.kernel, err = on.Compile(device.Request{Primitive: v.Primitive, Operands: types, Result: v.Type}); err != nil {
 			return nil, fmt.Errorf("%v: %w", v.Origin.Node, err)
 		}
 		plan.steps = append(plan.steps, s)

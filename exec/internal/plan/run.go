@@ -6,23 +6,27 @@ import (
 	"fmt"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/ir"
 )
 
 // Workspace is what one run needs to itself. It grows to suit the plans that it serves.
 type Workspace struct {
-	device   device.Device
+	results  [1]device.Buffer
 	stream   device.Stream
 	arena    device.Buffer
 	operands []device.Buffer
 }
 
 // NewWorkspace returns an empty workspace.
-func NewWorkspace(on device.Device) *Workspace { return &Workspace{device: on, stream: on.NewStream()} }
+func NewWorkspace(on device.Device) *Workspace {
+	stream, _ := on.NewStream()
+	return &Workspace{stream: stream}
+}
 
 // Release frees the arena.
 func (w *Workspace) Release() {
-	w.device.Free(w.arena)
+	memory.Discard(w.arena.Bytes())
 	w.arena = device.Buffer{}
 }
 
@@ -33,11 +37,11 @@ type Watcher func(v *ir.Value, result device.Buffer, launch func() error) error
 func (p *Plan) Run(ctx context.Context, w *Workspace, inputs, outputs []device.Buffer, watch Watcher) (err error) {
 	if w.arena.Size < p.Arena {
 		w.Release()
-		arena, err := w.device.Alloc(p.Arena)
+		arena, err := memory.Alloc(p.Arena)
 		if err != nil {
 			return err
 		}
-		w.arena = arena
+		w.arena = device.HostBuffer(arena)
 	}
 	defer func() {
 		clear(w.operands[:cap(w.operands)])
@@ -59,10 +63,12 @@ func (p *Plan) Run(ctx context.Context, w *Workspace, inputs, outputs []device.B
 		for _, at := range s.operands {
 			w.operands = append(w.operands, find(at))
 		}
-		if result := find(s.result); watch == nil {
-			err = w.stream.Launch(s.kernel, result, w.operands)
+		w.results[0] = find(s.result)
+		call := device.Call{Results: w.results[:], Operands: w.operands}
+		if watch == nil {
+			err = w.stream.Launch(s.kernel, call)
 		} else {
-			err = watch(s.value, result, func() error { return errors.Join(w.stream.Launch(s.kernel, result, w.operands), w.stream.Wait()) })
+			err = watch(s.value, w.results[0], func() error { return errors.Join(w.stream.Launch(s.kernel, call), w.stream.Wait()) })
 		}
 		if err != nil {
 			return fmt.Errorf("%v: %w", s.value.Origin.Node, err)
