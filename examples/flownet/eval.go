@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/eddy/eddy/examples/flownet/flow"
+	"github.com/eddy/eddy/examples/flownet/flow/dataset"
 	"github.com/eddy/eddy/examples/flownet/models"
 )
 
@@ -16,7 +17,7 @@ type evalCommand struct {
 }
 
 func (c evalCommand) Run(ctx context.Context, to console) error {
-	pairs, err := flow.FindPairs(c.Data)
+	pairs, err := dataset.Find(c.Data)
 	if err != nil {
 		return err
 	}
@@ -42,20 +43,16 @@ func (c evalCommand) Run(ctx context.Context, to console) error {
 	return err
 }
 
-func score(ctx context.Context, predictor *models.Predictor, pair flow.Pair) (float64, error) {
-	a, b, err := flow.ReadFrames(pair.Frame1, pair.Frame2)
+func score(ctx context.Context, predictor *models.Predictor, pair dataset.Pair) (float64, error) {
+	e, err := pair.Read()
 	if err != nil {
 		return 0, err
 	}
-	truth, err := flow.ReadField(pair.Truth)
-	if err != nil {
-		return 0, err
-	}
-	predicted, err := predictor.Predict(ctx, a, b)
+	predicted, err := predictor.Predict(ctx, e.Frame1, e.Frame2)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", pair.Frame1, err)
 	}
-	epe, err := flow.EndPointError(predicted, truth)
+	epe, err := flow.EndPointError(predicted, e.Truth)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", pair.Truth, err)
 	}

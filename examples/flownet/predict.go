@@ -17,7 +17,7 @@ type predictCommand struct {
 }
 
 func (c predictCommand) Run(ctx context.Context) error {
-	if err := flow.CheckOutputName(c.Out); err != nil {
+	if _, err := flow.FormatOf(c.Out); err != nil {
 		return err
 	}
 	for _, input := range []string{c.Frame1, c.Frame2} {

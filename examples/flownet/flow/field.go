@@ -1,13 +1,13 @@
 package flow
 
-import (
-	"errors"
-	"fmt"
-	"math"
-)
+import "math"
 
-// unknownBeyond is the magnitude above which a component marks its pixel as unknown.
-const unknownBeyond = 1e9
+const (
+	unknownBeyond = 1e9 // the magnitude above which a component marks its pixel as unknown
+
+	// Unknown is what both components of a pixel without a known motion are set to.
+	Unknown = 1e10
+)
 
 // Field is the motion of every pixel from one frame to the next.
 type Field struct {
@@ -17,47 +17,39 @@ type Field struct {
 	UV []float32
 }
 
-// at returns the motion of the i-th pixel in row order.
-func (f Field) at(i int) (u, v float64, known bool) {
+// NewField returns a field without motion.
+func NewField(width, height int) Field {
+	return Field{Width: width, Height: height, UV: make([]float32, 2*width*height)}
+}
+
+// At returns the motion of the i-th pixel in row order.
+func (f Field) At(i int) (u, v float64, known bool) {
 	u, v = float64(f.UV[i]), float64(f.UV[f.Width*f.Height+i])
 	return u, v, math.Abs(u) <= unknownBeyond && math.Abs(v) <= unknownBeyond
 }
+
+// Set sets the motion of the i-th pixel in row order.
+func (f Field) Set(i int, u, v float32) { f.UV[i], f.UV[f.Width*f.Height+i] = u, v }
 
 // MaxLength returns the length of the longest known vector, or 0 if none is known.
 func (f Field) MaxLength() float32 {
 	longest := 0.0
 	for i := range f.Width * f.Height {
-		if u, v, known := f.at(i); known {
-			longest = max(longest, math.Hypot(u, v))
+		if u, v, known := f.At(i); known {
+			longest = max(longest, u*u+v*v)
 		}
 	}
-	return float32(longest)
+	return float32(math.Sqrt(longest))
 }
 
-// EndPointError returns the mean distance between the predicted and true vectors, over the pixels
-// whose truth is known. It fails if the sizes differ, if there is no such pixel, or if the
-// prediction is not finite or is unknown at one.
-func EndPointError(predicted, truth Field) (float64, error) {
-	if predicted.Width != truth.Width || predicted.Height != truth.Height {
-		return 0, fmt.Errorf("the prediction is %dx%d but the true flow is %dx%d",
-			predicted.Width, predicted.Height, truth.Width, truth.Height)
-	}
-	sum, count := 0.0, 0
-	for i := range truth.Width * truth.Height {
-		trueU, trueV, known := truth.at(i)
-		if !known {
-			continue
+// Masked returns what a loss needs: a copy that is 0 where f is unknown, and a plane that is 0 there and 1 elsewhere.
+func (f Field) Masked() (zeroed Field, valid []float32) {
+	zeroed, valid = NewField(f.Width, f.Height), make([]float32, f.Width*f.Height)
+	for i := range valid {
+		if u, v, known := f.At(i); known {
+			zeroed.Set(i, float32(u), float32(v))
+			valid[i] = 1
 		}
-		u, v, known := predicted.at(i)
-		if !known {
-			return 0, fmt.Errorf("the prediction at x=%d, y=%d is not a finite motion: (%g, %g)",
-				i%truth.Width, i/truth.Width, u, v)
-		}
-		sum += math.Hypot(u-trueU, v-trueV)
-		count++
 	}
-	if count == 0 {
-		return 0, errors.New("the true flow has no known pixel")
-	}
-	return sum / float64(count), nil
+	return zeroed, valid
 }

@@ -3,73 +3,15 @@ package flow
 import (
 	"image/color"
 	"math"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 )
 
 var nan = float32(math.NaN())
 
 // row returns a field one pixel high from its u and then its v values.
 func row(uv ...float32) Field { return Field{Width: len(uv) / 2, Height: 1, UV: uv} }
-
-// twoPixelFlo is 2×1 and holds the vectors (1, -2) and (0.5, 3).
-const twoPixelFlo = "PIEH\x02\x00\x00\x00\x01\x00\x00\x00" +
-	"\x00\x00\x80\x3f\x00\x00\x00\xc0" + "\x00\x00\x00\x3f\x00\x00\x40\x40"
-
-func TestReadField(t *testing.T) {
-	field, err := ReadField(tempFile(t, twoPixelFlo))
-	require.NoError(t, err)
-	require.Equal(t, row(1, 0.5, -2, 3), field)
-}
-
-func TestReadFieldRejectsBadFiles(t *testing.T) {
-	requireRejects(t, ReadField, twoPixelFlo, map[string]string{
-		"HEIP" + twoPixelFlo[4:]:               "not a .flo file",
-		twoPixelFlo + "x":                      "too long",
-		"PIEH\x00\x10\x00\x00\x00\x10\x00\x00": "cut off",
-		"PIEH\xff\xff\xff\xff\xff\xff\xff\xff": "size -1x-1",
-		"PIEH\xff\xff\xff\x7f\xff\xff\xff\x7f": "out of range",
-	})
-}
-
-func TestFloRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		width, height := rapid.IntRange(1, 5).Draw(t, "width"), rapid.IntRange(1, 5).Draw(t, "height")
-		uv := rapid.SliceOfN(rapid.Float32(), 2*width*height, 2*width*height).Draw(t, "uv")
-		want := Field{Width: width, Height: height, UV: uv}
-		data, err := encodeFlo(want)
-		require.NoError(t, err)
-		got, err := decodeFlo(data)
-		require.NoError(t, err)
-		require.Equal(t, want, got)
-	})
-}
-
-func TestWriteField(t *testing.T) {
-	dir := t.TempDir()
-	flo, picture := filepath.Join(dir, "a.FLO"), filepath.Join(dir, "a.png")
-	require.NoError(t, WriteField(flo, row(1, 0.5, -2, 3)))
-	data, err := os.ReadFile(flo)
-	require.NoError(t, err)
-	require.Equal(t, twoPixelFlo, string(data))
-
-	require.NoError(t, CheckOutputName(picture))
-	require.NoError(t, WriteField(picture, row(7, 0, 0, 0)))
-	redThenWhite, err := ReadFrame(picture)
-	require.NoError(t, err)
-	require.Equal(t, []float32{1, 1, 0, 1, 0, 1}, redThenWhite.Pix)
-
-	require.ErrorContains(t, CheckOutputName("a.jpg"), ".flo or .png")
-	for _, name := range []string{"a.jpg", "flo", "missing/a.flo"} {
-		path := filepath.Join(dir, name)
-		require.ErrorContains(t, WriteField(path, row(0, 0)), path)
-		require.NoFileExists(t, path)
-	}
-}
 
 func TestMaxLengthSkipsUnknownPixels(t *testing.T) {
 	require.Equal(t, float32(5), row(1, -3, nan, 9, 1, 4, 9, -2e9).MaxLength())
@@ -94,10 +36,25 @@ func TestPicture(t *testing.T) {
 	}
 }
 
-func TestEndPointError(t *testing.T) {
-	got, err := EndPointError(row(4, 0, nan, 5, 0, 0), row(1, 0, 2e9, 1, 1, 0))
+func TestErrorPicture(t *testing.T) {
+	picture := ErrorPicture(row(1, 4, 50, 0, 0, 4, 0, 0), row(1, 1, 0, nan, 0, 0, 0, 0))
+	for x, want := range []color.RGBA{{33, 64, 140, 255}, {250, 163, 89, 255}, {140, 5, 33, 255}, {0, 0, 0, 255}} {
+		require.Equal(t, want, picture.At(x, 0))
+	}
+}
+
+func TestMasked(t *testing.T) {
+	zeroed, valid := row(1, nan, 3, 4, 5, Unknown).Masked()
+	require.Equal(t, row(1, 0, 0, 4, 0, 0), zeroed)
+	require.Equal(t, []float32{1, 0, 0}, valid)
+}
+
+func TestScore(t *testing.T) {
+	// The errors are 1, 2, 5, 4 (on a motion of 100), 6 (likewise) and unknown.
+	got, err := Score(row(1, 0, 3, 104, 106, nan, 0, 2, 4, 0, 0, 0), row(0, 0, 0, 100, 100, 2e9, 0, 0, 0, 0, 0, 0))
 	require.NoError(t, err)
-	require.InDelta(t, (5+1)/2.0, got, 1e-12)
+	require.Equal(t, Metrics{EPE: 3.6, Over1: 0.8, Over3: 0.6, Over5: 0.2, FlAll: 0.4, Pixels: 5}, got)
+	require.Equal(t, Metrics{EPE: 2, Over1: 0.2, Over3: 0.15, Over5: 0.05, FlAll: 0.1, Pixels: 20}, Overall([]Metrics{got, {EPE: 0.4, Pixels: 15}}))
 
 	for message, fields := range map[string][2]Field{
 		"is 2x1 but the true flow is 1x1": {row(0, 0, 0, 0), row(0, 0)},

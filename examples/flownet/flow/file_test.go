@@ -32,3 +32,10 @@ func requireRejects[T any](t *testing.T, read func(string) (T, error), valid str
 		rejects(tempFile(t, contents), message)
 	}
 }
+
+func TestAHugeFileIsRefusedUnread(t *testing.T) {
+	path := tempFile(t, floMagic)
+	require.NoError(t, os.Truncate(path, maxFileBytes+1))
+	_, err := ReadField(path)
+	require.ErrorContains(t, err, path+": the file is over the limit of 1024 MiB")
+}

@@ -21,7 +21,7 @@ func pngChunk(kind, data string) string {
 }
 
 // pngRow assembles a PNG file of one unfiltered row.
-func pngRow(t *testing.T, width uint32, depth, colorType byte, chunks, row string) string {
+func pngRow(t testing.TB, width uint32, depth, colorType byte, chunks, row string) string {
 	t.Helper()
 	var compressed bytes.Buffer
 	w := zlib.NewWriter(&compressed)
@@ -51,6 +51,10 @@ func TestReadFrame(t *testing.T) {
 		"PNG grey":         {pngRow(t, 2, 8, 0, "", "\x33\xff"), grey},
 		"PNG alpha":        {pngRow(t, 2, 8, 6, "", "\xff\x00\x33\x00\x66\x99\xcc\x07"), colored},
 		"PNG palette":      {pngRow(t, 2, 8, 3, pngChunk("PLTE", rgb)+pngChunk("tRNS", "\x00"), "\x00\x01"), colored},
+		"PNG 16-bit grey":  {pngRow(t, 2, 16, 0, "", "\x01\x02\xff\xff"), []float32{fine, 1, fine, 1, fine, 1}},
+		"PNG 16-bit RGB":   {pngRow(t, 2, 16, 2, "", "\x01\x02\x00\x00\xff\xff\x33\x33\x66\x66\x99\x99"), []float32{fine, 0.2, 0, 0.4, 1, 0.6}},
+		"PNG 1 bit":        {pngRow(t, 2, 1, 0, "", "\x40"), []float32{0, 1, 0, 1, 0, 1}},
+		"PNG grey, alpha":  {pngRow(t, 2, 8, 4, "", "\x33\x00\xff\x07"), grey},
 		"PNG 16 bits":      {pngRow(t, 2, 16, 4, "", "\x01\x02\x00\x00\xff\xff\x80\x00"), []float32{fine, 1, fine, 1, fine, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,6 +74,9 @@ func TestReadFrameJPEG(t *testing.T) {
 	frame, err := ReadFrame(tempFile(t, encoded.String()))
 	require.NoError(t, err)
 	require.InDeltaSlice(t, []float32{0.8, 0.8, 0.4, 0.4, 0.2, 0.2}, frame.Pix, 0.02)
+
+	_, err = ReadFrame(tempFile(t, encoded.String()[:encoded.Len()-5]))
+	require.ErrorContains(t, err, "cut off")
 }
 
 func TestReadFrameRejectsBadFiles(t *testing.T) {
@@ -86,7 +93,10 @@ func TestReadFrameRejectsBadFiles(t *testing.T) {
 		"P5 1 1 5\n\x06":                   "sample 6",
 	})
 	requireRejects(t, ReadFrame, pngRow(t, 1, 8, 2, "", "abc"), map[string]string{
-		pngRow(t, 1<<27, 8, 2, "", "abc"): "out of range",
+		pngRow(t, 1<<27, 8, 2, "", "abc"):  "out of range",
+		pngRow(t, 1<<26, 16, 6, "", "abc"): "cut off",
+		pngRow(t, 1, 8, 2, "", "abc")[:45]: "cut off",
+		"":                                 "empty",
 	})
 }
 

@@ -1,113 +1,98 @@
 package flow
 
 import (
-	"bufio"
-	"encoding/binary"
 	"fmt"
-	"image"
-	"image/color"
-	"io"
 	"math"
 	"strconv"
 	"strings"
 )
 
-func init() {
-	image.RegisterFormat("pgm", "P5", decodeNetpbm, decodeNetpbmConfig)
-	image.RegisterFormat("ppm", "P6", decodeNetpbm, decodeNetpbmConfig)
-}
-
-// netpbmHeader describes a binary PGM (one channel) or PPM (three channels) file.
+// netpbmHeader is the four words that start a PGM, PPM or PFM file.
 type netpbmHeader struct {
-	channels, width, height, maxValue int
+	magic         string
+	width, height int
+	scale         string
 }
 
-func decodeNetpbmConfig(r io.Reader) (image.Config, error) {
-	header, err := readNetpbmHeader(bufio.NewReader(r))
-	return image.Config{ColorModel: color.RGBA64Model, Width: header.width, Height: header.height}, err
-}
+const maxNetpbmWord = 64
 
-func decodeNetpbm(r io.Reader) (image.Image, error) {
-	buffered := bufio.NewReader(r)
-	header, err := readNetpbmHeader(buffered)
-	if err != nil {
-		return nil, err
-	}
-	sampleSize := 1
-	if header.maxValue > math.MaxUint8 {
-		sampleSize = 2
-	}
-	pixelSize := header.channels * sampleSize
-	size := header.width * header.height * pixelSize
-	// ReadAll grows with the bytes that are there, not with what the header promises.
-	raster, err := io.ReadAll(io.LimitReader(buffered, int64(size)))
-	if err != nil {
-		return nil, err
-	}
-	if len(raster) < size {
-		return nil, io.ErrUnexpectedEOF
-	}
-
-	img := image.NewRGBA64(image.Rect(0, 0, header.width, header.height))
-	for i := range header.width * header.height {
-		var rgb [3]uint16
-		for c := range rgb {
-			sample := raster[i*pixelSize+c%header.channels*sampleSize:]
-			value := uint32(sample[0])
-			if sampleSize == 2 {
-				value = uint32(binary.BigEndian.Uint16(sample))
-			}
-			if value > uint32(header.maxValue) {
-				return nil, fmt.Errorf("sample %d is above the header's maximum value %d", value, header.maxValue)
-			}
-			rgb[c] = uint16(value * math.MaxUint16 / uint32(header.maxValue))
-		}
-		img.SetRGBA64(i%header.width, i/header.width, color.RGBA64{R: rgb[0], G: rgb[1], B: rgb[2], A: math.MaxUint16})
-	}
-	return img, nil
-}
-
-func readNetpbmHeader(r *bufio.Reader) (netpbmHeader, error) {
-	magic, err := readNetpbmWord(r)
-	if err != nil {
-		return netpbmHeader{}, err
-	}
-	header := netpbmHeader{channels: map[string]int{"P5": 1, "P6": 3}[magic]}
-	if header.channels == 0 {
-		return netpbmHeader{}, image.ErrFormat
-	}
-	for _, number := range []*int{&header.width, &header.height, &header.maxValue} {
-		word, err := readNetpbmWord(r)
-		if err != nil {
-			return netpbmHeader{}, err
-		}
-		if *number, err = strconv.Atoi(word); err != nil {
-			return netpbmHeader{}, fmt.Errorf("bad number %.24q in the header", word)
+// readNetpbmHeader returns the header, whose size is in range, and what follows it.
+func readNetpbmHeader(data []byte) (header netpbmHeader, raster []byte, err error) {
+	var width, height string
+	for _, word := range []*string{&header.magic, &width, &height, &header.scale} {
+		if *word, data, err = cutNetpbmWord(data); err != nil {
+			return header, nil, err
 		}
 	}
-	if header.maxValue < 1 || header.maxValue > math.MaxUint16 {
-		return netpbmHeader{}, fmt.Errorf("maximum value %d is out of range (1 to 65535)", header.maxValue)
+	if header.width, err = netpbmNumber(width); err != nil {
+		return header, nil, err
 	}
-	return header, checkSize(header.width, header.height)
+	if header.height, err = netpbmNumber(height); err != nil {
+		return header, nil, err
+	}
+	return header, data, checkSize(header.width, header.height)
 }
 
-// readNetpbmWord skips whitespace and comments, then reads a word and the one separator after it.
-func readNetpbmWord(r *bufio.Reader) (string, error) {
+// cutNetpbmWord skips whitespace and comments, then cuts off a word and the one separator after it.
+func cutNetpbmWord(data []byte) (string, []byte, error) {
 	var word []byte
 	inComment := false
-	for {
-		b, err := r.ReadByte()
+	for i, b := range data {
 		switch {
-		case err != nil:
-			return "", err
 		case b == '#' || inComment && b != '\n' && b != '\r':
 			inComment = true
-		case !strings.ContainsRune(" \t\n\v\f\r", rune(b)):
+		case len(word) > maxNetpbmWord:
+			return "", nil, fmt.Errorf("bad word %.24q in the header", word)
+		case strings.IndexByte(" \t\n\v\f\r", b) < 0:
 			word = append(word, b)
 		case len(word) > 0:
-			return string(word), nil
+			return string(word), data[i+1:], nil
 		default:
 			inComment = false
 		}
 	}
+	return "", nil, errCutOff
+}
+
+func netpbmNumber(word string) (int, error) {
+	number, err := strconv.Atoi(word)
+	if err != nil {
+		return 0, fmt.Errorf("bad number %.24q in the header", word)
+	}
+	return number, nil
+}
+
+// decodeNetpbm reads a binary PGM or PPM file.
+func decodeNetpbm(data []byte) (Frame, error) {
+	header, raster, err := readNetpbmHeader(data)
+	if err != nil {
+		return Frame{}, err
+	}
+	channels := map[string]int{"P5": 1, "P6": 3}[header.magic]
+	if channels == 0 {
+		return Frame{}, errNoImage
+	}
+	white, err := netpbmNumber(header.scale)
+	if err != nil {
+		return Frame{}, err
+	}
+	if white < 1 || white > math.MaxUint16 {
+		return Frame{}, fmt.Errorf("maximum value %d is out of range (1 to 65535)", white)
+	}
+	layout := interleaving{channels: channels, sampleSize: 1, white: white}
+	if white > math.MaxUint8 {
+		layout.sampleSize = 2
+	}
+	size := header.width * header.height * channels * layout.sampleSize
+	if len(raster) < size {
+		return Frame{}, errCutOff
+	}
+	if white != math.MaxUint8 && white != math.MaxUint16 {
+		for i := 0; i < size; i += layout.sampleSize {
+			if value := layout.sample(raster[i:]); value > white {
+				return Frame{}, fmt.Errorf("sample %d is above the header's maximum value %d", value, white)
+			}
+		}
+	}
+	return layout.frame(raster, header.width, header.height), nil
 }

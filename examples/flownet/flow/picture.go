@@ -32,16 +32,16 @@ var wheel = func() (hues [][3]float64) {
 // unknown pixels are black.
 func (f Field) Picture(maxLength float32) image.Image {
 	return opaqueImage(f.Width, f.Height, func(i int) [3]float32 {
-		u, v, known := f.at(i)
+		u, v, known := f.At(i)
 		if !known {
 			return [3]float32{}
 		}
 		var rgb [3]float64
-		switch length := float32(math.Hypot(u, v)); {
-		case length == 0:
+		switch speed := float32(length(u, v)); {
+		case speed == 0:
 			rgb = [3]float64{1, 1, 1}
-		case length <= maxLength:
-			rgb = blend([3]float64{1, 1, 1}, hue(u, v), float64(length/maxLength))
+		case speed <= maxLength:
+			rgb = blend([3]float64{1, 1, 1}, hue(u, v), float64(speed/maxLength))
 		default:
 			rgb = blend([3]float64{}, hue(u, v), 0.75)
 		}
@@ -60,4 +60,33 @@ func blend(from, to [3]float64, fraction float64) [3]float64 {
 		from[c] += fraction * (to[c] - from[c])
 	}
 	return from
+}
+
+// ErrorColours are the colours of [ErrorPicture], each for errors of up to so many pixels.
+var ErrorColours = []struct {
+	UpTo float64
+	RGB  [3]float32
+}{
+	{0.25, [3]float32{0.13, 0.25, 0.55}},
+	{0.5, [3]float32{0.3, 0.52, 0.76}},
+	{1, [3]float32{0.66, 0.82, 0.9}},
+	{3, [3]float32{0.99, 0.9, 0.6}},
+	{5, [3]float32{0.98, 0.64, 0.35}},
+	{10, [3]float32{0.87, 0.28, 0.18}},
+	{math.Inf(1), [3]float32{0.55, 0.02, 0.13}},
+}
+
+// ErrorPicture draws the end-point error between two fields of one size, in black where either is unknown.
+func ErrorPicture(predicted, truth Field) image.Image {
+	return opaqueImage(truth.Width, truth.Height, func(i int) [3]float32 {
+		u, v, finite := predicted.At(i)
+		trueU, trueV, known := truth.At(i)
+		miss := length(u-trueU, v-trueV)
+		for _, band := range ErrorColours {
+			if finite && known && miss <= band.UpTo {
+				return band.RGB
+			}
+		}
+		return [3]float32{}
+	})
 }

@@ -1,0 +1,90 @@
+package flow
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// Format is a way to write a field.
+type Format string
+
+// The formats.
+const (
+	Flo    Format = "flo"   // Middlebury's
+	PFM    Format = "pfm"   // FlyingThings3D's
+	KITTI  Format = "kitti" // a 16-bit PNG, in steps of 1/64 up to ±512 pixels
+	Colour Format = "png"   // a [Field.Picture] scaled to the longest vector, which cannot be read back
+)
+
+var encoders = map[Format]func(Field) ([]byte, error){
+	Flo: encodeFlo, PFM: encodePFM, KITTI: encodeKITTI,
+	Colour: func(f Field) ([]byte, error) { return encodePNG(f.Picture(f.MaxLength())) },
+}
+
+// Extension is how the names of a format's files end, dot included.
+func (format Format) Extension() string {
+	if format == KITTI {
+		format = Colour
+	}
+	return "." + string(format)
+}
+
+// FormatOf returns the format that path's extension names, in either case. For .png that is [Colour].
+func FormatOf(path string) (Format, error) {
+	for _, format := range []Format{Flo, PFM, Colour} {
+		if strings.EqualFold(filepath.Ext(path), format.Extension()) {
+			return format, nil
+		}
+	}
+	return "", fmt.Errorf("cannot write flow to %s: the name must end in .flo, .pfm or .png", path)
+}
+
+// Write writes a field. Except on Windows, the file is replaced atomically.
+func (format Format) Write(path string, f Field) error {
+	encode, ok := encoders[format]
+	if !ok {
+		return fmt.Errorf("write %s: there is no format %q", path, format)
+	}
+	if checkSize(f.Width, f.Height) != nil || len(f.UV) != 2*f.Width*f.Height {
+		return fmt.Errorf("write %s: %d values are no %dx%d field", path, len(f.UV), f.Width, f.Height)
+	}
+	data, err := encode(f)
+	if err == nil {
+		err = maybe.WriteFile(path, data, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}
+
+// WriteField writes a field in the [FormatOf] its path.
+func WriteField(path string, f Field) error {
+	format, err := FormatOf(path)
+	if err != nil {
+		return err
+	}
+	return format.Write(path, f)
+}
+
+// ReadField reads a .flo, PFM or KITTI PNG file, whatever its extension.
+func ReadField(path string) (Field, error) {
+	return decodeFile(path, decodeField)
+}
+
+func decodeField(data []byte) (Field, error) {
+	switch starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }; {
+	case starts(floMagic):
+		return decodeFlo(data)
+	case starts("PF"), starts("Pf"):
+		return decodePFM(data)
+	case starts("\x89PNG"):
+		return decodeKITTI(data)
+	}
+	return Field{}, errors.New("not a .flo, PFM or KITTI PNG file")
+}
