@@ -1,0 +1,82 @@
+package train
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"math"
+	"math/bits"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+const eventsPrefix, eventsSuffix = "events.out.tfevents.", ".eddy"
+
+// The fields of TensorBoard's messages Event, SessionLog, Summary and Summary.Value.
+const (
+	eventWallTime, eventStep, eventFileVersion, eventSummary, eventSessionLog = 1, 2, 3, 5, 7
+	sessionStatus, statusStart                                                = 1, 1
+	summaryValue                                                              = 1
+	valueTag, valueSimple                                                     = 1, 2
+)
+
+// createEvents replaces the folder's events by those of the records. The file's later name
+// and its session's start make a TensorBoard that is watching read it, and forget the old one.
+func createEvents(f Folder, records []Record) (*os.File, error) {
+	err := f.removeWhere(func(name string) bool {
+		return strings.HasPrefix(name, eventsPrefix) && strings.HasSuffix(name, eventsSuffix)
+	})
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now().Unix()
+	events := appendEvent(nil, float64(now), 0, eventFileVersion, []byte("brain.Event:2"))
+	events = appendEvent(events, float64(now), 0, eventSessionLog, appendVarintField(nil, sessionStatus, statusStart))
+	for _, r := range records {
+		events = appendScalars(events, r)
+	}
+	file, err := os.Create(f.path(fmt.Sprint(eventsPrefix, now, eventsSuffix)))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.Write(events); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func appendScalars(events []byte, r Record) []byte {
+	var summary []byte
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		if name != "step" && name != "time" {
+			value := protowire.AppendTag(appendBytesField(nil, valueTag, []byte(name)), valueSimple, protowire.Fixed32Type)
+			summary = appendBytesField(summary, summaryValue, protowire.AppendFixed32(value, math.Float32bits(float32(r[name]))))
+		}
+	}
+	return appendEvent(events, r["time"], r.Step(), eventSummary, summary)
+}
+
+// appendEvent frames an event as a TFRecord: its length and then its bytes, each with a checksum.
+func appendEvent(events []byte, wallTime float64, step int, kind protowire.Number, contents []byte) []byte {
+	event := protowire.AppendFixed64(protowire.AppendTag(nil, eventWallTime, protowire.Fixed64Type), math.Float64bits(wallTime))
+	event = appendBytesField(appendVarintField(event, eventStep, step), kind, contents)
+	for _, part := range [][]byte{binary.LittleEndian.AppendUint64(nil, uint64(len(event))), event} {
+		masked := bits.RotateLeft32(crc32.Checksum(part, crc32.MakeTable(crc32.Castagnoli)), -15) + 0xa282ead8
+		events = binary.LittleEndian.AppendUint32(append(events, part...), masked)
+	}
+	return events
+}
+
+func appendBytesField(message []byte, field protowire.Number, value []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(message, field, protowire.BytesType), value)
+}
+
+func appendVarintField(message []byte, field protowire.Number, value int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(message, field, protowire.VarintType), uint64(value))
+}
