@@ -90,7 +90,7 @@ func TestGradientsAreLinearInTheGraphAndOnItsDevices(t *testing.T) {
 		before := len(g.AllNodes())
 		exprs, err := g.Exprs(grad(t, y, x)...)
 		require.NoError(t, err)
-		require.Equal(t, "cuda:1", exprs[0].Origin.Device)
+		require.Equal(t, "cuda:1", exprs[0].Device())
 		return len(g.AllNodes()) - before
 	}
 	require.Equal(t, added(200)-added(100), added(300)-added(200))

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/exec"
 )
 
@@ -40,9 +41,6 @@ func main() {
 }
 
 func run(names []string) error {
-	if *bfloat16 || *tf32 {
-		return errors.New("eddy computes in float32 and float64 only")
-	}
 	chosen, err := chooseWorkloads(*workloadFile, names)
 	if err != nil {
 		return err
@@ -88,11 +86,11 @@ func chooseWorkloads(file string, names []string) (chosen []workload, err error)
 
 func report(w workload) error {
 	var profile exec.Profile
-	var options []exec.Option
+	options := []exec.Option{exec.On(*deviceName), exec.WithPrecision(precision())}
 	if *profiling {
 		options = append(options, exec.WithProfile(&profile))
 	}
-	step, err := w.prepare(*deviceName, options...)
+	step, release, err := w.prepare(options...)
 	if err != nil {
 		return err
 	}
@@ -100,7 +98,7 @@ func report(w workload) error {
 		profile.Reset()
 		return step()
 	})
-	if err != nil {
+	if err := errors.Join(err, release()); err != nil {
 		return err
 	}
 	if *asJSON {
@@ -110,6 +108,16 @@ func report(w workload) error {
 		return profile.WriteTable(os.Stdout)
 	}
 	return nil
+}
+
+func precision() device.Precision {
+	switch {
+	case *bfloat16:
+		return device.BFloat16
+	case *tf32:
+		return device.TF32
+	}
+	return device.Float32
 }
 
 // medianMilliseconds times as the peer does: at least 3 runs and half a second, after 2 to warm up.

@@ -48,22 +48,27 @@ func (im images) held(seen *graph.Node) *graph.Node {
 	return im.Try(nodes.Transpose(seen, 0, 2, 3, 1))
 }
 
-// prepare builds the workload's graph, and returns one step of it.
-func (w workload) prepare(device string, options ...exec.Option) (step func() error, err error) {
+// prepare builds the workload's graph, and returns one step of it. Inputs and results stay on the device.
+func (w workload) prepare(options ...exec.Option) (step, release func() error, err error) {
 	g := graph.New()
-	var fetch []*graph.Node
-	if g.On(device, func() { fetch, err = w.build(g) }); err != nil {
-		return nil, err
+	fetch, err := w.build(g)
+	if err != nil {
+		return nil, nil, err
 	}
 	m, err := exec.New(g, options...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	results := exec.Into{}
-	for _, n := range fetch {
-		results[n] = nil
+	stage, feed := m.Stage(), exec.Feed{}
+	for _, n := range g.Leaves(graph.Input) {
+		feed[n] = n.Value()
 	}
-	return func() error { return m.RunInto(context.Background(), nil, results) }, nil
+	feed, err = stage.Load(feed)
+	step = func() error {
+		_, err := stage.Run(context.Background(), feed, fetch...)
+		return err
+	}
+	return step, func() error { return errors.Join(stage.Close(), m.Close()) }, err
 }
 
 func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {

@@ -14,7 +14,7 @@ func BenchmarkWorkloads(b *testing.B) {
 	require.NoError(b, err)
 	for _, w := range all {
 		b.Run(w.Name, func(b *testing.B) {
-			step, err := w.prepare("cpu")
+			step, _, err := w.prepare()
 			require.NoError(b, err)
 			for require.NoError(b, step()); b.Loop(); {
 				require.NoError(b, step())
@@ -39,10 +39,10 @@ func TestAFileOfWorkloadsRuns(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte(line+"\r\n\r\n"), 0o600))
 	chosen, err := chooseWorkloads(path, nil)
 	require.NoError(t, err)
-	step, err := chosen[0].prepare("cpu")
+	step, _, err := chosen[0].prepare()
 	require.NoError(t, err)
 	require.NoError(t, step())
 	chosen[0].Mode = "train"
-	_, err = chosen[0].prepare("cpu")
+	_, _, err = chosen[0].prepare()
 	require.ErrorContains(t, err, "only a network")
 }

@@ -13,6 +13,7 @@ import (
 
 	"gorgonia.org/tensor"
 
+	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
@@ -63,28 +64,36 @@ func (c *Case) group(prefix string) map[string]ir.Tensor {
 
 var precisions = map[string]ir.DType{"float32": ir.Float32, "float64": ir.Float64}
 
-// Check runs the case in each of its types, on a device or on the machine "tape" or "lisp".
-func (c *Case) Check(on string) error {
+// Check runs the case in each of its types, on a device or on the machine "tape" or "lisp". It returns
+// the ops that the device declined, by type. [exec.WithDevices] lets it run on a device of your own.
+func (c *Case) Check(on string, options ...exec.Option) (declined map[string][]exec.Declined, err error) {
 	if c.Refused {
-		if _, err := c.run(on, ir.Float32); err == nil {
-			return errors.New("it should have been refused")
+		if _, err := c.run(on, ir.Float32, options); err == nil {
+			return nil, errors.New("it should have been refused")
 		}
-		return nil
+		return nil, nil
 	}
+	declined = map[string][]exec.Declined{}
 	for _, name := range slices.Sorted(maps.Keys(c.Tolerance)) {
 		dtype, ok := precisions[name]
 		if !ok {
-			return fmt.Errorf("unknown type %q", name)
+			return nil, fmt.Errorf("unknown type %q", name)
 		}
-		got, err := c.run(on, dtype)
+		got, err := c.run(on, dtype, options)
 		if err == nil {
-			err = c.compare(got, dtype, c.Tolerance[name])
+			declined[name], err = got.declined, c.compare(got.tensors, dtype, c.Tolerance[name])
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return nil
+	return declined, nil
+}
+
+// outcome is what was computed, under the names of what is expected.
+type outcome struct {
+	tensors  map[string]ir.Tensor
+	declined []exec.Declined
 }
 
 // job is a case as a graph: the outputs, and the gradients that a seed at one of them gives.
@@ -92,11 +101,11 @@ type job struct {
 	*graph.Graph
 	outputs, wrt Nodes
 	root, seed   *graph.Node
+	options      []exec.Option
 }
 
-// run returns what was computed, under the names of what is expected.
-func (c *Case) run(on string, dtype ir.DType) (map[string]ir.Tensor, error) {
-	j, inputs := job{Graph: graph.New(), wrt: Nodes{}}, Nodes{}
+func (c *Case) run(on string, dtype ir.DType, options []exec.Option) (outcome, error) {
+	j, inputs := job{Graph: graph.New(), wrt: Nodes{}, options: options}, Nodes{}
 	dense := func(t ir.Tensor, keep bool) tensor.Tensor {
 		if t.DType.IsFloat() && !keep {
 			t = t.As(dtype)
@@ -117,10 +126,10 @@ func (c *Case) run(on string, dtype ir.DType) (map[string]ir.Tensor, error) {
 	}
 	var err error
 	if j.On(device, func() { j.outputs, err = Build(j.Graph, c.Op, c.attributes, inputs) }); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	if err := j.Restore(parameters); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	for _, param := range j.Params() {
 		inputs[param.Name()] = param

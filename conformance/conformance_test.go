@@ -20,7 +20,7 @@ func TestCases(t *testing.T) {
 			for _, path := range paths {
 				c, err := Load(path)
 				require.NoError(t, err, path)
-				require.NoError(t, c.Check(on), path)
+				require.NoError(t, failure(c.Check(on)), path)
 			}
 		})
 	}
@@ -36,11 +36,13 @@ func TestAWrongExpectationFails(t *testing.T) {
 			values[len(values)-1] += change
 			c.tensors = maps.Clone(right)
 			c.tensors[name] = ir.TensorOf(right[name].Type, values...)
-			require.ErrorContains(t, c.Check("cpu"), name)
+			require.ErrorContains(t, failure(c.Check("cpu")), name)
 		}
 	}
 	c.tensors = right
-	require.ErrorContains(t, c.Check("abacus"), `"abacus"`)
+	require.ErrorContains(t, failure(c.Check("abacus")), `"abacus"`)
 	c.Refused = true
-	require.ErrorContains(t, c.Check("cpu"), "should have been refused")
+	require.ErrorContains(t, failure(c.Check("cpu")), "should have been refused")
 }
+
+func failure(_ any, err error) error { return err }

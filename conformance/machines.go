@@ -3,6 +3,7 @@ package conformance
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 	"github.com/eddy/eddy/nodes"
 )
 
-var machines = map[string]func(job) (map[string]ir.Tensor, error){"tape": onTape, "lisp": onLisp}
+var machines = map[string]func(job) (outcome, error){"tape": onTape, "lisp": onLisp}
 
 // list gives the nodes in the order of their names, and those names behind a prefix.
 func (n Nodes) list(prefix string) (names []string, nodes []*graph.Node) {
@@ -26,38 +27,44 @@ func (n Nodes) list(prefix string) (names []string, nodes []*graph.Node) {
 	return names, nodes
 }
 
-func onExecutor(j job) (map[string]ir.Tensor, error) {
+func onExecutor(j job) (_ outcome, err error) {
 	names, fetch := j.outputs.list("output.")
 	if gradientNames, wrt := j.wrt.list("grad."); len(wrt) > 0 {
 		gradients, err := autodiff.VJP([]*graph.Node{j.root}, []*graph.Node{j.seed}, wrt)
 		if err != nil {
-			return nil, err
+			return outcome{}, err
 		}
 		names, fetch = append(names, gradientNames...), append(fetch, gradients...)
 	}
-	m, err := exec.New(j.Graph)
+	m, err := exec.New(j.Graph, j.options...)
 	if err != nil {
-		return nil, err
+		return outcome{}, err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	placement, err := m.Placement(nil, fetch...)
+	if err != nil {
+		return outcome{}, err
 	}
 	results, err := m.Run(context.Background(), nil, fetch...)
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	return collect(names, func(i int) (gorgonia.Value, error) { return results[i], nil })
+	got, err := collect(names, func(i int) (gorgonia.Value, error) { return results[i], nil })
+	return outcome{got.tensors, placement.Declined}, err
 }
 
-func onTape(j job) (map[string]ir.Tensor, error) {
+func onTape(j job) (outcome, error) {
 	_, wrt := j.wrt.list("")
 	if len(wrt) > 0 {
 		if _, err := gorgonia.Grad(j.cost(), wrt...); err != nil {
-			return nil, cmp.Or(j.Err(), err)
+			return outcome{}, cmp.Or(j.Err(), err)
 		}
 	}
 	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewTapeMachine(j.ExprGraph, gorgonia.BindDualValues(wrt...)) })
 }
 
 // onLisp runs only what lies under one root, which that machine wants to be a float, and a scalar if it differentiates.
-func onLisp(j job) (map[string]ir.Tensor, error) {
+func onLisp(j job) (outcome, error) {
 	_, outputs := j.outputs.list("")
 	root, options := j.Try(nodes.Join(outputs...)), []gorgonia.VMOpt{gorgonia.ExecuteFwdOnly()}
 	if len(j.wrt) > 0 {
@@ -71,16 +78,16 @@ func (j job) cost() *graph.Node {
 	return j.Try(nodes.Sum(j.Try(nodes.Mul(j.root, j.seed)), nodes.ReduceOptions{}))
 }
 
-func (j job) onGorgonia(newMachine func() gorgonia.VM) (map[string]ir.Tensor, error) {
+func (j job) onGorgonia(newMachine func() gorgonia.VM) (outcome, error) {
 	if err := j.Err(); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	names, outputs := j.outputs.list("output.")
 	gradientNames, wrt := j.wrt.list("grad.")
 	m := newMachine()
 	defer func() { _ = m.Close() }()
 	if err := m.RunAll(); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	return collect(append(names, gradientNames...), func(i int) (gorgonia.Value, error) {
 		if i < len(outputs) {
@@ -90,7 +97,7 @@ func (j job) onGorgonia(newMachine func() gorgonia.VM) (map[string]ir.Tensor, er
 	})
 }
 
-func collect(names []string, value func(i int) (gorgonia.Value, error)) (map[string]ir.Tensor, error) {
+func collect(names []string, value func(i int) (gorgonia.Value, error)) (outcome, error) {
 	results := map[string]ir.Tensor{}
 	for i, name := range names {
 		v, err := value(i)
@@ -98,8 +105,8 @@ func collect(names []string, value func(i int) (gorgonia.Value, error)) (map[str
 			results[name], _, err = values.Read(v)
 		}
 		if err != nil {
-			return nil, err
+			return outcome{}, err
 		}
 	}
-	return results, nil
+	return outcome{tensors: results}, nil
 }

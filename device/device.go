@@ -70,7 +70,8 @@ type Call struct {
 
 // Stream runs kernels in the order in which they are launched. One goroutine uses it at a time.
 type Stream interface {
-	// Launch starts a kernel, and keeps none of the call's slices. A failure is reported here or by Wait.
+	// Launch starts a kernel, and keeps none of the call's slices. A failure is reported here, or
+	// by Wait: then, unless it is one for which [ir.Value.CanFail] holds, no kernel behind it has run.
 	Launch(Kernel, Call) error
 	// Wait returns when everything launched has finished, even if something failed.
 	Wait() error

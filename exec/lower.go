@@ -12,7 +12,7 @@ import (
 )
 
 // lower infers every shape again from the inputs, and turns each expression into a primitive.
-func lower(q *query, inputs []ir.Tensor, deviceName string) (*ir.Program, []guard, error) {
+func lower(q *query, inputs []input, deviceOf func(*graph.Expr) string) (*ir.Program, []guard, error) {
 	program, lowered := new(ir.Program), make(map[*graph.Expr]*ir.Value, len(q.sorted))
 	sizes, slot := newHost(inputs), 0
 	var guards []guard
@@ -27,13 +27,7 @@ func lower(q *query, inputs []ir.Tensor, deviceName string) (*ir.Program, []guar
 		return t.Values(), nil
 	}
 	for _, e := range q.sorted {
-		origin := ir.Origin{Node: e, Op: e.Op}
-		if e.Origin != nil {
-			origin.Device = e.Origin.Device
-		}
-		if origin.Device != "" && origin.Device != deviceName {
-			return nil, nil, fmt.Errorf("%v is placed on %q, but the only device is %q", e, origin.Device, deviceName)
-		}
+		origin := ir.Origin{Node: e, Op: e.Op, Device: deviceOf(e)}
 		if e.Op == nil {
 			lowered[e] = program.Append(origin, ir.Input{Slot: slot}, inputs[slot].Type)
 			slot++
@@ -66,19 +60,19 @@ type guard struct {
 	data  []byte
 }
 
-func (g guard) holds(inputs []ir.Tensor) bool {
+func (g guard) holds(inputs []input) bool {
 	t, err := newHost(inputs).evaluate(g.value)
 	return err == nil && slices.Equal(t.Data, g.data)
 }
 
 // host evaluates sizes, one primitive at a time.
 type host struct {
-	inputs []ir.Tensor
+	inputs []input
 	known  map[*ir.Value]ir.Tensor
 	fed    map[*ir.Value]bool // it depends on an input's value
 }
 
-func newHost(inputs []ir.Tensor) host {
+func newHost(inputs []input) host {
 	return host{inputs, map[*ir.Value]ir.Tensor{}, map[*ir.Value]bool{}}
 }
 
@@ -86,7 +80,7 @@ func (h host) evaluate(v *ir.Value) (t ir.Tensor, err error) {
 	switch p := v.Primitive.(type) {
 	case ir.Input:
 		h.fed[v] = true
-		return h.inputs[p.Slot], nil
+		return h.inputs[p.Slot].read()
 	case ir.Literal:
 		return ir.Tensor{Type: v.Type, Data: p.Data}, nil
 	case ir.Update:

@@ -1,6 +1,6 @@
-// Package exec runs graphs. It lowers the nodes that are fetched to the IR, at
-// the shapes that are fed, runs named passes, plans memory, and launches kernels
-// on a device's stream. Plans are cached, so a steady step only runs kernels.
+// Package exec runs graphs. It lowers the nodes that are fetched to the IR, at the
+// shapes that are fed, runs named passes, divides the program between devices, plans
+// memory, and launches kernels on streams. Plans are cached, so a steady step only runs kernels.
 package exec
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -16,8 +17,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/device/cpu"
-	"github.com/eddy/eddy/exec/internal/plan"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
@@ -33,33 +32,28 @@ type Into map[*graph.Node]*tensor.Dense
 // Machine runs one graph. It is safe for many goroutines: runs that change
 // parameters or state take turns, and all others run side by side.
 type Machine struct {
-	graph    *graph.Graph
-	device   device.Device
-	checking bool
-	profile  *Profile
+	graph *graph.Graph
 
-	mutex     sync.Mutex
-	cache     *cache
-	idle      []*plan.Workspace
-	gradients rederivation
+	fallback  string
+	given     []device.Device
+	precision device.Precision
+	strict    bool
+	checking  bool
+	profile   *Profile
+	shared    bool // Gorgonia reads and writes the leaves between runs, so none stays on a device
+
+	workspaces *workspaces
+	mutex      sync.Mutex
+	cache      *cache
+	gradients  rederivation
 }
-
-// Option configures a machine.
-type Option func(*Machine)
-
-// StopAtNaN makes a run fail at the first NaN or infinity, before any update,
-// with an error that names the node and the line that built it. It costs time.
-func StopAtNaN() Option { return func(m *Machine) { m.checking = true } }
-
-// WithProfile records every kernel of every run.
-func WithProfile(p *Profile) Option { return func(m *Machine) { m.profile = p } }
 
 // New returns a machine for a graph, to which nodes may still be added between runs.
 func New[G *graph.Graph | *gorgonia.ExprGraph](g G, options ...Option) (*Machine, error) {
 	if g == nil {
 		return nil, errors.New("exec: the graph is nil")
 	}
-	m := &Machine{device: cpu.Device{}, cache: newCache()}
+	m := &Machine{cache: newCache(), workspaces: new(workspaces)}
 	switch g := any(g).(type) {
 	case *graph.Graph:
 		m.graph = g
@@ -75,7 +69,23 @@ func New[G *graph.Graph | *gorgonia.ExprGraph](g G, options ...Option) (*Machine
 	for _, option := range options {
 		option(m)
 	}
+	if err := m.checkOptions(); err != nil {
+		return nil, fmt.Errorf("exec: %w", err)
+	}
+	runtime.AddCleanup(m, func(w *workspaces) { _ = w.close() }, m.workspaces)
 	return m, nil
+}
+
+func (m *Machine) checkOptions() (err error) {
+	switch {
+	case slices.Contains(m.given, nil):
+		return errors.New("a device is nil")
+	case m.precision > device.BFloat16:
+		return fmt.Errorf("%v is no precision", m.precision)
+	case m.fallback != "":
+		_, err = m.open(m.fallback)
+	}
+	return err
 }
 
 // Eval computes one node, in one call. It plans anew each time, so it is for tests and debugging.
@@ -89,7 +99,7 @@ func Eval(n *graph.Node, feed Feed) (*tensor.Dense, error) {
 		return nil, err
 	}
 	results, err := m.Run(context.Background(), feed, n)
-	if err != nil {
+	if err := errors.Join(err, m.workspaces.close()); err != nil {
 		return nil, err
 	}
 	return results[0], nil
@@ -133,10 +143,10 @@ func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, resul
 		return err
 	}
 	outputs := make([]ir.Tensor, len(fetch))
-	err = m.execute(ctx, q, feed, func(i int, t ir.Type, inputs, others []device.Buffer) (ir.Tensor, error) {
+	err = m.execute(ctx, request{query: q}, feed, func(i int, t ir.Type, _ device.Remote, inputs, others []device.Buffer) (_ device.Buffer, err error) {
 		if results[i] == nil {
 			outputs[i], err = values.Alloc(t)
-			return outputs[i], err
+			return device.HostBuffer(outputs[i].Data), err
 		}
 		given, shared, err := values.Read(results[i])
 		if err == nil && (!shared || !given.Equal(t)) {
@@ -145,7 +155,7 @@ func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, resul
 		if err == nil && (overlaps(given, inputs) || overlaps(given, others)) {
 			err = errors.New("its tensor shares memory with an input or with another result")
 		}
-		return given, err
+		return device.HostBuffer(given.Data), err
 	})
 	for i := 0; i < len(results) && err == nil; i++ {
 		if results[i] == nil {
@@ -155,88 +165,14 @@ func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, resul
 	return err
 }
 
-// destination supplies the tensor of type t for result i, which may overlap none of the inputs and no other result.
-type destination func(i int, t ir.Type, inputs, results []device.Buffer) (ir.Tensor, error)
-
 func overlaps(t ir.Tensor, buffers []device.Buffer) bool {
 	return slices.ContainsFunc(buffers, device.HostBuffer(t.Data).Overlaps)
 }
 
-func (m *Machine) execute(ctx context.Context, q *query, feed Feed, output destination) error {
-	inputs, p, unlock, err := m.prepare(q, feed)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	buffers := make([]device.Buffer, 0, len(inputs)+len(q.outputs))
-	for i, input := range inputs {
-		if m.checking && !input.IsFinite() {
-			return fmt.Errorf("%v: %w", q.leaves[i], ErrNotFinite)
-		}
-		buffers = append(buffers, device.HostBuffer(input.Data))
-	}
-	for i, v := range p.Program.Outputs {
-		t, err := output(i, v.Type, buffers[:len(inputs)], buffers[len(inputs):])
-		if err != nil {
-			return fmt.Errorf("fetching %v: %w", q.outputs[i], err)
-		}
-		buffers = append(buffers, device.HostBuffer(t.Data))
-	}
-	w := m.borrow()
-	defer m.giveBack(w)
-	return p.Run(ctx, w, buffers[:len(inputs)], buffers[len(inputs):], m.watcher())
-}
-
-// prepare binds the leaves and finds their plan, and holds the graph's lock as that plan needs it.
-func (m *Machine) prepare(q *query, feed Feed) (inputs []ir.Tensor, p *variant, unlock func(), err error) {
-	for exclusive := q.exclusive.Load(); ; exclusive = true {
-		lock := m.graph.Lock().RLocker()
-		if exclusive {
-			lock = m.graph.Lock()
-		}
-		lock.Lock()
-		var writable []bool
-		if inputs, writable, err = m.bind(q, feed); err == nil {
-			p, err = m.planFor(q, inputs)
-		}
-		if err == nil {
-			err = p.checkTargets(q, writable)
-		}
-		if err == nil && (exclusive || !p.Exclusive) {
-			q.exclusive.Store(p.Exclusive)
-			return inputs, p, lock.Unlock, nil
-		}
-		if lock.Unlock(); err != nil {
-			return nil, nil, nil, err
-		}
-	}
-}
-
-func (m *Machine) borrow() *plan.Workspace {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	last := len(m.idle) - 1
-	if last < 0 {
-		return plan.NewWorkspace(m.device)
-	}
-	w := m.idle[last]
-	m.idle = slices.Delete(m.idle, last, last+1)
-	return w
-}
-
-func (m *Machine) giveBack(w *plan.Workspace) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.idle = append(m.idle, w)
-}
-
-// Close drops the plans and the arenas. The machine makes new ones if it runs again.
+// Close drops the plans, frees the streams and the arenas, and does [graph.Graph.Sync]. The machine makes new ones if it runs again.
 func (m *Machine) Close() error {
 	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	for _, w := range m.idle {
-		w.Release()
-	}
-	m.cache, m.idle = newCache(), nil
-	return nil
+	m.cache = newCache()
+	m.mutex.Unlock()
+	return errors.Join(m.workspaces.close(), m.graph.Sync())
 }

@@ -271,7 +271,7 @@ func TestProfile(t *testing.T) {
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(trace.String()), &parsed))
-	require.Len(t, parsed.TraceEvents, 10)
+	require.Len(t, parsed.TraceEvents, 11) // the last names the lane
 	require.Equal(t, "conv", parsed.TraceEvents[1].Name)
 	require.GreaterOrEqual(t, parsed.TraceEvents[1].TS, parsed.TraceEvents[0].TS+parsed.TraceEvents[0].Dur)
 }

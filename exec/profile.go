@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -14,7 +13,8 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// Profile collects the time of each kernel, for [WithProfile]. Its zero value is ready.
+// Profile collects the time of each kernel and copy, for [WithProfile]. Every stream waits for each of its
+// steps meanwhile, and none is replayed. Its zero value is ready.
 type Profile struct {
 	mutex  sync.Mutex
 	events []event
@@ -22,14 +22,15 @@ type Profile struct {
 
 type event struct {
 	value    *ir.Value
+	stream   string
 	start    time.Time
 	duration time.Duration
 }
 
-func (p *Profile) record(v *ir.Value, start time.Time, duration time.Duration) {
+func (p *Profile) record(e event) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.events = append(p.events, event{v, start, duration})
+	p.events = append(p.events, e)
 }
 
 // Reset forgets what was recorded, such as the runs that warmed up.
@@ -90,34 +91,4 @@ func signature(v *ir.Value) string {
 		}
 	}
 	return fmt.Sprint(text, " → ", v.Type.Shape)
-}
-
-// WriteTrace writes every kernel in the Trace Event format, which Perfetto opens. Runs that overlap get a lane each.
-func (p *Profile) WriteTrace(w io.Writer) error {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	type slice struct {
-		Name     string            `json:"name"`
-		Phase    string            `json:"ph"`
-		Start    float64           `json:"ts"`
-		Duration float64           `json:"dur"`
-		Process  int               `json:"pid"`
-		Lane     int               `json:"tid"`
-		Args     map[string]string `json:"args"`
-	}
-	slices.SortStableFunc(p.events, func(a, b event) int { return a.start.Compare(b.start) })
-	trace := make([]slice, len(p.events))
-	var busyUntil []time.Time
-	for i, e := range p.events {
-		lane := slices.IndexFunc(busyUntil, func(t time.Time) bool { return !t.After(e.start) })
-		if lane < 0 {
-			lane, busyUntil = len(busyUntil), append(busyUntil, time.Time{})
-		}
-		busyUntil[lane] = e.start.Add(e.duration)
-		trace[i] = slice{
-			e.value.Primitive.Name(), "X", float64(e.start.Sub(p.events[0].start)) / 1e3, float64(e.duration) / 1e3, 1, lane + 1,
-			map[string]string{"node": fmt.Sprint(e.value.Origin.Node), "shapes": signature(e.value)},
-		}
-	}
-	return json.NewEncoder(w).Encode(map[string]any{"traceEvents": trace})
 }

@@ -41,10 +41,11 @@ type publication struct {
 func NewVM(g *gorgonia.ExprGraph, options ...gorgonia.VMOpt) *VM {
 	m, err := New(g)
 	if err != nil {
-		return &VM{Machine: &Machine{}, err: err}
+		m, _ = New(graph.New()) // for Close
+		return &VM{Machine: m, err: err}
 	}
 	tape := readTapeOptions(options)
-	m.checking = tape.watching
+	m.checking, m.shared = tape.watching, true
 	for _, n := range g.AllNodes() {
 		if modal, ok := n.Op().(gorgonia.TrainModeOp); ok && err == nil {
 			err = modal.SetTraining(!tape.evaluating)
@@ -66,7 +67,7 @@ func (v *VM) RunAll() error {
 	if v.err != nil {
 		return v.err
 	}
-	err := v.execute(context.Background(), v.whole, nil, func(i int, t ir.Type, inputs, _ []device.Buffer) (_ ir.Tensor, err error) {
+	err := v.execute(context.Background(), request{query: v.whole}, nil, func(i int, t ir.Type, _ device.Remote, inputs, _ []device.Buffer) (_ device.Buffer, err error) {
 		p := &v.published[i]
 		// A value that Let has fed back in, as a recurrent state is, must not be overwritten while it is read.
 		if p.value == nil || p.target != nil || !p.tensor.Equal(t) || overlaps(p.tensor, inputs) {
@@ -74,7 +75,7 @@ func (v *VM) RunAll() error {
 				p.value = values.Value(p.tensor, p.dtype(t))
 			}
 		}
-		return p.tensor, err
+		return device.HostBuffer(p.tensor.Data), err
 	})
 	for i := 0; i < len(v.published) && err == nil; i++ {
 		err = v.publish(v.published[i])

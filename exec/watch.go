@@ -2,9 +2,8 @@ package exec
 
 import (
 	"errors"
-	"time"
+	"slices"
 
-	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/exec/internal/plan"
 	"github.com/eddy/eddy/ir"
 )
@@ -17,17 +16,29 @@ func (m *Machine) watcher() plan.Watcher {
 	if !m.checking && m.profile == nil {
 		return nil
 	}
-	return func(v *ir.Value, result device.Buffer, launch func() error) error {
-		start := time.Now()
-		if err := launch(); err != nil {
-			return err
-		}
+	return func(seen plan.Observation) error {
 		if m.profile != nil {
-			m.profile.record(v, start, time.Since(start))
+			m.profile.record(event{seen.Value, seen.Stream, seen.Start, seen.Duration})
 		}
-		if m.checking && !(ir.Tensor{Type: v.Type, Data: result.Bytes()}).IsFinite() {
+		if !m.checking {
+			return nil
+		}
+		results, err := seen.Results()
+		if err == nil && slices.ContainsFunc(results, func(t ir.Tensor) bool { return !t.IsFinite() }) {
 			return ErrNotFinite
 		}
+		return err
+	}
+}
+
+// checkFinite is [StopAtNaN] for an input.
+func (m *Machine) checkFinite(in input) error {
+	if !m.checking {
 		return nil
 	}
+	value, err := in.read()
+	if err == nil && !value.IsFinite() {
+		return in.blame(ErrNotFinite)
+	}
+	return err
 }

@@ -24,11 +24,14 @@ func (b builtin) follow(read func(field func(string) reflect.Value) op.Op) op.Op
 	return l
 }
 
-// Revision changes whenever a built-in's attributes do, which outdates the plans for the graph.
+// Revision changes whenever an annotation, a role or a built-in's attributes do, which outdates the plans for the graph.
 func (g *Graph) Revision() string {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	var text []byte
+	if g.edits > 0 {
+		text = fmt.Append(text, g.edits, " ")
+	}
 	for _, l := range g.live {
 		text = fmt.Append(text, l.current())
 	}

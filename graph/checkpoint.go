@@ -89,7 +89,7 @@ func (g *Graph) Restore(file safetensors.File) error {
 	for _, e := range leaves {
 		stored, ok := file.Tensors[e.Name]
 		delete(spare, e.Name)
-		switch _, _, err := e.Value(); {
+		switch _, _, err := e.Bound(); {
 		case err != nil:
 			problems = append(problems, err.Error())
 		case !ok:
@@ -112,6 +112,7 @@ func (g *Graph) Restore(file safetensors.File) error {
 		if err := values.Write(e.Node().Value(), stored); err != nil {
 			return err
 		}
+		g.mirrors.Change(nil, e.serial)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"github.com/eddy/eddy/internal/mirror"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
@@ -31,6 +32,8 @@ type Expr struct {
 	node   weak.Pointer[Node]
 	like   *Expr // the earliest expression that has e's shape whatever is fed, if that is not e
 	shape  atomic.Pointer[Expr]
+
+	mirrors *mirror.Store // a leaf's
 }
 
 var serials atomic.Int64

@@ -10,6 +10,8 @@ import (
 	"weak"
 
 	"gorgonia.org/gorgonia"
+
+	"github.com/eddy/eddy/internal/mirror"
 )
 
 // Node is Gorgonia's node.
@@ -37,8 +39,10 @@ type notes struct {
 	scope    Origin
 	training *Expr
 	live     []live
+	edits    int // of annotations and roles
 
-	values sync.RWMutex
+	values  sync.RWMutex
+	mirrors *mirror.Store
 }
 
 var allNotes sync.Map // weak.Pointer[gorgonia.ExprGraph] → *notes
@@ -51,13 +55,14 @@ func Wrap(g *gorgonia.ExprGraph) *Graph {
 	key := weak.Make(g)
 	found, ok := allNotes.Load(key)
 	if !ok {
-		if found, ok = allNotes.LoadOrStore(key, &notes{exprs: map[weak.Pointer[Node]]*Expr{}, names: map[string]bool{}}); !ok {
-			runtime.AddCleanup(g, func(key weak.Pointer[gorgonia.ExprGraph]) { allNotes.Delete(key) }, key)
+		if found, ok = allNotes.LoadOrStore(key, &notes{exprs: map[weak.Pointer[Node]]*Expr{}, names: map[string]bool{}, mirrors: new(mirror.Store)}); !ok {
+			runtime.AddCleanup(g, forget, key)
 		}
 	}
 	return &Graph{g, found.(*notes)}
 }
 
-// Lock guards the values of parameters and state. Runs that update them, and
-// [Graph.Load], hold it for writing; other runs, and [Graph.Save], for reading.
-func (g *Graph) Lock() *sync.RWMutex { return &g.values }
+func forget(key weak.Pointer[gorgonia.ExprGraph]) {
+	found, _ := allNotes.LoadAndDelete(key)
+	found.(*notes).mirrors.Drop()
+}

@@ -124,7 +124,7 @@ func (g *Graph) addInput(name string, dtype tensor.Dtype, shape []int, value gor
 }
 
 func (g *Graph) recordLeaf(n *Node, role Role, t ir.Type, origin *Origin) *Expr {
-	e := &Expr{Name: n.Name(), Role: role, Type: t, Origin: origin, serial: serials.Add(1)}
+	e := &Expr{Name: n.Name(), Role: role, Type: t, Origin: origin, serial: serials.Add(1), mirrors: g.mirrors}
 	g.record(n, e)
 	g.leaves, g.names[e.Name] = append(g.leaves, e), true
 	return e
@@ -158,6 +158,7 @@ func (g *Graph) SetRole(role Role, leaves ...*Node) error {
 	for _, e := range exprs {
 		e.Role = role
 	}
+	g.edits++
 	return nil
 }
 

@@ -8,15 +8,15 @@ import (
 	"strings"
 )
 
-// Origin is where, and under which scopes, an expression was built. A gradient has that of its forward node.
+// Origin is where, and under which scopes, an expression was built. A gradient's refers to its forward node.
 type Origin struct {
-	Device  string // "" follows the arguments
+	Device  string // see [Expr.Device]
 	Span    int64  // the [Graph.Recompute] scope, or 0
 	stack   []uintptr
 	forward *Expr // the expression whose gradient this is part of
 }
 
-// Place annotates nodes with a device, such as "cpu". Do so before taking gradients, which inherit it.
+// Place annotates nodes with a device, such as "cuda:0". Their gradients run there too.
 func (g *Graph) Place(device string, nodes ...*Node) error {
 	exprs, err := g.Exprs(nodes...)
 	for _, e := range exprs {
@@ -24,6 +24,7 @@ func (g *Graph) Place(device string, nodes ...*Node) error {
 		placed.Device = device
 		e.Origin = &placed
 	}
+	g.edits++
 	return err
 }
 
@@ -58,11 +59,21 @@ func (e *Expr) Forward() *Expr {
 	return e.Origin.forward
 }
 
+// Device returns e's annotation, or else that of the expression whose gradient it is part of, or else "".
+func (e *Expr) Device() string {
+	for ; e != nil && e.Origin != nil; e = e.Forward() {
+		if e.Origin.Device != "" {
+			return e.Origin.Device
+		}
+	}
+	return ""
+}
+
 // GradientOrigin is the origin of the expressions that make up e's gradient.
 func (e *Expr) GradientOrigin() *Origin {
 	origin := Origin{forward: e}
 	if e.Origin != nil {
-		origin.Device, origin.stack = e.Origin.Device, e.Origin.stack
+		origin.stack = e.Origin.stack
 	}
 	return &origin
 }

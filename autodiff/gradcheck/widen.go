@@ -1,6 +1,7 @@
 package gradcheck
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -88,10 +89,7 @@ func (c *checker) copy(into *graph.Graph, e *graph.Expr, copies map[*graph.Expr]
 }
 
 func (c *checker) deviceOf(e *graph.Expr) string {
-	if c.Device != "" || e.Origin == nil {
-		return c.Device
-	}
-	return e.Origin.Device
+	return cmp.Or(c.Device, e.Device())
 }
 
 func (c *checker) valueOf(e *graph.Expr) (value ir.Tensor, err error) {

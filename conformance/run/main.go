@@ -5,44 +5,64 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/eddy/eddy/conformance"
+	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu"
+	"github.com/eddy/eddy/exec"
 )
 
 func main() {
 	log.SetFlags(0)
 	dir := flag.String("cases", "conformance/testdata", "the folder of cases")
 	on := flag.String("on", "cpu", "a device, or tape or lisp for Gorgonia's machines")
+	strict := flag.Bool("strict", false, "fail a case if the device declines an op")
 	flag.Parse()
 	entries, err := os.ReadDir(*dir)
+	if err == nil && *on != "tape" && *on != "lisp" {
+		_, err = device.Open(*on)
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("running %s on %s, with %s kernels\n", *dir, *on, cpu.Instructions())
+	var options []exec.Option
+	if *strict {
+		options = append(options, exec.Strict())
+	}
+	fmt.Printf("running %s on %s, with %s kernels on the CPU\n", *dir, *on, cpu.Instructions())
 	var passed, failed, onDevice int
+	ran, wholly := map[string]int{}, map[string]int{} // by operator
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".safetensors" {
 			continue
 		}
+		var declined map[string][]exec.Declined
 		c, err := conformance.Load(filepath.Join(*dir, entry.Name()))
 		if err == nil {
-			err = c.Check(*on)
+			declined, err = c.Check(*on, options...)
 		}
 		if err != nil {
 			fmt.Printf("FAIL %s: %v\n", entry.Name(), err)
 			failed++
 			continue
 		}
-		// An op that a device declines fails its case, so each that ran did so wholly there.
-		if passed++; !c.Refused {
-			onDevice++
+		passed++
+		if inFloat32, has := declined["float32"]; has {
+			if ran[c.Op]++; len(inFloat32) == 0 {
+				wholly[c.Op]++
+				onDevice++
+			}
 		}
 	}
 	if passed+failed == 0 {
 		log.Fatalf("%s holds no .safetensors cases", *dir)
+	}
+	for _, op := range slices.Sorted(maps.Keys(ran)) {
+		fmt.Printf("%s: %d of %d with no op declined\n", op, wholly[op], ran[op])
 	}
 	fmt.Printf("%d wholly on the device\n%d passed, %d failed\n", onDevice, passed, failed)
 	if failed > 0 {

@@ -13,12 +13,12 @@ const (
 
 // fuseChains joins element-wise primitives, where one's result goes to the next
 // alone, so that it is never written to memory.
-func fuseChains(p *ir.Program) *ir.Program {
+func (t target) fuseChains(p *ir.Program) *ir.Program {
 	uses, position := p.Uses(), map[*ir.Value]int{}
 	return prune(p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		position[v] = len(position)
 		kept := next.Keep(v, operands)
-		if !ir.IsElementwise(v.Primitive) {
+		if !ir.IsElementwise(v.Primitive) || t.Fuses(v) {
 			return kept
 		}
 		for i, inner := range operands {

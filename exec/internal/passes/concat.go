@@ -11,7 +11,7 @@ const idleSteps = 16
 
 // repeatConcats makes a concatenation again for a late use, as in a backward pass,
 // if its parts are kept until then anyway. The copy is quick, and the data is not held twice.
-func repeatConcats(p *ir.Program) *ir.Program {
+func (t target) repeatConcats(p *ir.Program) *ir.Program {
 	position, lastUse := map[*ir.Value]int{}, map[*ir.Value]int{}
 	for i, v := range p.Values {
 		position[v] = i
@@ -22,7 +22,7 @@ func repeatConcats(p *ir.Program) *ir.Program {
 	previousUse, current := map[*ir.Value]int{}, map[*ir.Value]*ir.Value{}
 	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		for i, whole := range v.Operands {
-			if _, ok := whole.Primitive.(ir.Concat); !ok {
+			if _, ok := whole.Primitive.(ir.Concat); !ok || t.Fuses(whole) || whole.Origin.Device != v.Origin.Device {
 				continue
 			}
 			idle, revived := position[v]-max(previousUse[whole], position[whole]), 0

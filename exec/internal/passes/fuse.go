@@ -7,12 +7,12 @@ import (
 )
 
 // fuseEpilogues has a convolution add its bias and apply its leaky ReLU while the result is in the cache.
-func fuseEpilogues(p *ir.Program) *ir.Program {
+func (t target) fuseEpilogues(p *ir.Program) *ir.Program {
 	uses := p.Uses()
 	return prune(p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		for i, x := range operands {
 			conv, ok := x.Primitive.(ir.Conv)
-			if !ok || conv.Find == ir.ConvWeight || conv.Activation != nil || !x.Type.Equal(v.Type) || x.Origin.Device != v.Origin.Device {
+			if !ok || conv.Find == ir.ConvWeight || conv.Activation != nil || !x.Type.Equal(v.Type) || x.Origin.Device != v.Origin.Device || t.Fuses(v) {
 				continue
 			}
 			if gate, ok := v.Primitive.(ir.Gate); ok && operands[0] == operands[1] && uses[v.Operands[0]] == 2 {

@@ -9,16 +9,19 @@ import (
 // assignLayouts moves images to channels-last. A primitive moves if it prefers
 // to, or if an operand has moved. Each gets transposes on both sides; simplify
 // then cancels them between neighbours, which leaves only those at the edges.
-func assignLayouts(p *ir.Program) *ir.Program {
+func (t target) assignLayouts(p *ir.Program) *ir.Program {
 	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		reshape := func(x *ir.Value, shape ir.Shape) *ir.Value {
 			return next.Append(v.Origin, ir.Reshape{}, x.Type.Shaped(shape), x)
 		}
-		transpose := func(x *ir.Value, t ir.Transpose) *ir.Value {
+		transpose := func(x *ir.Value, by ir.Transpose) *ir.Value {
 			if len(x.Type.Shape) < 4 {
 				x = reshape(x, x.Type.Shape.Raised(4))
 			}
-			return next.Append(v.Origin, t, x.Type.Shaped(ir.Permute(x.Type.Shape, t.Order)), x)
+			return next.Append(v.Origin, by, x.Type.Shaped(ir.Permute(x.Type.Shape, by.Order)), x)
+		}
+		if t.Fuses(v) {
+			return next.Keep(v, operands)
 		}
 		if v.Primitive == (ir.After{}) { // it reads no data, so it can stand before any transpose
 			firstMoved := hasMoved(operands[0])

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/exec/internal/partition"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -17,17 +18,34 @@ type Pass struct {
 }
 
 // All lists the passes in the order in which they run.
-var All = []Pass{
-	{Name: "detach updates", Apply: detachUpdates},
-	{Name: "simplify", Apply: simplify},
-	{Name: "assign layouts", Apply: assignLayouts},
-	{Name: "simplify", Apply: simplify},
-	{Name: "fuse epilogues", Apply: fuseEpilogues, Hasty: true},
-	{Name: "fuse chains", Apply: fuseChains, Hasty: true},
-	{Name: "repeat concatenations", Apply: repeatConcats},
-	{Name: "own outputs", Apply: ownOutputs},
-	{Name: "order updates", Apply: orderUpdates},
-	{Name: "hasten updates", Apply: hastenUpdates, Hasty: true},
+func All(devices *partition.Devices) []Pass {
+	t := target{devices}
+	return []Pass{
+		{Name: "detach updates", Apply: detachUpdates},
+		{Name: "simplify", Apply: simplify},
+		{Name: "ask compilers", Apply: t.askCompilers},
+		{Name: "assign layouts", Apply: t.assignLayouts},
+		{Name: "simplify", Apply: simplify},
+		{Name: "fuse epilogues", Apply: t.fuseEpilogues, Hasty: true},
+		{Name: "fuse chains", Apply: t.fuseChains, Hasty: true},
+		{Name: "repeat concatenations", Apply: t.repeatConcats},
+		{Name: "own outputs", Apply: ownOutputs},
+		{Name: "order updates", Apply: orderUpdates},
+		{Name: "hasten updates", Apply: t.hastenUpdates, Hasty: true},
+	}
+}
+
+// target has the passes that depend on the devices. They leave alone what a device's own compiler will see whole.
+type target struct{ *partition.Devices }
+
+// askCompilers moves to the host what such a device declines, in time for the passes that the host gains by.
+func (t target) askCompilers(p *ir.Program) *ir.Program {
+	for _, v := range p.Values {
+		if v.IsComputed() && t.Fuses(v) {
+			_, _ = t.Compile(v) // any other error comes up again in the plan
+		}
+	}
+	return p
 }
 
 // Run applies passes, verifies the program after each, and shows it to observe.
@@ -65,7 +83,7 @@ func ownOutputs(p *ir.Program) *ir.Program {
 	taken := map[*ir.Value]bool{}
 	for i, v := range p.Outputs {
 		if storage := v.Storage(); taken[storage] || !storage.IsComputed() {
-			p.Outputs[i] = p.Append(v.Origin, ir.Copy{}, v.Type, v)
+			p.Outputs[i] = p.Append(ir.Origin{Node: v.Origin.Node, Device: partition.Host}, ir.Copy{}, v.Type, v)
 		}
 		taken[p.Outputs[i].Storage()] = true
 	}

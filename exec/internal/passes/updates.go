@@ -32,7 +32,7 @@ func orderUpdates(p *ir.Program) *ir.Program {
 	for _, update := range updates {
 		for i, operand := range update.Operands {
 			if i >= len(update.Changed()) && changed[operand.Storage()] {
-				update.Operands[i] = p.Append(operand.Origin, ir.Copy{}, operand.Type, operand)
+				update.Operands[i] = p.Append(update.Origin, ir.Copy{}, operand.Type, operand)
 			}
 		}
 	}
@@ -43,7 +43,7 @@ func orderUpdates(p *ir.Program) *ir.Program {
 // hastenUpdates runs an optimiser's update as soon as its gradient is ready and its
 // parameter has been read for the last time, which frees the gradient while it is
 // still in the cache. No update moves ahead of a step that can fail.
-func hastenUpdates(p *ir.Program) *ir.Program {
+func (t target) hastenUpdates(p *ir.Program) *ir.Program {
 	lastUse, safeFrom := map[*ir.Value]int{}, 0
 	slot := make(map[*ir.Value]int, len(p.Values)) // twice the position, and one more for an update behind it
 	for i, v := range p.Values {
@@ -58,7 +58,7 @@ func hastenUpdates(p *ir.Program) *ir.Program {
 			at |= 1
 		} else if len(v.Operands) == 0 && !v.IsComputed() {
 			at = 0
-		} else if v.CanFail() {
+		} else if t.CanFail(v) {
 			safeFrom = at
 		}
 		slot[v] = at

@@ -1,51 +1,9 @@
 package plan
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/ir"
-)
+import "slices"
 
 // tenant is a stretch of the arena that is held from one step to another, both included.
 type tenant struct{ first, last, size, offset int }
-
-// layOut gives each value that has no place yet one in the arena, from its kernel to its last
-// use. An element-wise result takes over from an operand that dies there. It returns the arena's size.
-func layOut(p *ir.Program, places map[*ir.Value]place) int {
-	lastUse := map[*ir.Value]int{}
-	for step, v := range p.Values {
-		if v.IsComputed() {
-			lastUse[v] = step
-			for _, operand := range v.Operands {
-				lastUse[operand.Storage()] = step
-			}
-		}
-	}
-	var tenants []*tenant
-	holder := map[*ir.Value]*tenant{}
-	for step, v := range p.Values {
-		if _, placed := places[v]; placed || !v.IsComputed() {
-			continue
-		}
-		for _, operand := range v.Operands {
-			if s := operand.Storage(); ir.IsElementwise(v.Primitive) && lastUse[s] == step && s.Type.Bytes() == v.Type.Bytes() {
-				holder[v] = cmp.Or(holder[v], holder[s])
-			}
-		}
-		if holder[v] == nil {
-			holder[v] = &tenant{first: step, size: aligned(v.Type.Bytes())}
-			tenants = append(tenants, holder[v])
-		}
-		holder[v].last = lastUse[v]
-	}
-	size := house(tenants)
-	for v, t := range holder {
-		places[v] = place{offset: t.offset, size: v.Type.Bytes()}
-	}
-	return size
-}
 
 // largest is how many tenants are housed by size, which packs tightly but takes quadratic time.
 const largest = 2048
@@ -82,5 +40,3 @@ func house(tenants []*tenant) (room int) {
 	}
 	return room
 }
-
-func aligned(bytes int) int { return (bytes + device.Alignment - 1) &^ (device.Alignment - 1) }

@@ -1,87 +1,79 @@
-// Package plan compiles a program for a device, lays its values out in one arena, and runs it.
+// Package plan turns a program into steps on the streams of its devices, lays its values out in arenas, and runs it.
 package plan
 
 import (
-	"fmt"
+	"sync/atomic"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/exec/internal/partition"
 	"github.com/eddy/eddy/ir"
 )
 
 // Plan is a compiled program. It never changes, so many goroutines may run it.
 type Plan struct {
-	Program   *ir.Program
-	Arena     int  // bytes
-	Exclusive bool // it changes its inputs, or state on the host
-	steps     []step
-	literals  []device.Buffer
+	Program    *ir.Program
+	Partitions []*partition.Partition
+	Copies     []Copy
+	Inputs     []Input         // those that it uses
+	Outputs    []device.Remote // the memory of each, or nil for the host's
+	Exclusive  bool            // it changes its inputs, or state on the host
+
+	id       uint64
+	lanes    []*lane
+	literals []device.Buffer // of the lanes in the host's memory
 }
 
-// step is one kernel with the places of its tensors.
-type step struct {
-	value    *ir.Value
-	kernel   device.Kernel
-	result   place
-	operands []place
+// Input says where a run wants an input.
+type Input struct {
+	Slot    int
+	Memory  device.Remote // nil for the host's
+	Changed bool
 }
 
-// place is a stretch of one of the buffers of a run.
-type place struct {
-	region       region
-	index        int // of the input, output or literal
-	offset, size int
+// Copy is a value on its way from one memory to another. Nil is the host's.
+type Copy struct {
+	Value    *ir.Value
+	From, To device.Remote
 }
 
-type region uint8
+// Bindings says what the caller can do with a program's inputs and outputs.
+type Bindings struct {
+	Held      map[int]device.Remote // the inputs that are in a device's memory already
+	Settles   func(slot int) bool   // whether an input can stay on a device between runs
+	Constants partition.Constants
+	Leave     bool // outputs stay where they are computed
+}
 
-const (
-	inArena region = iota
-	inInput
-	inOutput
-	inLiteral
-)
+var plans atomic.Uint64
 
 // Compile plans a program that has been through all the passes.
-func Compile(p *ir.Program, on device.Device) (*Plan, error) {
-	plan := &Plan{Program: p}
-	places := map[*ir.Value]place{}
-	for i, v := range p.Outputs {
-		places[v.Storage()] = place{region: inOutput, index: i, size: v.Type.Bytes()}
+func Compile(p *ir.Program, devices *partition.Devices, bindings Bindings) (*Plan, error) {
+	plan := &Plan{Program: p, id: plans.Add(1)}
+	b := &builder{Plan: plan, devices: devices, Bindings: bindings}
+	if err := b.build(); err != nil {
+		return nil, err
 	}
-	for _, v := range p.Values {
-		switch primitive := v.Primitive.(type) {
-		case ir.Input:
-			places[v] = place{region: inInput, index: primitive.Slot, size: v.Type.Bytes()}
-		case ir.Literal:
-			places[v] = place{region: inLiteral, index: len(plan.literals), size: v.Type.Bytes()}
-			plan.literals = append(plan.literals, device.HostBuffer(primitive.Data))
-		case ir.Host:
-			plan.Exclusive = plan.Exclusive || primitive.Stateful
-		case ir.Update:
-			plan.Exclusive = true
-		}
-	}
-	plan.Arena = layOut(p, places)
-	for _, v := range p.Values {
-		if !v.IsComputed() {
-			continue
-		}
-		s, types := step{value: v, result: places[v]}, make([]ir.Type, len(v.Operands))
-		for i, operand := range v.Operands {
-			s.operands, types[i] = append(s.operands, places[operand.Storage()]), operand.Type
-		}
-		var err error
-		if s.kernel, err = on.Compile(device.Request{Primitive: v.Primitive, Operands: types, Result: v.Type}); err != nil {
-			return nil, fmt.Errorf("%v: %w", v.Origin.Node, err)
-		}
-		plan.steps = append(plan.steps, s)
-	}
+	synchronise(b.steps, plan.lanes)
+	plan.layOut(b.steps, b.given)
 	return plan, nil
+}
+
+// Arenas is the bytes that a run needs besides its inputs and outputs, by device.
+func (p *Plan) Arenas() map[string]int {
+	bytes := map[string]int{}
+	for _, l := range p.lanes {
+		if l.memory() != nil {
+			bytes[l.device.Name()] += l.arena
+		} else {
+			bytes[partition.Host] += l.arena
+		}
+	}
+	return bytes
 }
 
 // Footprint estimates the bytes that the plan itself holds.
 func (p *Plan) Footprint() int {
-	const perValue, perTap = 768, 24
+	const perValue, perTap = 1024, 24
 	bytes := perValue * len(p.Program.Values)
 	for _, v := range p.Program.Values {
 		switch primitive := v.Primitive.(type) {
@@ -92,6 +84,9 @@ func (p *Plan) Footprint() int {
 		case ir.Conv:
 			bytes += 16 * perValue
 		}
+	}
+	for _, l := range p.lanes {
+		bytes += len(l.constants) + l.fused
 	}
 	return bytes
 }

@@ -1,0 +1,64 @@
+package exec
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/eddy/eddy/exec/internal/partition"
+	"github.com/eddy/eddy/ir"
+)
+
+// WriteDOT draws the plan for Graphviz: a box for each partition, coloured by
+// device, bold edges between devices, and a red rim on each op that was declined.
+func (p *Placement) WriteDOT(w io.Writer) error {
+	const colours = 9 // in the scheme
+	text := []byte("digraph plan {\n\tnode [shape=box, style=filled, colorscheme=pastel19];\n")
+	ids, devices, declined := map[*ir.Value]int{}, []string{partition.Host}, map[string]string{}
+	for _, d := range p.Declined {
+		declined[d.Node] = fmt.Sprintf("\ndeclined by %s: %s", d.Device, d.Reason)
+	}
+	for i, part := range p.plan.Partitions {
+		if !slices.Contains(devices, part.Device) {
+			devices = append(devices, part.Device)
+		}
+		text = fmt.Appendf(text, "\tsubgraph cluster_%d {\n\t\tlabel=%s;\n", i, quote(part.Device))
+		for _, v := range part.Values {
+			ids[v] = len(ids)
+			label, rim := fmt.Sprintf("%s\n%v", v.Primitive.Name(), v.Type), "black"
+			if why := declined[nodeOf(v)]; why != "" && part.Device == partition.Host {
+				label, rim = label+why, "red"
+			}
+			colour := slices.Index(devices, part.Device)%colours + 1
+			text = fmt.Appendf(text, "\t\tv%d [label=%s, fillcolor=%d, color=\"/x11/%s\"];\n", ids[v], quote(label), colour, rim)
+		}
+		text = append(text, "\t}\n"...)
+	}
+	for _, part := range p.plan.Partitions {
+		for _, v := range part.Values {
+			for _, operand := range v.Operands {
+				from, style := operand.Storage(), "solid"
+				if _, isLiteral := from.Primitive.(ir.Literal); isLiteral {
+					continue
+				}
+				if _, drawn := ids[from]; !drawn {
+					ids[from] = len(ids)
+					text = fmt.Appendf(text, "\tv%d [label=%s, shape=ellipse, style=solid];\n", ids[from], quote(nodeOf(from)))
+				} else if from.IsComputed() && from.Origin.Device != part.Device {
+					style = "bold"
+				}
+				text = fmt.Appendf(text, "\tv%d -> v%d [style=%s];\n", ids[from], ids[v], style)
+			}
+		}
+	}
+	_, err := w.Write(append(text, "}\n"...))
+	return err
+}
+
+// Graphviz reads escapes and HTML entities in any label.
+var dotEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;", "\n", `\n`, "\x00", "\uFFFD")
+
+func quote(text string) string {
+	return `"` + dotEscapes.Replace(strings.ToValidUTF8(text, "\uFFFD")) + `"`
+}

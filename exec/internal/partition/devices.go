@@ -1,0 +1,66 @@
+// Package partition divides a program between devices.
+package partition
+
+import (
+	"errors"
+
+	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/ir"
+)
+
+// Host names the device that runs what the others decline.
+const Host = "cpu"
+
+// Devices is what one program is compiled for.
+type Devices struct {
+	Named     map[string]device.Device // by the names in its values' origins
+	Precision device.Precision
+	Checked   bool // every result is looked at, so any kernel can fail
+	Declined  []Decline
+}
+
+// Decline is a value that runs on the host, because its own device refused it.
+type Decline struct {
+	Value  *ir.Value
+	Device string
+	Reason error
+}
+
+// Of returns the device that computes v.
+func (d *Devices) Of(v *ir.Value) device.Device { return d.Named[v.Origin.Device] }
+
+// Fuses reports whether v's device compiles whole partitions.
+func (d *Devices) Fuses(v *ir.Value) bool {
+	_, is := d.Of(v).(device.Fuser)
+	return is
+}
+
+// CanFail reports whether no update may start before v has been computed.
+func (d *Devices) CanFail(v *ir.Value) bool {
+	return v.IsComputed() && v.Changed() == nil && (d.Checked || v.CanFail() || d.Fuses(v))
+}
+
+// Compile compiles v for its device, or moves it to the host if that declines.
+func (d *Devices) Compile(v *ir.Value) (kernel device.Kernel, err error) {
+	if _, inGo := v.Primitive.(ir.Host); inGo && v.Origin.Device != Host {
+		err = device.Decline("it is a function in Go")
+	} else {
+		kernel, err = d.Of(v).Compile(device.RequestFor(v, d.Precision))
+	}
+	if errors.Is(err, device.ErrDeclined) && v.Origin.Device != Host {
+		d.decline(v, err)
+		return d.Compile(v)
+	}
+	return kernel, err
+}
+
+func (d *Devices) decline(v *ir.Value, reason error) {
+	d.Declined = append(d.Declined, Decline{v, v.Origin.Device, reason})
+	v.Origin.Device = Host
+}
+
+// Memory returns the device whose memory d computes in, or nil for the host's.
+func Memory(d device.Device) device.Remote {
+	remote, _ := d.(device.Remote)
+	return remote
+}

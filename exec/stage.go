@@ -1,0 +1,156 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/exec/internal/partition"
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/mirror"
+	"github.com/eddy/eddy/internal/values"
+	"github.com/eddy/eddy/ir"
+)
+
+// Stage keeps a feed and results on their devices, in memory that it uses again in each call. With
+// two stages, one batch uploads while a step runs on the other. One goroutine uses a stage at a time.
+type Stage struct {
+	machine *Machine
+	*holdings
+	onHost map[int]ir.Tensor // results
+}
+
+// holdings is what a stage has on devices.
+type holdings struct {
+	mutex   sync.Mutex
+	links   mirror.Links
+	tensors map[any]*allotment // by the int64 id of the node that is fed, or the result's number
+}
+
+// allotment is the memory of one tensor. Its buffer is empty once that has been freed.
+type allotment struct {
+	t      ir.Type
+	on     device.Remote
+	buffer device.Buffer
+}
+
+// Stage returns an empty stage.
+func (m *Machine) Stage() *Stage {
+	s := &Stage{m, &holdings{links: mirror.Links{}, tensors: map[any]*allotment{}}, map[int]ir.Tensor{}}
+	runtime.AddCleanup(s, func(h *holdings) { _ = h.close() }, s.holdings)
+	return s
+}
+
+// Load uploads each tensor whose input is placed on a device with memory of its own, by an annotation or
+// by [On]. The feed that it returns serves until the next Load, and has the other tensors as they were.
+func (s *Stage) Load(feed Feed) (Feed, error) {
+	loaded := make(Feed, len(feed))
+	for n, value := range feed {
+		if err := s.machine.checkFed(n); err != nil {
+			return nil, err
+		}
+		var err error
+		if loaded[n], err = s.load(n, value); err != nil {
+			return nil, fmt.Errorf("feeding %v: %w", s.machine.graph.Expr(n), err)
+		}
+	}
+	return loaded, nil
+}
+
+func (s *Stage) load(n *graph.Node, value gorgonia.Value) (gorgonia.Value, error) {
+	d, err := s.machine.open(cmp.Or(s.machine.graph.Expr(n).Device(), s.machine.fallback, partition.Host))
+	if _, isResident := value.(*Resident); err != nil || isResident || partition.Memory(d) == nil {
+		return value, err
+	}
+	t, _, err := values.Read(value)
+	if err != nil || len(t.Shape) == 0 { // a scalar may be a size or a mode, which the host reads
+		return value, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	r, err := s.room(n.ID(), t.Type, partition.Memory(d))
+	if err != nil {
+		return nil, err
+	}
+	return r, s.links.Upload(r.on, r.buffer, t.Data)
+}
+
+// Run is [Machine.Run], but leaves each result where it is computed: a [*Resident] on a
+// device with memory of its own, and else a *tensor.Dense. They serve until the next Run.
+func (s *Stage) Run(ctx context.Context, feed Feed, fetch ...*graph.Node) ([]gorgonia.Value, error) {
+	q, err := s.machine.query(fetch)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]gorgonia.Value, len(fetch))
+	err = s.machine.execute(ctx, request{query: q, leave: true}, feed, func(i int, t ir.Type, on device.Remote, inputs, _ []device.Buffer) (b device.Buffer, err error) {
+		if on == nil {
+			if !s.onHost[i].Equal(t) || s.onHost[i].Data == nil || overlaps(s.onHost[i], inputs) {
+				s.onHost[i], err = values.Alloc(t)
+			}
+			return device.HostBuffer(s.onHost[i].Data), err
+		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if old := s.tensors[i]; old != nil && slices.ContainsFunc(inputs, old.buffer.Overlaps) {
+			return b, errors.New("the stage's last result is fed to the run that overwrites it: take turns with two stages")
+		}
+		r, err := s.room(i, t, on)
+		if err != nil {
+			return b, err
+		}
+		results[i] = r
+		return r.buffer, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range results {
+		if t := s.onHost[i]; results[i] == nil {
+			results[i] = values.Dense(t, values.Dtype(t.DType))
+		}
+	}
+	return results, nil
+}
+
+// Close frees the stage's memory, as the collector does once neither the stage nor a tensor of it is in use.
+func (s *Stage) Close() error { return s.close() }
+
+// room returns the tensor for a key, which is the last one if that still fits.
+func (s *Stage) room(key any, t ir.Type, on device.Remote) (*Resident, error) {
+	if a := s.tensors[key]; a == nil || a.on != on || !a.t.Equal(t) {
+		if err := s.free(key); err != nil {
+			return nil, err
+		}
+		buffer, err := on.Alloc(t.Bytes())
+		if err != nil {
+			return nil, err
+		}
+		s.tensors[key] = &allotment{t, on, buffer}
+	}
+	return &Resident{s.tensors[key], s}, nil
+}
+
+func (h *holdings) free(key any) (err error) {
+	if r := h.tensors[key]; r != nil {
+		err, r.buffer = r.on.Free(r.buffer), device.Buffer{}
+		delete(h.tensors, key)
+	}
+	return err
+}
+
+func (h *holdings) close() (err error) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for key := range h.tensors {
+		err = errors.Join(err, h.free(key))
+	}
+	return errors.Join(err, h.links.Close())
+}
