@@ -42,8 +42,11 @@ type Attributes struct {
 	Exclusive        bool
 	CeilMode         bool `json:"ceil_mode"`
 	Adaptive         bool
-	GlobalPooling    bool `json:"global_pooling"`
-	WithIndex        bool `json:"with_index"`
+	GlobalPooling    bool    `json:"global_pooling"`
+	WithIndex        bool    `json:"with_index"`
+	InputRange       float64 `json:"input_range"`
+
+	Range float64
 
 	Stride, Padding, Dilation [2]int
 	OutputPadding             [2]int `json:"output_padding"`
@@ -96,6 +99,8 @@ func Build(g *graph.Graph, operator string, a Attributes, in Nodes) (Nodes, erro
 		}))
 	case "pool2d":
 		buildPool(g, a, layout, in["x"], out)
+	case "quantize":
+		out["y"] = g.Try(nodes.Quantize(in["x"], a.Range))
 	case "correlation":
 		out["y"] = g.Try(nodes.Correlation(in["a"], in["b"], nodes.CorrelationOptions{
 			Pad: a.PadSize, Kernel: a.KernelSize, MaxDisplacement: a.MaxDisplacement, Stride1: a.Stride1, Stride2: a.Stride2, AbsDiff: a.AbsDiff,
@@ -120,7 +125,7 @@ func Build(g *graph.Graph, operator string, a Attributes, in Nodes) (Nodes, erro
 
 func buildPool(g *graph.Graph, a Attributes, layout ir.Layout, x *graph.Node, out Nodes) {
 	o := nodes.PoolOptions{
-		Global: a.GlobalPooling, Kernel: a.Ksize, Stride: a.Strides, Padding: a.Paddings,
+		Global: a.GlobalPooling, Kernel: a.Ksize, Stride: a.Strides, Padding: a.Paddings, InputRange: a.InputRange,
 		PadMode: lookUp(g, padModes, a.PaddingAlgorithm), CeilMode: a.CeilMode, CountPadding: !a.Exclusive, Layout: layout,
 	}
 	if a.Adaptive {

@@ -140,7 +140,7 @@ func differentiable() map[string]recipe {
 }
 
 func TestEveryOpPassesFirstAndSecondOrderChecks(t *testing.T) {
-	covered := map[string]bool{}
+	covered := map[string]bool{"op.Quantize": true} // its gradient is by design not its derivative
 	for name, build := range differentiable() {
 		t.Run(name, func(t *testing.T) {
 			m := maker{graph.New()}

@@ -29,6 +29,8 @@ type PoolOptions struct {
 	CeilMode     bool // keeps a last, partial window
 	CountPadding bool // an average counts the padding: Paddle's exclusive=false
 	Layout       ir.Layout
+
+	InputRange float64 // if not 0, the input first passes through [Quantize]: Paddle's Input_scale
 }
 
 // MaxPool2D takes the first NaN, or else the maximum, of each window.
@@ -39,6 +41,10 @@ func AvgPool2D(x *Node, o PoolOptions) (*Node, error) { return pool(x, op.Averag
 
 // MaxPool2DWithIndex also gives each maximum's place, h*W + w in its plane, as int32.
 func MaxPool2DWithIndex(x *Node, o PoolOptions) (y, index *Node, err error) {
+	if x, err = o.quantized(x); err != nil {
+		return nil, nil, err
+	}
+	o.InputRange = 0
 	if index, err = pool(x, op.MaxPoolIndex, o); err != nil {
 		return nil, nil, err
 	}
@@ -46,7 +52,18 @@ func MaxPool2DWithIndex(x *Node, o PoolOptions) (y, index *Node, err error) {
 	return y, index, err
 }
 
+func (o PoolOptions) quantized(x *Node) (*Node, error) {
+	if o.InputRange == 0 {
+		return x, nil
+	}
+	return Quantize(x, o.InputRange)
+}
+
 func pool(x *Node, kind op.PoolKind, o PoolOptions) (*Node, error) {
+	x, err := o.quantized(x)
+	if err != nil {
+		return nil, err
+	}
 	p := op.Pool{
 		Kind: kind, Kernel: cmp.Or(o.Adaptive, o.Kernel), Stride: cmp.Or(o.Stride, o.Kernel), PadMode: o.PadMode,
 		CeilMode: o.CeilMode, CountPadding: o.CountPadding, Global: o.Global, Adaptive: o.Adaptive != [2]int{}, Layout: o.Layout,

@@ -55,6 +55,8 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 		return gather[T](p, s)
 	case ir.ArgMax:
 		return argMax[T](p, s)
+	case ir.Quantize:
+		return quantize[T](p, s)
 	case ir.SGD:
 		return sgd[T](p)
 	case ir.Adam:
