@@ -30,7 +30,12 @@ type Options struct {
 	ClipNorm   float64  // scales the gradients down together, to at most this Euclidean length
 	ClipValue  float64  // limits each element of a gradient, before ClipNorm
 	Accumulate int      // averages the gradients of this many runs for each update
+
+	Gradients Gradients // the default is autodiff.Gradients
 }
+
+// Gradients differentiates a loss. Package dist has one that sums over processes.
+type Gradients func(loss *graph.Expr, params []*graph.Expr) ([]*graph.Expr, error)
 
 // Optimiser is the nodes that [Minimise] adds.
 type Optimiser struct {

@@ -49,7 +49,10 @@ func (b builder) build(lossNode *graph.Node, members []member) ([]*graph.Expr, e
 	for i, m := range members {
 		params[i], rates[i] = m.param, factor.Scale(m.rate)
 	}
-	gradients, err := autodiff.Gradients(loss[0], params)
+	if b.Gradients == nil {
+		b.Gradients = autodiff.Gradients
+	}
+	gradients, err := b.Gradients(loss[0], params)
 	if err != nil {
 		return nil, err
 	}

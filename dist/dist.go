@@ -1,0 +1,105 @@
+// Package dist trains one model in many processes, each on its share of every batch, over MPI.
+//
+// A program wraps its work in [Run], and gives the [World] to package train as
+// its group. Under mpiexec or srun it then runs as one job, and otherwise alone.
+package dist
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/eddy/eddy/dist/internal/mpi"
+)
+
+// World is the processes of one job. All of them make the same collective calls in the same order.
+type World struct {
+	rank, size int
+	localRank  int
+
+	mutex  sync.Mutex
+	mpi    *mpi.Library // nil when alone
+	broken error
+}
+
+// Rank numbers this process, from 0.
+func (w *World) Rank() int { return w.rank }
+
+// Size is the number of processes.
+func (w *World) Size() int { return w.size }
+
+// Run calls work. In a process that no launcher started it loads no MPI, and returns what work does.
+//
+// Under a launcher it returns only if the job cannot be joined. Otherwise it ends the process after work, so
+// call it last: with status 0 if every rank succeeded, and else with 1, once each different error has been printed.
+func Run(work func(*World) error) error {
+	launcher, ranks := findLauncher()
+	if launcher == "" || ranks == 1 {
+		return work(&World{size: 1})
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	w, err := join(ranks)
+	if err != nil {
+		return fmt.Errorf("%s shows that a launcher started this process, but its job cannot be joined: %w", launcher, err)
+	}
+	w.leave(work(w))
+	return nil
+}
+
+func join(ranks int) (w *World, err error) {
+	w = new(World)
+	if w.mpi, err = mpi.Start(libraries()...); err != nil {
+		return nil, fmt.Errorf("%w; install an MPI with the standard ABI, such as MPICH 5, or set %s to its %s", err, libraryVariable, libraryName())
+	}
+	if w.rank, w.size, err = w.mpi.Place(mpi.World); err != nil {
+		return nil, err
+	}
+	if w.size == 1 || ranks != 0 && ranks != w.size {
+		return nil, fmt.Errorf("%s does not understand that launcher, and sees %d ranks: use its own mpiexec, or set %s", w.mpi.Path, w.size, libraryVariable)
+	}
+	return w, w.shareMachine()
+}
+
+// patience is how long a rank that has failed waits for the others, before it kills them.
+const patience = 3 * time.Second
+
+// leave ends the process.
+func (w *World) leave(failure error) {
+	ctx, verdict := context.Background(), uint64(0)
+	report := func() { _, _ = fmt.Fprintf(os.Stderr, "rank %d: %v\n", w.rank, failure) }
+	if failure != nil {
+		timed, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		ctx, verdict = timed, digest(failure.Error())
+	}
+	w.mutex.Lock()
+	_ = w.meet(ctx, "leave") // a rank that is at any other call fails in it, and comes here too
+	verdicts, err := []uint64(nil), ctx.Err()
+	if err == nil {
+		verdicts, err = w.mpi.Gather(ctx, mpi.World, verdict)
+	}
+	if err != nil {
+		if failure == nil {
+			failure = err
+		}
+		report()
+		w.mpi.Abort()
+	}
+	if failure != nil && slices.Index(verdicts, verdict) == w.rank {
+		report()
+	}
+	w.mpi.Exit(int(min(slices.Max(verdicts), 1)))
+}
+
+// digest is never 0.
+func digest(text string) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(text))
+	return h.Sum64() | 1
+}
