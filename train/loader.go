@@ -2,24 +2,19 @@ package train
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"runtime"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/eddy/eddy/exec"
-	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/internal/values"
-	"github.com/eddy/eddy/ir"
 )
 
-// loader makes this rank's share of each batch, in order, while the steps before it run.
+// loader makes this rank's share of each batch, and puts it on its device, while the steps before it run.
 type loader struct {
-	source Source
-	inputs []*graph.Node
+	ready  chan loaded
+	stages [3]*exec.Stage // for the batch that is uploading, the one that was handed over, and the one that may still be checked
+	paused sync.Mutex     // keeps it away from the graph, to which a validation may add nodes
 
-	coming  chan chan loaded
 	cancel  context.CancelFunc
 	working sync.WaitGroup
 }
@@ -31,20 +26,24 @@ type loaded struct {
 
 // startLoader keeps enough batches under way for every core to have a sample.
 func (l *loop) startLoader() *loader {
-	from, to := l.team.share(l.Batch)
 	ctx, cancel := context.WithCancel(context.Background())
-	d := &loader{source: l.Data, inputs: l.Inputs, cancel: cancel, coming: make(chan chan loaded, max(runtime.GOMAXPROCS(0)/(to-from), 1))}
-	first, steps := l.position.Samples+from, l.Steps-l.Step()
+	d := &loader{ready: make(chan loaded), cancel: cancel}
+	for i := range d.stages {
+		d.stages[i] = l.machine.Stage()
+	}
+	from, to := l.team.share(l.Batch)
+	job, first, steps := l.Job, l.position.Samples+from, l.Steps-l.Step()
+	coming := make(chan chan loaded, max(runtime.GOMAXPROCS(0)/(to-from), 1))
+	d.working.Go(func() { d.upload(ctx, coming) })
 	d.working.Go(func() {
+		defer close(coming)
 		for step := range steps {
 			result := make(chan loaded, 1)
-			select {
-			case d.coming <- result:
-			case <-ctx.Done():
+			if !send(ctx, coming, result) {
 				return
 			}
 			d.working.Go(func() {
-				feed, err := d.load(ctx, first+step*l.Batch, to-from)
+				feed, err := job.load(ctx, first+step*job.Batch, to-from)
 				result <- loaded{feed, err}
 			})
 		}
@@ -52,79 +51,45 @@ func (l *loop) startLoader() *loader {
 	return d
 }
 
+// upload hands the batches over in order.
+func (d *loader) upload(ctx context.Context, coming <-chan chan loaded) {
+	turn := 0
+	for result := range coming {
+		batch := <-result
+		if turn++; batch.err == nil {
+			d.paused.Lock()
+			batch.feed, batch.err = d.stages[turn%len(d.stages)].Load(batch.feed)
+			d.paused.Unlock()
+		}
+		if !send(ctx, d.ready, batch) {
+			return
+		}
+	}
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) (sent bool) {
+	select {
+	case to <- value:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 func (d *loader) next(ctx context.Context) (exec.Feed, error) {
 	select {
-	case batch := <-<-d.coming:
+	case batch := <-d.ready:
 		return batch.feed, batch.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-func (d *loader) close() {
+func (d *loader) close() (err error) {
 	d.cancel()
 	d.working.Wait()
-}
-
-// load stacks count samples, from the index first up.
-func (d *loader) load(ctx context.Context, first, count int) (exec.Feed, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	stacks := make([]stack, len(d.inputs))
-	for i := 0; i < count; i++ {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return d.loadInto(stacks, first+i, i, count)
-		})
+	for _, stage := range d.stages {
+		err = errors.Join(err, stage.Close())
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	feed := exec.Feed{}
-	for i, input := range d.inputs {
-		feed[input] = values.Dense(stacks[i].Tensor, values.Dtype(stacks[i].DType))
-	}
-	return feed, nil
-}
-
-func (d *loader) loadInto(stacks []stack, index, place, count int) error {
-	sample, err := d.source(index)
-	if err != nil {
-		return err
-	}
-	if len(sample) != len(stacks) {
-		return fmt.Errorf("sample %d has %d tensors for %d inputs", index, len(sample), len(stacks))
-	}
-	for i, value := range sample {
-		t, _, err := values.Read(value)
-		if err == nil {
-			err = stacks[i].put(t, place, count)
-		}
-		if err != nil {
-			return fmt.Errorf("tensor %d of sample %d: %w", i, index, err)
-		}
-	}
-	return nil
-}
-
-// stack is one input's batch. The first sample to arrive gives it its type.
-type stack struct {
-	ir.Tensor
-	once sync.Once
-	err  error
-}
-
-func (s *stack) put(t ir.Tensor, place, count int) error {
-	whole := ir.Type{DType: t.DType, Shape: append(ir.Shape{count}, t.Shape...)}
-	s.once.Do(func() { s.Tensor, s.err = values.Alloc(whole) })
-	if s.err != nil {
-		return s.err
-	}
-	if !s.Equal(whole) {
-		return fmt.Errorf("it is %v, and another in its batch is %v", t.Type, ir.Type{DType: s.DType, Shape: s.Shape[1:]})
-	}
-	copy(s.Data[place*len(t.Data):], t.Data)
-	return nil
+	return err
 }

@@ -127,10 +127,10 @@ func (l *loop) rate() float64 {
 func (l *loop) close() (err error) {
 	l.progress.close()
 	if l.loader != nil {
-		l.loader.close()
+		err = l.loader.close()
 	}
 	if l.log != nil {
-		err = l.log.close()
+		err = errors.Join(err, l.log.close())
 	}
 	if l.machine != nil {
 		err = errors.Join(err, l.machine.Close())

@@ -77,6 +77,8 @@ func (l *loop) validate(ctx context.Context) ([]float64, error) {
 }
 
 func (l *loop) scoreShare(ctx context.Context, sums []float64) error {
+	l.loader.paused.Lock()
+	defer l.loader.paused.Unlock()
 	l.graph.SetTraining(false)
 	defer l.graph.SetTraining(true)
 	v := l.Validation
