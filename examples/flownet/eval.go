@@ -1,60 +1,118 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/eddy/eddy/examples/flownet/flow"
 	"github.com/eddy/eddy/examples/flownet/flow/dataset"
 	"github.com/eddy/eddy/examples/flownet/models"
+	"github.com/eddy/eddy/examples/flownet/report"
 )
 
 type evalCommand struct {
-	Weights string `required:"" placeholder:"FILE" help:"The weights that train wrote."`
-	Data    string `required:"" placeholder:"DIR" help:"The data set's folder."`
-	JSON    bool   `help:"Print one object, with epe and pairs."`
+	Data   string `required:"" placeholder:"PATH" help:"A FlyingChairs, Sintel, KITTI or Middlebury folder, or a file list."`
+	Split  string `default:"all" enum:"all,training,validation" help:"The pairs to score: ${enum}."`
+	JSON   bool   `help:"Print one object: the overall metrics, the number of pairs, and each pair's metrics."`
+	Report string `placeholder:"FILE" help:"Also write an .html page, with pictures of the worst pairs."`
+	trained
+}
+
+type scoredPair struct {
+	Name string `json:"name"`
+	flow.Metrics
+	question question
+}
+
+type evaluation struct {
+	flow.Metrics
+	Pairs int          `json:"pairs"`
+	Each  []scoredPair `json:"each"`
 }
 
 func (c evalCommand) Run(ctx context.Context, to console) error {
-	pairs, err := dataset.Find(c.Data)
+	if c.Report != "" && !strings.EqualFold(filepath.Ext(c.Report), ".html") {
+		return fmt.Errorf("%s: a report's name ends in .html", c.Report)
+	}
+	pairs, err := c.pairs()
 	if err != nil {
 		return err
 	}
-	predictor, err := models.Load(c.Weights)
+	predictor, err := c.predictor()
 	if err != nil {
 		return err
 	}
-	mean := 0.0
-	for _, pair := range pairs {
-		epe, err := score(ctx, predictor, pair)
-		if err == nil && !c.JSON {
-			_, err = fmt.Fprintf(to.out, "%8.3f  %s\n", epe, pair.Name)
-		}
-		if err != nil {
-			return err
-		}
-		mean += epe / float64(len(pairs))
-	}
+	table := to.out
 	if c.JSON {
-		return json.NewEncoder(to.out).Encode(map[string]any{"epe": mean, "pairs": len(pairs)})
+		table = io.Discard
 	}
-	_, err = fmt.Fprintf(to.out, "%8.3f  mean end-point error of %d pairs, in pixels\n", mean, len(pairs))
-	return err
+	result, err := evaluate(ctx, predictor, questionsOf(pairs), table)
+	if err == nil && c.JSON {
+		err = json.NewEncoder(to.out).Encode(result)
+	}
+	if err != nil || c.Report == "" {
+		return err
+	}
+	return c.writeReport(ctx, predictor, result)
 }
 
-func score(ctx context.Context, predictor *models.Predictor, pair dataset.Pair) (float64, error) {
-	e, err := pair.Read()
-	if err != nil {
-		return 0, err
+func (c evalCommand) pairs() ([]dataset.Pair, error) {
+	all, err := dataset.Find(c.Data)
+	training, validation := dataset.Split(all)
+	pairs := map[string][]dataset.Pair{"all": all, "training": training, "validation": validation}[c.Split]
+	if err == nil && len(pairs) == 0 {
+		err = fmt.Errorf("%s has no pairs for %s", c.Data, c.Split)
 	}
-	predicted, err := predictor.Predict(ctx, e.Frame1, e.Frame2)
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", pair.Frame1, err)
+	return pairs, err
+}
+
+// evaluate prints each pair's row as it is scored.
+func evaluate(ctx context.Context, p *models.Predictor, questions []question, table io.Writer) (e evaluation, err error) {
+	printRow := func(cells []string, name string) error {
+		_, err := fmt.Fprintf(table, "%8s %8s %8s %8s %8s  %s\n", cells[0], cells[1], cells[2], cells[3], cells[4], name)
+		return err
 	}
-	epe, err := flow.EndPointError(predicted, e.Truth)
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", pair.Truth, err)
+	var all []flow.Metrics
+	for i, q := range questions {
+		a, err := q.ask(ctx, p)
+		if err == nil && i == 0 {
+			err = printRow(metricHeadings, "pair")
+		}
+		if err == nil {
+			err = printRow(metricCells(metricValues(a.Metrics)), q.name)
+		}
+		if err != nil {
+			return e, err
+		}
+		all, e.Each = append(all, a.Metrics), append(e.Each, scoredPair{q.name, a.Metrics, q})
 	}
-	return epe, nil
+	e.Metrics, e.Pairs = flow.Overall(all), len(all)
+	return e, printRow(metricCells(metricValues(e.Metrics)), fmt.Sprintf("overall (%d)", e.Pairs))
+}
+
+func (c evalCommand) writeReport(ctx context.Context, p *models.Predictor, e evaluation) (err error) {
+	table := report.Table{Title: "Scores, worst first", Headings: append([]string{"Pair"}, metricHeadings...)}
+	addRow := func(name string, m flow.Metrics) {
+		table.Rows = append(table.Rows, append([]string{name}, metricCells(metricValues(m))...))
+	}
+	addRow("overall", e.Metrics)
+	var worst []question
+	for _, pair := range slices.SortedStableFunc(slices.Values(e.Each), func(a, b scoredPair) int { return cmp.Compare(b.EPE, a.EPE) }) {
+		addRow(pair.Name, pair.Metrics)
+		worst = append(worst, pair.question)
+	}
+	page := report.Page{
+		Title: c.Data, Tables: []report.Table{table},
+		Summary: fmt.Sprintf("Model %s, weights %s: end-point error %.3f pixels and Fl-all %.2f%%. The worst pairs are shown.", p.Model.Name, c.Weights, e.EPE, 100*e.FlAll),
+	}
+	if page.Pairs, err = drawAnswers(ctx, p, worst[:min(len(worst), picturedPairs)]); err != nil {
+		return err
+	}
+	return page.Write(c.Report)
 }

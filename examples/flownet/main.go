@@ -1,4 +1,4 @@
-// Command flownet trains optical-flow networks, scores them, and runs them on pairs of frames.
+// Command flownet trains optical-flow networks, scores them, and runs them on frames.
 package main
 
 import (
@@ -6,26 +6,39 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
+	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/eddy/eddy/examples/flownet/models"
 )
 
 type commands struct {
-	Train   trainCommand   `cmd:"" help:"Train a model on generated pairs."`
-	Eval    evalCommand    `cmd:"" help:"Score weights on a Middlebury or FlyingChairs folder."`
-	Predict predictCommand `cmd:"" help:"Write the flow from one frame to another."`
+	Predict predictCommand `cmd:"" help:"Write the flow between two frames, or along a folder of them."`
+	Eval    evalCommand    `cmd:"" help:"Score weights on a data set."`
+	Train   trainCommand   `cmd:"" help:"Train a model on generated pairs or on a data set."`
+	Report  reportCommand  `cmd:"" help:"Write the HTML report of a run, finished or not."`
+	Devices devicesCommand `cmd:"" help:"List the devices that were found, and why others were not."`
 }
 
 // console is where results and progress go.
 type console struct{ out, progress io.Writer }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	parsed := kong.Parse(new(commands), bindings(ctx, console{os.Stdout, os.Stderr})...)
 	parsed.FatalIfErrorf(parsed.Run())
 }
 
 func bindings(ctx context.Context, to console) []kong.Option {
-	return []kong.Option{kong.Name("flownet"), kong.Description("Optical flow with eddy."), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(to)}
+	var names []string
+	for _, m := range models.All {
+		names = append(names, m.Name)
+	}
+	return []kong.Option{
+		kong.Name("flownet"), kong.Description("Optical flow with eddy."), kong.Vars{"models": strings.Join(names, ", ")},
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(to),
+	}
 }

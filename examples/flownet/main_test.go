@@ -2,21 +2,33 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 	"image/png"
+	"math"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/require"
 
 	"github.com/eddy/eddy/examples/flownet/flow"
+	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/examples/flownet/synth"
 )
+
+// asCommand, in the environment, makes the test binary be flownet.
+const asCommand = "FLOWNET_TEST_MAIN"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
 
 func flownet(ctx context.Context, args ...string) (out, progress string, err error) {
 	var printed, shown strings.Builder
@@ -27,79 +39,74 @@ func flownet(ctx context.Context, args ...string) (out, progress string, err err
 	return printed.String(), shown.String(), err
 }
 
-// writeMiddlebury lays one generated pair out as that data set is, and returns its frames and its flow.
-func writeMiddlebury(t *testing.T, root string) (frames [2]string, truth flow.Field) {
-	first, second, truth := synth.New(99).Pair(3, 101, 75)
-	for _, dir := range []string{"other-data/One", "other-gt-flow/One"} {
-		require.NoError(t, os.MkdirAll(filepath.Join(root, dir), 0o755))
-	}
-	frames = [2]string{filepath.Join(root, "other-data/One/frame10.png"), filepath.Join(root, "other-data/One/frame11.png")}
-	for i, frame := range []flow.Frame{first, second} {
-		file, err := os.Create(frames[i])
-		require.NoError(t, err)
-		require.NoError(t, png.Encode(file, frame.Image()))
-		require.NoError(t, file.Close())
-	}
-	require.NoError(t, flow.WriteField(filepath.Join(root, "other-gt-flow/One/flow10.flo"), truth))
-	return frames, truth
+func succeeds(t *testing.T, args ...string) (out string) {
+	t.Helper()
+	out, _, err := flownet(t.Context(), args...)
+	require.NoError(t, err)
+	return out
 }
 
-func TestTrainEvalAndPredict(t *testing.T) {
+// failsWith requires an error of one line.
+func failsWith(t *testing.T, message string, args ...string) {
+	t.Helper()
+	_, _, err := flownet(t.Context(), args...)
+	require.ErrorContains(t, err, message, args)
+	require.NotContains(t, err.Error(), "\n")
+}
+
+func skipIfShort(t *testing.T) {
 	if testing.Short() {
-		t.Skip("training is slow under emulation and the race detector")
-	}
-	ctx, dir := context.Background(), t.TempDir()
-	weights, out := filepath.Join(dir, weightsName), filepath.Join(dir, "out.flo")
-	frames, truth := writeMiddlebury(t, dir)
-	_, progress, err := flownet(ctx, "train", "--out", dir, "--steps", "100")
-	require.NoError(t, err)
-	require.Regexp(t, `loss [\d.]+ +validation [\d.]+ px 100%.*steps/`, progress)
-	var scores []float64
-	for _, match := range regexp.MustCompile(`validation ([\d.]+)`).FindAllStringSubmatch(progress, -1) {
-		score, err := strconv.ParseFloat(match[1], 64)
-		require.NoError(t, err)
-		scores = append(scores, score)
-	}
-	require.Less(t, scores[len(scores)-1], scores[0]/2, "it learns")
-	_, err = flow.ReadFrame(filepath.Join(dir, pictureName))
-	require.NoError(t, err)
-
-	printed, _, err := flownet(ctx, "eval", "--weights", weights, "--data", dir, "--json")
-	require.NoError(t, err)
-	var score struct {
-		EPE   float64
-		Pairs int
-	}
-	require.NoError(t, json.Unmarshal([]byte(printed), &score))
-	require.Equal(t, 1, score.Pairs)
-
-	_, _, err = flownet(ctx, "predict", "--weights", weights, frames[0], frames[1], "--out", out)
-	require.NoError(t, err)
-	predicted, err := flow.ReadField(out)
-	require.NoError(t, err)
-	epe, err := flow.EndPointError(predicted, truth)
-	require.NoError(t, err)
-	require.InDelta(t, score.EPE, epe, 1e-9)
-
-	for want, args := range map[string][]string{
-		"holds model.safetensors already": {"train", "--out", dir},
-		"not a directory":                 {"train", "--out", filepath.Join(out, "run")},
-		"must be one of":                  {"train", "--model", "raft"},
-		"not a safetensors file":          {"eval", "--weights", out, "--data", dir},
-		"would overwrite a frame":         {"predict", "--weights", weights, frames[0], frames[1], "--out", frames[1]},
-		"out.gif":                         {"predict", "--weights", weights, frames[0], frames[1], "--out", "out.gif"},
-		pictureName:                       {"predict", "--weights", weights, frames[0], filepath.Join(dir, pictureName), "--out", out},
-	} {
-		_, _, err := flownet(ctx, args...)
-		require.ErrorContains(t, err, want)
+		t.Skip("it is slow under emulation and the race detector")
 	}
 }
 
-func TestAnInterruptedRunKeepsItsWeights(t *testing.T) {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	dir := t.TempDir()
-	_, _, err := flownet(ctx, "train", "--out", dir)
-	require.ErrorContains(t, err, "stopped early")
-	require.FileExists(t, filepath.Join(dir, weightsName))
+func contents(t *testing.T, path ...string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return data
+}
+
+func writeFrame(t *testing.T, path string, frame flow.Frame) string {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	file, err := os.Create(path)
+	require.NoError(t, err)
+	require.NoError(t, png.Encode(file, frame.Image()))
+	require.NoError(t, file.Close())
+	return path
+}
+
+var scenes = sync.OnceValue(func() *synth.Generator { return synth.New(99) })
+
+// writeKITTI lays generated pairs out as that data set is: of several sizes, and with truth in only some pixels.
+func writeKITTI(t *testing.T, pairs int) (root string) {
+	root = t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(root, "training/flow_occ"), 0o755))
+	for i := range pairs {
+		first, second, truth := scenes().Pair(uint64(i), 61+i, 45)
+		for pixel := 0; pixel < truth.Width*truth.Height; pixel += 3 {
+			truth.Set(pixel, float32(math.NaN()), 0)
+		}
+		writeFrame(t, kittiFile(root, "image_2", i, 10), first)
+		writeFrame(t, kittiFile(root, "image_2", i, 11), second)
+		require.NoError(t, flow.KITTI.Write(kittiFile(root, "flow_occ", i, 10), truth))
+	}
+	return root
+}
+
+func kittiFile(root, folder string, pair, frame int) string {
+	return filepath.Join(root, "training", folder, fmt.Sprintf("%06d_%d.png", pair, frame))
+}
+
+// untrained writes the first weights of the default model.
+func untrained(t *testing.T) (path string) {
+	p, err := models.All[0].NewPredictor(5)
+	require.NoError(t, err)
+	path = filepath.Join(t.TempDir(), "first.safetensors")
+	require.NoError(t, p.Graph.SaveWeights(path, nil))
+	return path
+}
+
+func TestDevices(t *testing.T) {
+	require.Regexp(t, `(?m)^cpu +\d+ thread`, succeeds(t, "devices"))
 }

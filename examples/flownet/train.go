@@ -5,116 +5,132 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"gorgonia.org/tensor"
+	"github.com/alecthomas/kong"
 
 	"github.com/eddy/eddy/examples/flownet/models"
-	"github.com/eddy/eddy/examples/flownet/synth"
-	"github.com/eddy/eddy/exec"
-	"github.com/eddy/eddy/nodes"
-	"github.com/eddy/eddy/optim"
+	"github.com/eddy/eddy/train"
 )
 
 type trainCommand struct {
-	Model string `default:"pyramid" enum:"pyramid,flownets,flownetc" help:"One of ${enum}."`
-	Out   string `placeholder:"DIR" help:"A folder for model.safetensors and flow.png (default: a new one under runs/)."`
-	Steps uint   `help:"The number of updates (default: the model's own)."`
-	Seed  uint64 `default:"1" help:"Fixes the first weights and the pairs."`
-	Force bool   `help:"Replace the weights that the folder holds."`
+	Out    string `placeholder:"DIR" help:"The run's folder (default: a new one under runs/)."`
+	Resume bool   `xor:"existing" help:"Go on with the run in --out, with its own settings."`
+	Force  bool   `xor:"existing" help:"Replace the run in --out."`
+	settings
 }
 
-const weightsName, pictureName = "model.safetensors", "flow.png"
+// training is a run that is ready to train.
+type training struct {
+	settings
+	material
+	folder    train.Folder
+	run       *train.Run
+	predictor *models.Predictor
+}
 
-func (c trainCommand) Run(ctx context.Context, to console) error {
-	model, err := models.Named(c.Model)
+func (c trainCommand) Run(ctx context.Context, parsed *kong.Context, to console) (err error) {
+	if err := c.absolute(); err != nil {
+		return err
+	}
+	s := &training{settings: c.settings, folder: train.Folder{Dir: c.Out}}
+	if c.Resume {
+		err = s.resume(givenFlags(parsed))
+	} else {
+		err = s.create(c.Force)
+	}
+	if s.run != nil {
+		defer func() { err = errors.Join(err, s.run.Close()) }()
+	}
 	if err != nil {
 		return err
 	}
-	model.Steps = cmp.Or(int(min(c.Steps, math.MaxInt32)), model.Steps)
-	dir, err := c.folder()
-	if err != nil {
+	job := s.job(s.predictor, s.material)
+	job.Progress = to.progress
+	if err := s.run.Train(ctx, job); errors.Is(err, train.ErrInterrupted) {
+		return fmt.Errorf("%w, and --resume goes on from there", err)
+	} else if err != nil || !s.run.Leads() {
 		return err
 	}
-	predictor, err := model.NewPredictor(c.Seed)
-	if err != nil {
+	return s.writeReport(ctx, to)
+}
+
+func givenFlags(parsed *kong.Context) (names []string) {
+	for _, element := range parsed.Path {
+		if element.Flag != nil {
+			names = append(names, element.Flag.Name)
+		}
+	}
+	return names
+}
+
+// create checks all that it can before it touches the folder.
+func (s *training) create(force bool) (err error) {
+	if err := s.buildModel(s.Weights); err != nil {
 		return err
 	}
-	exam, weights, picture := newValidation(predictor), filepath.Join(dir, weightsName), filepath.Join(dir, pictureName)
-	stopped := train(ctx, model, predictor, synth.New(c.Seed), exam, to)
-	if stopped != nil && ctx.Err() == nil {
-		return stopped
-	}
-	// After Ctrl-C too: a cancelled step has changed nothing.
-	if err := predictor.Graph.SaveWeights(weights, map[string]string{"model": model.Name}); err != nil {
+	if err := s.complete(s.predictor.Model); err != nil {
 		return err
 	}
-	if stopped != nil {
-		return fmt.Errorf("stopped early; the weights so far are in %s", weights)
-	}
-	if err := exam.draw(ctx, picture); err != nil {
+	if s.material, err = s.findMaterial(); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(to.out, "validation error %.3f pixels\nwrote %s\nwrote %s (frame, predicted flow, true flow)\n", exam.latest, weights, picture)
+	s.Fingerprint = s.material.fingerprint
+	s.folder.Dir = cmp.Or(s.folder.Dir, filepath.Join("runs", s.Model+time.Now().Format("-20060102-150405")))
+	if !force {
+		if s.run, err = s.folder.Create(s.settings); errors.Is(err, train.ErrExists) {
+			return fmt.Errorf("%w: choose another --out, or add --resume or --force", err)
+		}
+		return err
+	}
+	for _, name := range []string{train.WeightsFile, train.BestFile, train.LastFile} {
+		if sameFile(s.Weights, filepath.Join(s.folder.Dir, name)) {
+			return fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", s.Weights)
+		}
+	}
+	if s.run, err = s.folder.Replace(s.settings); err == nil && s.run.Leads() {
+		_, _ = os.Remove(filepath.Join(s.folder.Dir, reportName)), os.Remove(filepath.Join(s.folder.Dir, sheetName)) // the old run's, if it had them
+	}
 	return err
 }
 
-// folder makes the run's folder, so that a bad one fails before the training and not after it.
-func (c trainCommand) folder() (string, error) {
-	dir := cmp.Or(c.Out, filepath.Join("runs", c.Model+time.Now().Format("-20060102-150405")))
-	if _, err := os.Stat(filepath.Join(dir, weightsName)); err == nil && !c.Force {
-		return "", fmt.Errorf("%s holds %s already: choose another --out, or add --force", dir, weightsName)
+func (s *training) resume(flags []string) (err error) {
+	if s.folder.Dir == "" {
+		return errors.New("--resume needs the run's folder in --out")
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
+	given := s.settings
+	if s.run, err = s.folder.Resume(&s.settings); err != nil {
+		return err
 	}
-	probe, err := os.CreateTemp(dir, "")
-	if err != nil {
-		return "", err
+	if err := s.reconcile(given, flags); err != nil {
+		return err
 	}
-	return dir, errors.Join(probe.Close(), os.Remove(probe.Name()))
+	if s.material, err = s.findMaterial(); err != nil {
+		return err
+	}
+	if s.material.fingerprint != s.Fingerprint {
+		return fmt.Errorf("pairs have been added, removed or moved since the run in %s began, so it cannot go on; start a new one from its --weights", s.folder.Dir)
+	}
+	if s.run.HasCheckpoint() {
+		return s.buildModel("")
+	}
+	return s.buildModel(s.Weights)
 }
 
-func train(ctx context.Context, model models.Model, p *models.Predictor, pairs *synth.Generator, exam *validation, to console) error {
-	truth := p.Graph.Input("truth", tensor.Float32, 1, 2, model.Side, model.Side)
-	loss := p.Network.Loss(p.Frame1, p.Frame2, truth, p.Graph.Try(nodes.Shift(p.Graph.Try(nodes.Scale(p.Graph.Try(nodes.Slice(truth, 1, 0, 1)), 0)), 1)))
-	options := model.Optimiser
-	options.Schedule = model.Schedule(model.Steps)
-	optimiser, err := optim.Minimise(loss, options)
-	if err != nil {
+// buildModel starts from weights, or from fresh parameters if there are none.
+func (s *training) buildModel(weights string) (err error) {
+	model, err := models.Named(cmp.Or(s.Model, models.All[0].Name))
+	if err := cmp.Or(err, s.open()); err != nil {
 		return err
 	}
-	machine, err := exec.New(p.Graph)
-	if err != nil {
+	if weights == "" {
+		s.predictor, err = model.NewPredictor(s.Seed, s.options()...)
 		return err
 	}
-	bar := progressbar.NewOptions(model.Steps, progressbar.OptionSetWriter(to.progress), progressbar.OptionSetWidth(15),
-		progressbar.OptionShowIts(), progressbar.OptionSetItsString("steps"), progressbar.OptionThrottle(time.Second/2))
-	defer func() { _, _ = fmt.Fprintln(to.progress) }()
-	results, batch, smoothed := exec.Into{loss: nil, optimiser.Step: nil}, newBatch(model.Batch, model.Side), 0.0
-	for step := range model.Steps {
-		batch.fill(pairs, step)
-		if err := machine.RunInto(ctx, exec.Feed{p.Frame1: batch.frame1, p.Frame2: batch.frame2, truth: batch.truth}, results); err != nil {
-			return err
-		}
-		value := float64(results[loss].ScalarValue().(float32))
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			return fmt.Errorf("the loss is %v at step %d", value, step+1)
-		}
-		smoothed += (value - smoothed) / float64(min(step+1, 50))
-		if step%validationPeriod == 0 || step == model.Steps-1 {
-			if err := exam.score(ctx); err != nil {
-				return err
-			}
-		}
-		bar.Describe(fmt.Sprintf("loss %.3f  validation %.3f px", smoothed, exam.latest))
-		if err := bar.Add(1); err != nil {
-			return err
-		}
+	if s.predictor, err = s.load(weights); err == nil && s.Model != "" && s.predictor.Model.Name != s.Model {
+		return fmt.Errorf("%s holds the weights of %s, not of %s", weights, s.predictor.Model.Name, s.Model)
 	}
-	return nil
+	return err
 }

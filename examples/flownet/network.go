@@ -1,0 +1,51 @@
+package main
+
+import (
+	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/examples/flownet/models"
+	"github.com/eddy/eddy/exec"
+)
+
+// shippedWeights names the built-in weights where a file is expected.
+const shippedWeights = "shipped"
+
+// hardware is the flags that say where and how a network runs.
+type hardware struct {
+	Device    string           `json:"device" default:"cpu" placeholder:"NAME" help:"A name that the devices command lists (default: cpu)."`
+	Precision device.Precision `json:"precision" default:"float32" placeholder:"NAME" help:"float32 (default), or tf32 or bfloat16 for faster products on devices that have them."`
+	Strict    bool             `json:"strict" help:"Fail if the device lacks an op, which otherwise runs on the CPU."`
+}
+
+func (h hardware) options() []exec.Option {
+	options := []exec.Option{exec.On(h.Device), exec.WithPrecision(h.Precision)}
+	if h.Strict {
+		options = append(options, exec.Strict())
+	}
+	return options
+}
+
+// open finds the device now, so that its error is not blamed on a file.
+func (h hardware) open() error {
+	_, err := device.Open(h.Device)
+	return err
+}
+
+func (h hardware) load(weights string) (*models.Predictor, error) {
+	if weights == shippedWeights {
+		return models.Shipped(h.options()...)
+	}
+	return models.Load(weights, h.options()...)
+}
+
+// trained is the flags that choose a trained network.
+type trained struct {
+	Weights string `default:"shipped" placeholder:"FILE" help:"Weights or a checkpoint (default: the built-in ones)."`
+	hardware
+}
+
+func (t trained) predictor() (*models.Predictor, error) {
+	if err := t.open(); err != nil {
+		return nil, err
+	}
+	return t.load(t.Weights)
+}
