@@ -26,22 +26,29 @@ const (
 	valueTag, valueSimple                                                     = 1, 2
 )
 
-// createEvents replaces the folder's events by those of the records. The file's later name
-// and its session's start make a TensorBoard that is watching read it, and forget the old one.
+// createEvents replaces the folder's events by those of the records. A TensorBoard that is watching moves on to
+// the file with the later name, and forgets the old one's events at the session's start. It would be stuck
+// if the old file vanished, so that is emptied, and removed the next time.
 func createEvents(f Folder, records []Record) (*os.File, error) {
-	err := f.removeWhere(func(name string) bool {
-		return strings.HasPrefix(name, eventsPrefix) && strings.HasSuffix(name, eventsSuffix)
+	err := f.forFiles(func(name string) error {
+		if !strings.HasPrefix(name, eventsPrefix) || !strings.HasSuffix(name, eventsSuffix) {
+			return nil
+		}
+		if info, err := os.Stat(f.path(name)); err == nil && info.Size() > 0 {
+			return os.Truncate(f.path(name), 0)
+		}
+		return os.Remove(f.path(name))
 	})
 	if err != nil {
 		return nil, err
 	}
-	now := time.Now().Unix()
-	events := appendEvent(nil, float64(now), 0, eventFileVersion, []byte("brain.Event:2"))
-	events = appendEvent(events, float64(now), 0, eventSessionLog, appendVarintField(nil, sessionStatus, statusStart))
+	now := time.Now()
+	events := appendEvent(nil, float64(now.Unix()), 0, eventFileVersion, []byte("brain.Event:2"))
+	events = appendEvent(events, float64(now.Unix()), 0, eventSessionLog, appendVarintField(nil, sessionStatus, statusStart))
 	for _, r := range records {
 		events = appendScalars(events, r)
 	}
-	file, err := os.Create(f.path(fmt.Sprint(eventsPrefix, now, eventsSuffix)))
+	file, err := os.Create(f.path(fmt.Sprintf("%s%d.%09d%s", eventsPrefix, now.Unix(), now.Nanosecond(), eventsSuffix)))
 	if err != nil {
 		return nil, err
 	}

@@ -13,9 +13,13 @@ import (
 func eventsOf(t *testing.T, f Folder) (steps []byte) {
 	paths, err := filepath.Glob(f.path(eventsPrefix + "*"))
 	require.NoError(t, err)
-	require.Len(t, paths, 1)
+	require.LessOrEqual(t, len(paths), 2)
+	var data []byte
+	for _, path := range paths {
+		data = append(data, contents(t, path)...)
+	}
 	const header, footer, stepAt = 12, 4, 10
-	for data := contents(t, paths[0]); len(data) > 0; data = data[header+binary.LittleEndian.Uint64(data)+footer:] {
+	for ; len(data) > 0; data = data[header+binary.LittleEndian.Uint64(data)+footer:] {
 		steps = append(steps, data[header+stepAt])
 	}
 	return steps

@@ -135,13 +135,10 @@ func (f Folder) Settings(into any) error {
 
 func (f Folder) path(name string) string { return filepath.Join(f.Dir, name) }
 
-// removeWhere deletes the files whose names match.
-func (f Folder) removeWhere(matches func(name string) bool) error {
+func (f Folder) forFiles(do func(name string) error) error {
 	entries, err := os.ReadDir(f.Dir)
 	for _, entry := range entries {
-		if matches(entry.Name()) {
-			err = errors.Join(err, os.Remove(f.path(entry.Name())))
-		}
+		err = cmp.Or(err, do(entry.Name()))
 	}
 	return err
 }
@@ -156,8 +153,11 @@ func (r *Run) lockFolder() error {
 	if !locked {
 		return fmt.Errorf("another process is training in %s", r.folder.Dir)
 	}
-	return r.folder.removeWhere(func(name string) bool {
+	return r.folder.forFiles(func(name string) error {
 		final, hidden := strings.CutPrefix(strings.TrimRight(name, "0123456789"), ".")
-		return hidden && "."+final != name && slices.Contains(results, final)
+		if hidden && "."+final != name && (final == SettingsFile || slices.Contains(results, final)) {
+			return os.Remove(r.folder.path(name))
+		}
+		return nil
 	})
 }

@@ -70,7 +70,7 @@ func (c Chart) svg() (template.URL, error) {
 			p.Add(markers)
 		}
 		if len(c.Curves) > 1 {
-			p.Legend.Add(curve.Name, line)
+			p.Legend.Add(curve.Name+"  ", line)
 		}
 	}
 	p.X.Min, p.Y.Min, p.Y.Max = 0, min(p.Y.Min, 0), p.Y.Max+math.Abs(p.Y.Max)/20
