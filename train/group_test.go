@@ -159,7 +159,7 @@ func TestAllRanksStopTogether(t *testing.T) {
 	require.ErrorIs(t, errs[1], errElsewhere)
 
 	for _, err := range onRanks(2, t.TempDir(), func(_ int, f Folder) error {
-		return trainIn(t.Context(), f.Create, poisonedAt(regression(1), index, float32(math.Inf(1))))
+		return trainIn(t.Context(), f.Create, poisonedAt(regression(), index, float32(math.Inf(1))))
 	}) {
 		require.ErrorIs(t, err, exec.ErrNotFinite)
 	}

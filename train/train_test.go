@@ -28,9 +28,9 @@ const steps, batch = 30, 5
 type settings struct{ Seed uint64 }
 
 // regression has every kind of state: running statistics, a dropout's count, and Adam's moments.
-func regression(seed uint64) Job {
+func regression() Job {
 	g := graph.New()
-	g.Seed(seed)
+	g.Seed(1)
 	x, y := g.Input("x", tensor.Float32, 1, 3), g.Input("y", tensor.Float32, 1, 1)
 	hidden := g.Try(nodes.Dropout(nn.Sequential{&nn.Linear{Name: "a", Out: 8}, &nn.BatchNorm{Name: "norm"}}.Apply(x), 0.1))
 	loss := g.Try(nodes.MeanSquaredError((&nn.Linear{Name: "b", Out: 1}).Apply(hidden), y))
@@ -105,7 +105,7 @@ func contents(t *testing.T, path string) []byte {
 
 func finished(t *testing.T) Folder {
 	f := Folder{Dir: t.TempDir()}
-	require.NoError(t, trainIn(t.Context(), f.Create, regression(1)))
+	require.NoError(t, trainIn(t.Context(), f.Create, regression()))
 	return f
 }
 
@@ -127,7 +127,7 @@ func savedStep(t *testing.T, path string) (step int) {
 }
 
 func TestARunIsAPlainLoop(t *testing.T) {
-	job := regression(1)
+	job := regression()
 	g, err := graph.Of(job.Loss)
 	require.NoError(t, err)
 	o, err := optim.Minimise(job.Loss, job.Optimiser)
@@ -164,7 +164,7 @@ func TestARunIsAPlainLoop(t *testing.T) {
 
 func TestTheBestCheckpointIsKept(t *testing.T) {
 	for higher, want := range map[bool]int{false: 10, true: 20} {
-		f, job, scores := Folder{Dir: t.TempDir()}, regression(1), []float64{2, 1, 3, 1}
+		f, job, scores := Folder{Dir: t.TempDir()}, regression(), []float64{2, 1, 3, 1}
 		job.Validation.Items, job.Validation.HigherIsBetter = 1, higher
 		job.Validation.Score = func(context.Context, int) (score []float64, _ error) {
 			score, scores = scores[:1], scores[1:]
@@ -180,23 +180,23 @@ func TestARunStoppedAtEveryStepEndsTheSame(t *testing.T) {
 	f, broken := Folder{Dir: t.TempDir()}, errors.New("a bad file")
 	open := f.Create
 	for step := range steps {
-		err := trainIn(t.Context(), open, failingAt(regression(1), step*batch+step%batch, broken))
+		err := trainIn(t.Context(), open, failingAt(regression(), step*batch+step%batch, broken))
 		require.ErrorIs(t, err, broken)
 		require.ErrorContains(t, err, fmt.Sprintf("step %d is saved in %s", step, f.path(LastFile)))
 		open = f.Resume
 	}
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)))
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)), "a finished run has nothing to do")
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()))
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()), "a finished run has nothing to do")
 	requireSameRun(t, finished(t), f)
 }
 
 func TestInterruptionsSave(t *testing.T) {
 	f := Folder{Dir: t.TempDir()}
-	ctx, job := cancellingAt(regression(1), 7*batch)
+	ctx, job := cancellingAt(regression(), 7*batch)
 	require.ErrorIs(t, trainIn(ctx, f.Create, job), ErrInterrupted)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	job = regression(1)
+	job = regression()
 	job.Validation.Score = func(ctx context.Context, _ int) ([]float64, error) {
 		cancel()
 		return nil, ctx.Err()
@@ -205,20 +205,20 @@ func TestInterruptionsSave(t *testing.T) {
 	require.ErrorIs(t, trainIn(ctx, f.Resume, job), ErrInterrupted)
 	require.Contains(t, []int{0, 10}, savedStep(t, f.path(LastFile)))
 
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)))
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()))
 	requireSameRun(t, finished(t), f)
 }
 
 func TestALogThatRanAheadIsCutBack(t *testing.T) {
 	f := Folder{Dir: t.TempDir()}
-	require.Error(t, trainIn(t.Context(), f.Create, failingAt(regression(1), 13*batch, os.ErrInvalid)))
+	require.Error(t, trainIn(t.Context(), f.Create, failingAt(regression(), 13*batch, os.ErrInvalid)))
 	early := contents(t, f.path(LastFile))
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)))
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()))
 	require.NoError(t, os.WriteFile(f.path(LastFile), early, 0o644))
 	require.NoError(t, os.WriteFile(f.path(MetricsFile), append(contents(t, f.path(MetricsFile)), `{"lo`...), 0o644))
 	require.NoError(t, os.WriteFile(f.path(".last.safetensors123"), nil, 0o644))
 
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)))
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()))
 	requireSameRun(t, finished(t), f)
 	require.NoFileExists(t, f.path(".last.safetensors123"))
 	require.Equal(t, eventsOf(t, finished(t)), eventsOf(t, f))
@@ -238,7 +238,7 @@ func poisonedAt(job Job, index int, value float32) Job {
 
 func TestNaNNeverReachesACheckpoint(t *testing.T) {
 	with := func(change func(*Job)) Job {
-		job := regression(1)
+		job := regression()
 		job.SaveEvery = 1
 		change(&job)
 		return job
@@ -288,7 +288,7 @@ func TestAFolderHoldsOneRun(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, run.Close())
 	require.NoFileExists(t, f.path(WeightsFile))
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)), "it ended before its first checkpoint")
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()), "it ended before its first checkpoint")
 	requireSameRun(t, finished(t), f)
 
 	_, err = Folder{Dir: f.path("typo")}.Resume(&read)
@@ -300,7 +300,7 @@ func TestAFolderHoldsOneRun(t *testing.T) {
 func TestFormat1Resumes(t *testing.T) {
 	f := Folder{Dir: t.TempDir()}
 	require.NoError(t, os.CopyFS(f.Dir, os.DirFS("testdata/format1")))
-	require.NoError(t, trainIn(t.Context(), f.Resume, regression(1)))
+	require.NoError(t, trainIn(t.Context(), f.Resume, regression()))
 	want, got := timeless(t, finished(t)), timeless(t, f)
 	require.Len(t, got, len(want))
 	for i := range want {
@@ -339,7 +339,7 @@ func TestBadJobs(t *testing.T) {
 			return []tensor.Tensor{testkit.Random[float32](1, 2+i), testkit.Random[float32](1, 1)}
 		}),
 	} {
-		job := regression(1)
+		job := regression()
 		spoil(&job)
 		require.ErrorContains(t, trainIn(t.Context(), Folder{Dir: t.TempDir()}.Create, job), message)
 	}

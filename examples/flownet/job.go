@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"gorgonia.org/tensor"
@@ -37,7 +38,10 @@ func (s settings) findMaterial() (m material, err error) {
 		if heldOut, err = dataset.Find(s.Validation); err != nil {
 			return m, err
 		}
-		m.pairs = all
+		m.pairs = slices.DeleteFunc(all, func(p dataset.Pair) bool { return p.Reserved })
+		if slices.ContainsFunc(heldOut, func(p dataset.Pair) bool { return p.Reserved }) {
+			_, heldOut = dataset.Split(heldOut)
+		}
 	}
 	if s.Data != "" && len(m.pairs) == 0 {
 		return m, fmt.Errorf("%s has only pairs for validation", s.Data)

@@ -28,14 +28,15 @@ type predictCommand struct {
 // task is two frames, and the file for their flow.
 type task struct{ frame1, frame2, out string }
 
-func (c predictCommand) Run(ctx context.Context, to console) (err error) {
+func (c predictCommand) Run(ctx context.Context, to console) error {
 	predictor := sync.OnceValues(c.predictor)
 	go func() { _, _ = predictor() }() // it loads while the frames are decoded
-	tasks, plan := []task(nil), c.planPair
+	plan := c.planPair
 	if c.Frame2 == "" {
 		plan = c.planFolder
 	}
-	if tasks, c.Format, err = plan(); err != nil {
+	tasks, format, err := plan()
+	if err != nil {
 		return err
 	}
 	for _, t := range tasks {
@@ -44,12 +45,12 @@ func (c predictCommand) Run(ctx context.Context, to console) (err error) {
 		}
 	}
 	if c.Frame2 != "" {
-		return tasks[0].run(ctx, predictor, c.Format)
+		return tasks[0].run(ctx, predictor, format)
 	}
 	bar := progressbar.NewOptions(len(tasks), progressbar.OptionSetWriter(to.progress), progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second/2))
 	defer func() { _, _ = fmt.Fprintln(to.progress) }()
 	for _, t := range tasks {
-		if err := t.run(ctx, predictor, c.Format); err != nil {
+		if err := t.run(ctx, predictor, format); err != nil {
 			return err
 		}
 		_ = bar.Add(1)

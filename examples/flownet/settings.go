@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -94,6 +95,8 @@ func (s *settings) reconcile(given settings, flags []string) error {
 
 // size is a width and a height, written 320x240.
 type size struct{ width, height int }
+
+var _ encoding.TextMarshaler = size{}
 
 const maxCropSide = 8192
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -57,6 +58,29 @@ func TestGeneratedSamplesAreTheGeneratorsOwn(t *testing.T) {
 	first, second, truth := scenes().Pair(13, 9, 7)
 	for i, want := range [][]float32{first.Pix, second.Pix, truth.UV, slices.Repeat([]float32{1}, 9*7)} {
 		require.Equal(t, want, sample[i].Data())
+	}
+}
+
+func TestWhatIsTrainedAndValidatedOn(t *testing.T) {
+	kitti, chairs := writeKITTI(t, 2), t.TempDir()
+	for _, name := range []string{"1_img1.ppm", "1_img2.ppm", "1_flow.flo", "2_img1.ppm", "2_img2.ppm", "2_flow.flo", "FlyingChairs_train_val.txt"} {
+		require.NoError(t, os.WriteFile(filepath.Join(chairs, name), []byte("2\n1\n"), 0o644))
+	}
+	for want, s := range map[string]settings{
+		"000000 | 000001":           {Data: kitti},
+		"000000 000001 | 1":         {Data: kitti, Validation: chairs},
+		"2 | 1":                     {Data: chairs},
+		"2 | 000000 000001":         {Data: chairs, Validation: kitti},
+		"| 000000":                  {Validation: kitti, ValidationPairs: 1},
+		"000000 | generated pair 1": {Data: writeKITTI(t, 1), ValidationPairs: 1},
+	} {
+		m, err := s.findMaterial()
+		require.NoError(t, err)
+		var names []string
+		for _, q := range slices.Concat(questionsOf(m.pairs), []question{{name: "|"}}, m.validation) {
+			names = append(names, q.name)
+		}
+		require.Equal(t, want, strings.Join(names, " "))
 	}
 }
 

@@ -30,7 +30,7 @@ func decodeFlo(data []byte) (Field, error) {
 	return f, nil
 }
 
-func encodeFlo(f Field) ([]byte, error) {
+func encodeFlo(f Field) []byte {
 	area := f.Width * f.Height
 	data := append(make([]byte, 0, floHeaderSize+area*floPixelSize), floMagic...)
 	data = binary.LittleEndian.AppendUint32(data, uint32(f.Width))
@@ -38,7 +38,7 @@ func encodeFlo(f Field) ([]byte, error) {
 	for i := range area {
 		data = f.appendPixel(data, i)
 	}
-	return data, nil
+	return data
 }
 
 // appendPixel appends the i-th pixel's u and v as little-endian float32.

@@ -22,7 +22,9 @@ const (
 )
 
 var encoders = map[Format]func(Field) ([]byte, error){
-	Flo: encodeFlo, PFM: encodePFM, KITTI: encodeKITTI,
+	Flo:    func(f Field) ([]byte, error) { return encodeFlo(f), nil },
+	PFM:    func(f Field) ([]byte, error) { return encodePFM(f), nil },
+	KITTI:  encodeKITTI,
 	Colour: func(f Field) ([]byte, error) { return encodePNG(f.Picture(f.MaxLength())) },
 }
 

@@ -41,12 +41,12 @@ func decodePFM(data []byte) (Field, error) {
 	return f, nil
 }
 
-func encodePFM(f Field) ([]byte, error) {
+func encodePFM(f Field) []byte {
 	data := fmt.Appendf(make([]byte, 0, 32+f.Width*f.Height*pfmPixelSize), "PF\n%d %d\n-1.0\n", f.Width, f.Height)
 	for y := f.Height - 1; y >= 0; y-- {
 		for x := range f.Width {
 			data = append(f.appendPixel(data, y*f.Width+x), 0, 0, 0, 0)
 		}
 	}
-	return data, nil
+	return data
 }

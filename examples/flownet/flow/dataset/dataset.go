@@ -15,6 +15,7 @@ type Pair struct {
 	Name, Frame1, Frame2, Truth string
 	Invalid                     string // a picture that is white where the truth does not count, if there is one
 	HeldOut                     bool   // it is for validation, not for training
+	Reserved                    bool   // it is held out by the data set's own split, and not just for want of one
 }
 
 // Example is two frames and the true flow between them, all of one size.

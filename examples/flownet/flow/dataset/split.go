@@ -52,7 +52,7 @@ func readSplit(path string, pairs []Pair) error {
 		if number < 1 || number > len(heldOut) {
 			return fmt.Errorf("%s has %d lines, and so none for pair %s", path, len(heldOut), pair.Name)
 		}
-		pairs[i].HeldOut = heldOut[number-1]
+		pairs[i].HeldOut, pairs[i].Reserved = heldOut[number-1], heldOut[number-1]
 	}
 	return nil
 }
