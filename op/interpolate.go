@@ -104,7 +104,7 @@ func (o Interpolate) check(x ir.Type) error {
 		return fmt.Errorf("AlignMode must be 0 or 1, but is %d", o.AlignMode)
 	case o.AlignCorners && !smooth && o.Method != Nearest:
 		return fmt.Errorf("AlignCorners does not go with method %v", o.Method)
-	case o.Antialias && (!smooth || !o.centred()):
+	case o.Antialias && (!smooth || !o.Centred()):
 		return fmt.Errorf("Antialias needs bilinear or bicubic at centred positions, not %v with AlignCorners %v and AlignMode %d",
 			o.Method, o.AlignCorners, o.AlignMode)
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// centred reports whether a smooth method treats pixels as centred in their cells.
-func (o Interpolate) centred() bool {
+// Centred reports whether a smooth method treats pixels as centred in their cells.
+func (o Interpolate) Centred() bool {
 	return !o.AlignCorners && (o.Method == Bicubic || o.AlignMode == 0)
 }
 
@@ -32,7 +32,7 @@ func (o Interpolate) taps(in, out int, scale float64) ir.Taps {
 	ratio := o.ratio(in, out, scale)
 	return ir.NewTaps(in, out, func(i int, tap func(int, float64)) {
 		position := ratio * float64(i)
-		if o.centred() {
+		if o.Centred() {
 			position = float64(ratio*(float64(i)+0.5)) - 0.5
 		}
 		left := math.Floor(position)

@@ -1,0 +1,173 @@
+// Package convert turns eddy's primitives into ONNX, for an NPU's partitions and for exported
+// models alike. It uses ONNX's own operator where that is exactly eddy's, else an exact lowering,
+// and else it declines. A [Table] says what one target accepts.
+//
+// A length is fixed, or free: it follows the lengths of the model's inputs. Where a
+// conversion holds for one length only, it fixes the inputs' axes from which that follows.
+package convert
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/onnx/internal/model"
+)
+
+// Converter converts the primitives of one model.
+type Converter struct {
+	Table Table
+	// Finite promises that no tensor holds a NaN or an infinity, which saves the operators that carry those.
+	Finite bool
+	// Fixed gathers the axes that cannot be free. All that was converted before it last grew is void.
+	Fixed map[Axis]bool
+
+	accepted map[*model.Value]bool
+}
+
+// Call is a primitive on converted operands.
+type Call struct {
+	Op        ir.Named // the op.Op that it comes from, or nil
+	Primitive ir.Primitive
+	Operands  []*Tensor
+	Result    ir.Type
+
+	// Where lengths may be free, the op's arguments, and the values of those that it read as sizes.
+	Args []*Tensor
+	Read map[int][]float64
+}
+
+// call is a conversion under way.
+type call struct {
+	Call
+	*Converter
+	x   *Tensor   // the first operand
+	out []*length // the result's
+	err error
+}
+
+// Convert returns a primitive's result, or the reason why the target cannot compute it exactly.
+func (c *Converter) Convert(given Call) (*Tensor, error) {
+	if err := c.Table.admits(given); err != nil {
+		return nil, err
+	}
+	k := &call{Call: given, Converter: c, out: allFixed(given.Result.Shape)}
+	if len(k.Operands) > 0 {
+		k.x = k.Operands[0]
+	}
+	if k.Args != nil {
+		k.out = k.lengths()
+	}
+	result := &Tensor{Type: k.Result, lengths: k.out, content: k.content(), sizes: k.sizes()}
+	if result.value = k.value(result); k.err != nil {
+		return nil, k.err
+	}
+	result.measure()
+	return result, c.accept(result.value)
+}
+
+// accept checks the operators under a value against the table.
+func (c *Converter) accept(result *model.Value) (err error) {
+	if c.accepted == nil {
+		c.accepted = map[*model.Value]bool{}
+	}
+	result.Walk(c.accepted, func(v *model.Value) {
+		if v.Op != "" && c.Table.Operators != nil && !slices.Contains(c.Table.Operators, v.Op) {
+			err = cmp.Or(err, fmt.Errorf("%s has no %s", c.Table.Name, v.Op))
+		}
+	})
+	return err
+}
+
+func (c *call) value(result *Tensor) *model.Value {
+	switch p := c.Primitive.(type) {
+	case ir.Literal:
+		return c.literal(p)
+	case ir.Join:
+		return model.Scalar(c.Result.DType, 0)
+	case ir.After, ir.Copy:
+		return c.x.value
+	case ir.Reshape:
+		return c.reshape()
+	case ir.Transpose:
+		return c.x.value.Transpose(p.Order...)
+	case ir.Broadcast:
+		return c.x.value.Do("Expand", vector(c.out...))
+	case ir.Crop:
+		return c.crop(p)
+	case ir.Embed:
+		return c.embed(p)
+	case ir.Concat:
+		return c.concat(p)
+	case ir.Cast:
+		return c.x.value.Cast(c.Result.DType)
+	case ir.Unary:
+		return c.unary(p)
+	case ir.Binary:
+		return c.binary(p)
+	case ir.Gate:
+		return c.gate(p)
+	case ir.Quantize:
+		return c.quantize(p, result)
+	case ir.Reduce:
+		return c.reduce(p)
+	case ir.Softmax:
+		return c.softmax(p)
+	case ir.ArgMax:
+		return c.argMax(c.x.value, p.Axis).Cast(ir.Int32)
+	case ir.MatMul:
+		return c.matMul(p)
+	case ir.Gather:
+		return c.gather(p)
+	case ir.Resample:
+		return c.onImages(p.Layout, func() *model.Value { return c.resample(p) })
+	case ir.MaxPool:
+		return c.onImages(p.Layout, func() *model.Value { return c.maxPool(p) })
+	case ir.Pick:
+		return c.onImages(p.Layout, func() *model.Value { return c.pick(p) })
+	case ir.Conv:
+		return c.onImages(p.Layout, func() *model.Value { return c.conv(p) })
+	case ir.Correlation:
+		return c.onImages(p.Layout, func() *model.Value { return c.correlation(p) })
+	case ir.Warp:
+		return c.onImages(p.Layout, func() *model.Value { return c.warp(p) })
+	}
+	return c.decline()
+}
+
+func (c *call) decline() *model.Value {
+	c.err = errors.New(c.Primitive.Name() + " has no form in ONNX")
+	return new(model.Value)
+}
+
+// onImages shows a conversion its images in NCHW, the only layout that ONNX has.
+func (c *call) onImages(layout ir.Layout, convert func() *model.Value) *model.Value {
+	if layout == ir.NCHW {
+		return convert()
+	}
+	order := ir.ToNCHW.Order
+	c.Operands = slices.Clone(c.Operands)
+	for i, x := range c.Operands {
+		if len(x.Shape) == 4 && !ir.IsFilter(c.Primitive, i) {
+			c.Operands[i] = &Tensor{Type: x.Shaped(ir.Permute(x.Shape, order)), value: x.value.Transpose(order...), lengths: permute(x.lengths, order)}
+			if x.int8 != nil {
+				c.Operands[i].int8 = x.int8.Transpose(order...)
+			}
+		}
+	}
+	if c.x = c.Operands[0]; ir.IsFilter(c.Primitive, ir.Result) {
+		return convert()
+	}
+	c.out = permute(c.out, order)
+	return convert().Transpose(ir.ToNHWC.Order...)
+}
+
+func permute(lengths []*length, order []int) []*length {
+	permuted := make([]*length, len(order))
+	for i, from := range order {
+		permuted[i] = lengths[from]
+	}
+	return permuted
+}

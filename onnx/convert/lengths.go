@@ -1,0 +1,223 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/op"
+)
+
+// lengths says which of the result's lengths are free. An op that has no rule here fixes all that it takes.
+func (c *call) lengths() []*length {
+	if out := c.lengthsByOp(); out != nil {
+		return out
+	}
+	for i := range c.Read {
+		c.fix(c.Args[i].content)
+	}
+	if out := c.lengthsByPrimitive(); out != nil {
+		return out
+	}
+	for _, arg := range c.Args {
+		c.fix(arg.lengths...)
+	}
+	return c.out
+}
+
+// lengthsByOp serves the ops whose attributes or sizes decide the result's shape.
+func (c *call) lengthsByOp() []*length {
+	switch o := c.Op.(type) {
+	case op.ShapeOf, op.Count, op.Join:
+		return c.out
+	case op.StopGradient, op.Matching:
+		return c.x.lengths
+	case op.If:
+		c.fix(c.Args[2].content)
+		return c.x.lengths
+	case op.Reshape:
+		return c.reshaped(o)
+	case op.Squeeze:
+		kept := []*length{}
+		for axis, l := range c.x.lengths {
+			if lists(o.Axes, axis, len(c.x.Shape)) {
+				c.fix(l)
+			} else {
+				kept = append(kept, l)
+			}
+		}
+		return kept
+	case op.Unsqueeze:
+		rest := c.x.lengths
+		for axis := range c.out {
+			if !lists(o.Axes, axis, len(c.out)) {
+				c.out[axis], rest = rest[0], rest[1:]
+			}
+		}
+		return c.out
+	case op.Broadcast:
+		return c.shapeIn(1)
+	case op.Reduce:
+		return c.changing(o.Axes, func(int) *length { return fixed(1) })
+	case op.Slice:
+		return c.changing([]int{o.Axis}, c.follow)
+	case op.CropTo:
+		like := c.shapeIn(1)
+		return c.changing(o.Axes, func(axis int) *length { return like[axis] })
+	case op.Pad:
+		return c.changing(upTo(len(c.out))[len(c.out)-len(o.Margins):], c.grow)
+	case op.PadEdges:
+		return c.changing(imageAxes(o.Layout), c.grow)
+	case op.Interpolate:
+		return c.resized(o.Layout, func(side int, in *length) *length { return c.interpolated(o, side, in) })
+	case op.Pool:
+		return c.resized(o.Layout, func(side int, in *length) *length { return c.pooled(o, side, in) })
+	case op.Pick:
+		return c.Operands[1].lengths
+	case op.Conv:
+		c.fix(c.Operands[1].lengths...)
+		c.fix(c.x.lengths[1])
+		return []*length{c.x.lengths[0], c.out[1], c.follow(2), c.follow(3)}
+	case op.Correlation:
+		b := c.Operands[1].lengths
+		c.fix(c.x.lengths[1], b[1])
+		return []*length{c.agree(c.x.lengths[0], b[0]), c.out[1], c.grow(2), c.grow(3)}
+	case op.Warp:
+		flow := c.Operands[1].lengths
+		c.fix(flow[1])
+		return c.changing([]int{0, 2, 3}, func(axis int) *length { return c.agree(c.x.lengths[axis], flow[axis]) })
+	case op.Gather:
+		return c.changing([]int{o.Axis}, func(axis int) *length { return c.Operands[1].lengths[axis] })
+	}
+	return nil
+}
+
+// lengthsByPrimitive serves the primitives whose operands decide the result's shape, whatever op they come from.
+func (c *call) lengthsByPrimitive() []*length {
+	switch p := c.Primitive.(type) {
+	case ir.Unary, ir.Cast, ir.Quantize, ir.Softmax, ir.After:
+		return c.x.lengths
+	case ir.Binary, ir.Gate:
+		return c.broadcast(c.x.lengths, c.Operands[1].lengths)
+	case ir.Transpose:
+		return permute(c.x.lengths, p.Order)
+	case ir.ArgMax:
+		return c.changing([]int{p.Axis}, func(int) *length { return fixed(1) })
+	case ir.Concat:
+		for axis := range c.out {
+			var all []*length
+			for _, part := range c.Operands {
+				all = append(all, part.lengths[axis])
+			}
+			if axis == p.Axis {
+				c.out[axis] = following(c.out[axis].n, all...)
+			} else {
+				c.out[axis] = c.agree(all...)
+			}
+		}
+		return c.out
+	case ir.MatMul:
+		var batch, matrix [2][]*length
+		for i, operand := range c.Operands {
+			split := len(operand.Shape) - 2
+			if batch[i], matrix[i] = operand.lengths[:split], operand.lengths[split:]; p.Transpose[i] {
+				matrix[i] = permute(matrix[i], []int{1, 0})
+			}
+		}
+		c.agree(matrix[0][1], matrix[1][0])
+		return append(c.broadcast(batch[0], batch[1]), matrix[0][0], matrix[1][1])
+	}
+	return nil
+}
+
+func lists(axes []int, axis, rank int) bool {
+	return slices.Contains(axes, axis) || slices.Contains(axes, axis-rank)
+}
+
+// changing is the first operand's lengths, with new ones on the listed axes.
+func (c *call) changing(axes []int, to func(axis int) *length) []*length {
+	out := slices.Clone(c.x.lengths)
+	for axis := range out {
+		if lists(axes, axis, len(out)) {
+			out[axis] = to(axis)
+		}
+	}
+	return out
+}
+
+func imageAxes(layout ir.Layout) []int {
+	size := layout.Images(upTo(4)).Size()
+	return size[:]
+}
+
+// resized is the first operand's lengths, with a new height (side 0) and width.
+func (c *call) resized(layout ir.Layout, to func(side int, in *length) *length) []*length {
+	axes := imageAxes(layout)
+	return c.changing(axes, func(axis int) *length { return to(axis-axes[0], c.x.lengths[axis]) })
+}
+
+// follow is a length of the result that depends on the first operand's on that axis.
+func (c *call) follow(axis int) *length { return following(c.Result.Shape[axis], c.x.lengths[axis]) }
+
+// grow is one that differs from it by a constant.
+func (c *call) grow(axis int) *length {
+	return c.x.lengths[axis].shifted(c.Result.Shape[axis] - c.x.Shape[axis])
+}
+
+// agree is the length that several must share. If one is fixed, so are all.
+func (c *call) agree(all ...*length) *length {
+	if slices.ContainsFunc(all, func(l *length) bool { return !l.free }) {
+		c.fix(all...)
+	}
+	largest := slices.MaxFunc(all, func(a, b *length) int { return a.n - b.n })
+	if slices.ContainsFunc(all, func(l *length) bool { return !l.same(largest) }) {
+		return following(largest.n, all...)
+	}
+	return largest
+}
+
+func (c *call) broadcast(a, b []*length) []*length {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	out := append([]*length{}, a...)
+	for i, l := range b {
+		if own := &out[len(a)-len(b)+i]; (*own).is(1) {
+			*own = l
+		} else if !l.is(1) {
+			*own = c.agree(*own, l)
+		}
+	}
+	return out
+}
+
+// reshaped works out a length of -1 from those that do not cancel, so that flattening leaves the batch out of it.
+func (c *call) reshaped(o op.Reshape) []*length {
+	out := allFixed(o.Shape)
+	if len(c.Args) > 1 {
+		out = c.shapeIn(1)
+	}
+	if c.isOpaque() {
+		for axis, l := range out {
+			out[axis] = following(c.Result.Shape[axis], append(slices.Clone(c.x.lengths), l)...)
+		}
+		return out
+	}
+	open := slices.IndexFunc(out, func(l *length) bool { return l.n == -1 })
+	if open < 0 {
+		if !anyFree(out...) {
+			c.fix(c.x.lengths...)
+		}
+		return out
+	}
+	c.fix(out[open])
+	rest, divisor := slices.Clone(c.x.lengths), fixed(1)
+	for _, l := range slices.Delete(slices.Clone(out), open, open+1) {
+		if i := slices.Index(rest, l); i >= 0 {
+			rest = slices.Delete(rest, i, i+1)
+		} else {
+			divisor = divisor.times(l)
+		}
+	}
+	out[open] = product(rest).over(divisor)
+	return out
+}

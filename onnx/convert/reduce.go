@@ -1,0 +1,63 @@
+package convert
+
+import (
+	"math"
+
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/onnx/internal/model"
+)
+
+func (c *call) reduce(p ir.Reduce) *model.Value {
+	var axes []int
+	extra := len(c.x.Shape) - len(c.out)
+	for axis, l := range c.x.lengths {
+		if !l.is(1) && (axis < extra || c.out[axis-extra].is(1)) {
+			axes = append(axes, axis)
+		}
+	}
+	y := c.x.value
+	switch {
+	case axes == nil:
+	case p.Fold == ir.Add:
+		y = y.Do("ReduceSum", model.Ints(axes...))
+	default:
+		if y = y.Do("Reduce"+binaryOperators[p.Fold]).With("axes", axes); !c.Finite { // ONNX leaves NaN open
+			y = hasNaN(c.x.value, axes...).Do("Where", c.x.scalar(math.NaN()), y)
+		}
+	}
+	if extra != 0 {
+		return reshape(y, c.out...)
+	}
+	return y
+}
+
+func hasNaN(x *model.Value, axes ...int) *model.Value {
+	return model.Scalar(ir.Float32, 1).Do("Greater", isNumber(x).Cast(ir.Float32).Do("ReduceMin").With("axes", axes))
+}
+
+// argMax is the int64 place of the first NaN, or else of the first maximum. The axis stays.
+func (c *call) argMax(x *model.Value, axis int) *model.Value {
+	place := x.Do("ArgMax").With("axis", axis)
+	if c.Finite {
+		return place
+	}
+	return hasNaN(x, axis).Do("Where", isNumber(x).Cast(ir.Float32).Do("ArgMin").With("axis", axis), place)
+}
+
+func (c *call) softmax(p ir.Softmax) *model.Value {
+	if p.Log {
+		return c.x.value.Do("LogSoftmax").With("axis", p.Axis)
+	}
+	return c.x.value.Do("Softmax").With("axis", p.Axis)
+}
+
+func (c *call) matMul(p ir.MatMul) *model.Value {
+	var factors [2]*model.Value
+	for i, operand := range c.Operands {
+		if factors[i] = operand.value; p.Transpose[i] {
+			rank := len(operand.Shape)
+			factors[i] = operand.value.Transpose(append(upTo(rank-2), rank-1, rank-2)...)
+		}
+	}
+	return factors[0].Do("MatMul", factors[1])
+}

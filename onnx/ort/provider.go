@@ -1,0 +1,92 @@
+package ort
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+)
+
+// Provider is an execution provider with its options. The zero value is the runtime's own, on the CPU.
+type Provider struct {
+	Name    string // such as "QNNExecutionProvider"
+	Options map[string]string
+	Plugin  string // the path of its library, if it is not built into the runtime
+}
+
+// attach adds the provider to a session's options, as the only one that may run a node.
+func (r *Runtime) attach(options handle, p Provider) error {
+	if p.Name == "" {
+		return nil
+	}
+	var keys, values []*byte
+	for _, key := range slices.Sorted(maps.Keys(p.Options)) {
+		pair := cStrings([]string{key, p.Options[key]})
+		keys, values = append(keys, pair[0]), append(values, pair[1])
+	}
+	a := &r.api
+	if err := a.check(a.AddSessionConfigEntry(options, noFallbackKey, "1")); err != nil {
+		return err
+	}
+	// These two keep their options in an object of their own.
+	withObject := func(create func(*handle) status, update configure, add func(options, own handle) status, release func(handle)) error {
+		var own handle
+		if err := a.check(create(&own)); err != nil {
+			return err
+		}
+		defer release(own)
+		if err := a.check(update(own, keys, values, len(keys))); err != nil {
+			return err
+		}
+		return a.check(add(options, own))
+	}
+	if p.Name == "OpenVINOExecutionProvider" { // its documentation asks for the graph as it was written
+		if err := a.check(a.SetSessionGraphOptimizationLevel(options, noOptimisation)); err != nil {
+			return err
+		}
+	}
+	switch name := strings.TrimSuffix(p.Name, "ExecutionProvider"); {
+	case p.Plugin != "":
+		device, err := r.pluginDevice(p)
+		if err != nil {
+			return err
+		}
+		return a.check(r.plugins.SessionOptionsAppendExecutionProvider_V2(options, r.env, []handle{device}, 1, keys, values, len(keys)))
+	case name == "CANN":
+		return withObject(a.CreateCANNProviderOptions, a.UpdateCANNProviderOptions,
+			a.SessionOptionsAppendExecutionProvider_CANN, a.ReleaseCANNProviderOptions)
+	case name == "Tensorrt":
+		return withObject(a.CreateTensorRTProviderOptions, a.UpdateTensorRTProviderOptions,
+			a.SessionOptionsAppendExecutionProvider_TensorRT_V2, a.ReleaseTensorRTProviderOptions)
+	case name == "VitisAI":
+		return a.check(a.SessionOptionsAppendExecutionProvider_VitisAI(options, keys, values, len(keys)))
+	default:
+		return a.check(a.SessionOptionsAppendExecutionProvider(options, name, keys, values, len(keys)))
+	}
+}
+
+// pluginDevice registers a plug-in once, and returns its first NPU, or else GPU, or else CPU.
+func (r *Runtime) pluginDevice(p Provider) (handle, error) {
+	if r.plugins == nil {
+		return 0, fmt.Errorf("a plug-in needs ONNX Runtime 1.%d or later, not %s", pluginVersion, r.Version)
+	}
+	register, _ := r.registered.LoadOrStore(p.Plugin, sync.OnceValue(func() error {
+		return r.api.check(r.plugins.RegisterExecutionProviderLibrary(r.env, p.Name, nativePath(p.Plugin)))
+	}))
+	if err := register.(func() error)(); err != nil {
+		return 0, fmt.Errorf("the plug-in %s: %w", p.Plugin, err)
+	}
+	var first *handle
+	var count int
+	if err := r.api.check(r.plugins.GetEpDevices(r.env, &first, &count)); err != nil {
+		return 0, err
+	}
+	devices := slices.DeleteFunc(slices.Clone(unsafe.Slice(first, count)), func(d handle) bool { return r.plugins.EpDevice_EpName(d) != p.Name })
+	if len(devices) == 0 {
+		return 0, fmt.Errorf("the plug-in %s finds no device for %s", p.Plugin, p.Name)
+	}
+	kind := func(d handle) int { return int(r.plugins.HardwareDevice_Type(r.plugins.EpDevice_Device(d))) }
+	return slices.MaxFunc(devices, func(a, b handle) int { return kind(a) - kind(b) }), nil
+}
