@@ -29,14 +29,14 @@ func (c *call) shrinkage(p ir.Conv, side int) int {
 	return (c.Operands[1].Shape[2+side]-1)*p.Dilation[side] + 1 - 2*p.Padding[side]
 }
 
-func (c *call) withGeometry(y *model.Value, p ir.Conv, after [2]int) *model.Value {
+func (c *call) withGeometry(y *model.Value, p ir.Conv) *model.Value {
 	return y.With("kernel_shape", []int(c.Operands[1].Shape[2:])).With("group", p.Groups).
-		With("strides", p.Stride[:]).With("dilations", p.Dilation[:]).With("pads", append(p.Padding[:], after[:]...))
+		With("strides", p.Stride[:]).With("dilations", p.Dilation[:]).With("pads", append(p.Padding[:], p.Padding[:]...))
 }
 
 // convolve cuts off the last rows and columns where, as in a gradient, the result is smaller than the geometry gives.
 func (c *call) convolve(p ir.Conv, x, weight *model.Value) *model.Value {
-	y := c.withGeometry(x.Do("Conv", weight), p, p.Padding)
+	y := c.withGeometry(x.Do("Conv", weight), p)
 	for side, n := range c.out[2:] {
 		if (c.x.Shape[2+side]-c.shrinkage(p, side))/p.Stride[side]+1 > n.n {
 			y = slice(y, 2+side, 0, n)
@@ -45,17 +45,14 @@ func (c *call) convolve(p ir.Conv, x, weight *model.Value) *model.Value {
 	return y
 }
 
-// convolveTransposed spells out an output padding of a stride or more, which ONNX Runtime gets wrong.
+// convolveTransposed takes whole strides of output padding, which ONNX Runtime gets wrong, as zeros after the input.
 func (c *call) convolveTransposed(p ir.Conv) *model.Value {
-	after, extra, zeros := p.Padding, [2]int{}, [2]int{}
+	x, extra := c.x.value, make([]int, 2)
 	for side, n := range c.out[2:] {
-		if extra[side] = n.n - (c.x.Shape[2+side]-1)*p.Stride[side] - c.shrinkage(p, side); extra[side] >= p.Stride[side] {
-			after[side], zeros[side], extra[side] = max(after[side]-extra[side], 0), max(extra[side]-after[side], 0), 0
+		missing := n.n - (c.x.Shape[2+side]-1)*p.Stride[side] - c.shrinkage(p, side)
+		if extra[side] = missing % p.Stride[side]; missing >= p.Stride[side] {
+			x = padded(x, 4, 2+side, 0, missing/p.Stride[side])
 		}
 	}
-	y := c.withGeometry(c.x.value.Do("ConvTranspose", c.Operands[1].value), p, after).With("output_padding", extra[:])
-	if zeros == [2]int{} {
-		return y
-	}
-	return y.Do("Pad", model.Ints(0, 0, 0, 0, 0, 0, zeros[0], zeros[1]))
+	return c.withGeometry(x.Do("ConvTranspose", c.Operands[1].value), p).With("output_padding", extra)
 }
