@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/onnx/convert"
@@ -35,6 +36,11 @@ type Model struct {
 type Input struct {
 	Name  string
 	Shape []int // -1 where any length will do
+}
+
+// String writes a free length as "?".
+func (i Input) String() string {
+	return i.Name + " " + strings.ReplaceAll(fmt.Sprint(i.Shape), "-1", "?")
 }
 
 // Export converts the graph from the inputs to the outputs, in evaluation mode. Parameters and all other

@@ -55,8 +55,8 @@ func atAnySize(t *testing.T, build func(d *drawer, m *maker) (y *Node, others fu
 		if err != nil {
 			t.Skip(err)
 		}
-		require.True(t, check(m.export(t, r, y, onnx.Options{Fixed: true, Finite: !d.special && d.flag()})).agrees(t, 2e-5))
-		free := check(m.export(t, r, y, onnx.Options{}))
+		require.True(t, check(m.export(t, r, y, onnx.Options{Target: "reference", Fixed: true, Finite: !d.special && d.flag()})).agrees(t, 2e-5))
+		free := check(m.export(t, r, y, onnx.Options{Target: "reference"}))
 		shape := d.layout.Images(free.Inputs[0].Shape)
 		require.Equal(t, []int{-1, -1, -1}, []int{shape.N, shape.H, shape.W})
 		require.True(t, free.agrees(t, 2e-5))

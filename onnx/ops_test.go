@@ -74,6 +74,9 @@ func recipes() map[string]recipe {
 			shape := m.Try(Concat(0, size(m, x, 0), m.Try(Div(size(m, x, 1), m.ints(2))), m.Try(Scale(size(m, x, 2), 2)), m.ints(-1)))
 			return Conv2D(m.Try(ReshapeTo(x, shape)), m.weight(3, 2, 1, 1), nil, ConvOptions{})
 		}},
+		"fill": {"nchw", func(m *maker, x *Node) (*Node, error) {
+			return ReshapeTo(m.weight(6), m.Try(Concat(0, size(m, x, 0), m.ints(-1), m.ints(1))))
+		}},
 		"shape":   {"nchw", func(_ *maker, x *Node) (*Node, error) { return ShapeOf(x) }},
 		"squeeze": {"nchw", func(m *maker, x *Node) (*Node, error) { return Squeeze(m.Try(Unsqueeze(x, 1, -1)), 1) }},
 		"slice":   {"nchw", func(m *maker, x *Node) (*Node, error) { return SliceStep(m.Try(Slice(x, 2, -7, End)), -1, 1, -1, 2) }},

@@ -19,6 +19,7 @@ type commands struct {
 	Eval    evalCommand    `cmd:"" help:"Score weights on a data set."`
 	Train   trainCommand   `cmd:"" help:"Train a model on generated pairs or on a data set."`
 	Report  reportCommand  `cmd:"" help:"Write the HTML report of a run, finished or not."`
+	Export  exportCommand  `cmd:"" help:"Write a model as ONNX."`
 	Devices devicesCommand `cmd:"" help:"List the devices that were found, and why others were not."`
 }
 

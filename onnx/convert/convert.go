@@ -142,6 +142,17 @@ func (c *call) decline() *model.Value {
 	return new(model.Value)
 }
 
+// maxTable is the most places that a lowering may list.
+const maxTable = 1 << 26
+
+// tabulates declines a table over the limit, before it is made.
+func (c *call) tabulates(places int) bool {
+	if places > maxTable {
+		c.err = fmt.Errorf("%s needs a table of %d places, over the limit of 2^26", c.Primitive.Name(), places)
+	}
+	return c.err == nil
+}
+
 // onImages shows a conversion its images in NCHW, the only layout that ONNX has.
 func (c *call) onImages(layout ir.Layout, convert func() *model.Value) *model.Value {
 	if layout == ir.NCHW {

@@ -18,6 +18,8 @@ func (c *call) correlation(p ir.Correlation) *model.Value {
 	switch {
 	case p.Find != ir.CorrelationCost:
 		return c.decline()
+	case !c.tabulates(tile * r.side * r.side):
+		return new(model.Value)
 	case p.Signed:
 		return r.differences()
 	}

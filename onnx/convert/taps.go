@@ -88,6 +88,9 @@ func (c *call) constantTaps(t ir.Taps) taps {
 	for o := range t.Outputs() {
 		width = max(width, int(t.Start[o+1]-t.Start[o]))
 	}
+	if !c.tabulates(t.Outputs() * width) {
+		return taps{}
+	}
 	index, weight := slices.Repeat([]int{t.Inputs}, t.Outputs()*width), make([]float64, t.Outputs()*width)
 	for o := range t.Outputs() {
 		for i := range int(t.Start[o+1] - t.Start[o]) {

@@ -90,6 +90,9 @@ func (c *call) candidates(spans ir.Spans, side int) (first, cells *model.Value) 
 	for _, span := range spans {
 		widest = max(widest, span.Hi-span.Lo)
 	}
+	if !c.tabulates(len(spans) * int(widest)) {
+		return nil, nil
+	}
 	var firsts, all []int
 	for _, span := range spans {
 		firsts = append(firsts, int(span.Lo))

@@ -1,7 +1,11 @@
 // Package model builds ONNX graphs as expressions, and writes them in ONNX's file format.
 package model
 
-import "github.com/eddy/eddy/ir"
+import (
+	"slices"
+
+	"github.com/eddy/eddy/ir"
+)
 
 // Value is a tensor in an ONNX graph: the result of an operator, a constant or an input.
 type Value struct {
@@ -76,9 +80,9 @@ func (v *Value) Gather(axis int, index *Value) *Value {
 // Unsqueeze adds axes of length 1.
 func (v *Value) Unsqueeze(axes ...int) *Value { return v.Do("Unsqueeze", Ints(axes...)) }
 
-// Reshape gives v a fixed shape. A constant stays one.
+// Reshape gives v a fixed shape, in which one length may be -1. Without that, a constant stays one.
 func (v *Value) Reshape(shape ...int) *Value {
-	if v.constant == nil {
+	if v.constant == nil || slices.Contains(shape, -1) {
 		return v.Do("Reshape", Ints(shape...))
 	}
 	return &Value{Name: v.Name, constant: &constant{v.constant.element, shape, v.constant.data}}
