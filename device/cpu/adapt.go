@@ -33,16 +33,16 @@ func inFloat32(p ir.Primitive, s signature) kernel {
 }
 
 func (v conversion) around(p ir.Primitive, outer signature) kernel {
-	inner, before := signature{in: slices.Clone(outer.in)}, make([]kernel, len(outer.in))
+	inner, before := signature{in: slices.Clone(outer.in), precision: outer.precision}, make([]kernel, len(outer.in))
 	var converted bool
 	for i, t := range outer.in {
 		if inner.in[i], converted = v.converted(i, t); converted {
-			before[i] = compile(v.to, signature{[]ir.Type{t}, inner.in[i]})
+			before[i] = compile(v.to, signature{in: []ir.Type{t}, out: inner.in[i]})
 		}
 	}
 	var after kernel
 	if inner.out, converted = v.converted(ir.Result, outer.out); converted {
-		after = compile(v.back, signature{[]ir.Type{inner.out}, outer.out})
+		after = compile(v.back, signature{in: []ir.Type{inner.out}, out: outer.out})
 	}
 	k := compile(p, inner)
 	if k == nil {

@@ -98,7 +98,7 @@ func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 }
 
 func convolution[T simd.Float](p ir.Conv, s signature) kernel {
-	run := conv.Compile[T](p, s.in[0].Shape, s.in[1].Shape, s.out.Shape)
+	run := conv.Compile[T](p, s.in[0].Shape, s.in[1].Shape, s.out.Shape, rounds[T](s))
 	return func(c *call) {
 		var bias []T
 		if p.Bias {

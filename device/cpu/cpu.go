@@ -23,7 +23,7 @@ func Instructions() string { return simd.Path() }
 
 // Compile implements [device.Device].
 func (Device) Compile(r device.Request) (device.Kernel, error) {
-	if k := compile(r.Primitive, signature{r.Operands, r.Result}); k != nil {
+	if k := compile(r.Primitive, signature{r.Operands, r.Result, r.Precision}); k != nil {
 		return k, nil
 	}
 	return nil, device.Decline("the CPU has no %s of %v", r.Primitive.Name(), r.Operands)
@@ -89,6 +89,12 @@ func operand[T ir.Number](c *call, i int) []T { return ir.Reinterpret[T](c.in[i]
 
 // signature is the types at which a primitive is compiled.
 type signature struct {
-	in  []ir.Type
-	out ir.Type
+	in        []ir.Type
+	out       ir.Type
+	precision device.Precision
+}
+
+// rounds reports whether products of T may, and can, be taken in bfloat16.
+func rounds[T simd.Float](s signature) bool {
+	return s.precision == device.BFloat16 && simd.CanRound[T]()
 }

@@ -23,6 +23,7 @@ func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
 		}
 	}
 	batch, k := loops(s.out.Shape[:split], strides...), sizes[0]/m
+	rounded := rounds[T](s) && min(m, n, k) >= simd.WorthRounding
 	return func(c *call) {
 		down, across := team.CeilDiv(m, blockRows), team.CeilDiv(n, blockCols)
 		if count(batch)*down*across < c.Size() {
@@ -36,14 +37,16 @@ func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
 				a, b := matrices[0], matrices[1]
 				a.Data, b.Data = operand[T](c, 0)[at[1]*sizes[0]:], operand[T](c, 1)[at[2]*sizes[1]:]
 				y := simd.Rows(result[T](c)[at[0]*m*n:], n).At(row, col)
-				s.Scope(func() { multiply(s, y, a.At(row, 0), b.At(0, col), min(height, m-row), min(blockCols, n-col), k) })
+				s.Scope(func() {
+					multiply(s, y, a.At(row, 0), b.At(0, col), min(height, m-row), min(blockCols, n-col), k, rounded)
+				})
 			}
 		})
 	}
 }
 
 // multiply computes one block. It packs what the kernel would otherwise read at long strides.
-func multiply[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n, k int) {
+func multiply[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n, k int, rounded bool) {
 	take := func(rows, cols int) simd.Matrix[T] {
 		return simd.Rows(team.Take[T](s, rows*simd.Pitch(cols)), simd.Pitch(cols))
 	}
@@ -51,7 +54,7 @@ func multiply[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n, k int
 	sums, packedA, packedB := take(m, n), take(depth, m), take(depth, n)
 	for at := 0; at < k; at += depth {
 		left, right, depth := a.At(0, at), b.At(at, 0), min(depth, k-at)
-		if left.Col != 1 {
+		if left.Col != 1 && !rounded {
 			simd.Copy(packedA, left.Transposed(), depth, m)
 			left = packedA.Transposed()
 		}
@@ -59,11 +62,11 @@ func multiply[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n, k int
 		case right.Col != 1:
 			simd.Transpose(packedB, right.Transposed(), n, depth)
 			right = packedB
-		case m > simd.GemmRows || n != simd.Padded[T](n):
+		case m > simd.GemmRows && !rounded || n != simd.Padded[T](n):
 			simd.Copy(packedB, right, depth, n)
 			right = packedB
 		}
-		simd.Gemm(sums, left, right, m, simd.Padded[T](n), depth, at > 0, nil)
+		simd.GemmRounded(s, rounded, sums, left, right, m, simd.Padded[T](n), depth, at > 0, nil)
 	}
 	simd.Copy(y, sums, m, n)
 }

@@ -15,20 +15,24 @@ import (
 type Kernel[T simd.Float] func(t *team.Team, result, first, second, bias []T)
 
 // Compile picks the cheapest algorithm. The choice rests on shapes and on the
-// instruction set, never on timing or on the number of cores, so runs repeat.
-func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape) Kernel[T] {
+// instruction set, never on timing or on the number of cores, so runs repeat. With mayRound the direct one
+// may multiply in bfloat16; Winograd's transforms would magnify that error.
+func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound bool) Kernel[T] {
 	p := newProblem(c, first, second, result)
 	if p.groups > 1 && p.k == 1 && p.n == 1 {
 		return depthwise[T]{p}.kernel()
 	}
-	best := scheme[T](newDirect[T](p))
-	if tiled, ok := newTiled[T](p); ok && cost[T](p, tiled) < cost(p, best) {
-		best = tiled
+	best := newDriver[T](p, newDirect[T](p))
+	best.rounded = mayRound && min(best.plan.rows, best.plan.depth*p.k, p.n) >= simd.WorthRounding
+	if tiled, ok := newTiled[T](p); ok {
+		if other := newDriver[T](p, tiled); other.cost() < best.cost() {
+			best = other
+		}
 	}
-	if few, ok := newNarrow[T](p); ok && few.cost() < cost(p, best) {
+	if few, ok := newNarrow[T](p); ok && few.cost() < best.cost() {
 		return few.kernel()
 	}
-	return newDriver(p, best).kernel()
+	return best.kernel()
 }
 
 // problem is a convolution as a map from src to dst. For the input's gradient

@@ -68,7 +68,7 @@ func (l layer) kernels() map[string]Kernel[float32] {
 		all["narrow"] = few.kernel()
 	}
 	if p.k == 1 && p.n == 1 {
-		all["depthwise"] = Compile[float32](l.Conv, first, second, l.shapes[l.Find])
+		all["depthwise"] = Compile[float32](l.Conv, first, second, l.shapes[l.Find], false)
 	}
 	return all
 }

@@ -24,6 +24,7 @@ type driver[T simd.Float] struct {
 	plan           outline
 	chunk, panel   int // a section's size in k and in n
 	chunks, panels int
+	rounded        bool // to bfloat16
 }
 
 func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
@@ -129,7 +130,7 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 					weights = d.takeWeights(s, 1)
 					d.packSection(s, weights, weight, at)
 				}
-				d.multiply(sums, sources, weights, rows.count, at)
+				d.multiply(s, sums, sources, weights, rows.count, at)
 			})
 		}
 		at := d.section(first)
@@ -138,10 +139,10 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 }
 
 // multiply adds one section's products to the sums, which the first section starts.
-func (d *driver[T]) multiply(sums, sources, weights planes[T], rows int, at section) {
+func (d *driver[T]) multiply(s *team.Scratch, sums, sources, weights planes[T], rows int, at section) {
 	for i, p := range d.plan.products {
 		started := at.k.lo > 0 || i > 0 && d.plan.products[i-1].c == p.c
-		simd.Gemm(sums.matrix(p.c, 0), sources.matrix(p.a, 0), weights.matrix(p.b, 0),
+		simd.GemmRounded(s, d.rounded, sums.matrix(p.c, 0), sources.matrix(p.a, 0), weights.matrix(p.b, 0),
 			rows, simd.Padded[T](at.n.count), p.depth*at.k.count, started, d.upcoming(weights, i))
 	}
 }

@@ -36,7 +36,7 @@ func (d *driver[T]) correlate(s *team.Scratch, gradient, src, dst []T, at sectio
 		d.Gather(s, sources, d.srcImage(src, at), rows)
 		d.GatherSums(s, sums, d.dstImage(dst, at), rows)
 		for i, p := range d.plan.products {
-			simd.Gemm(weights.matrix(p.b, 0), sources.matrix(p.a, 0).Transposed(), sums.matrix(p.c, 0),
+			simd.GemmRounded(s, d.rounded, weights.matrix(p.b, 0), sources.matrix(p.a, 0).Transposed(), sums.matrix(p.c, 0),
 				p.depth*at.k.count, simd.Padded[T](at.n.count), rows.count, block > 0, d.upcoming(weights, i))
 		}
 	}

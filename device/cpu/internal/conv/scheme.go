@@ -37,16 +37,18 @@ const (
 	startCost = 3  // steps of a product that take as long as loading and storing its sums
 )
 
-// cost estimates a scheme's cycles, on a core that retires two multiply-adds of vectors in each.
-func cost[T simd.Float](p *problem, s scheme[T]) float64 {
-	o := s.Outline()
-	depth := 0
+// cost estimates the cycles, on a core that retires two multiply-adds of vectors in each.
+func (d *driver[T]) cost() float64 {
+	p, o, depth := d.problem, d.plan, 0
 	for _, product := range o.products {
 		depth += product.depth
 	}
 	inner := float64(depth * p.k)
 	multiplying := (inner + float64(startCost*len(o.products))) * multiplyCost[T](p.n)
 	moving := float64(o.sources)*vectors[T](o.depth*p.k) + float64(o.sums)*vectors[T](p.n)
+	if d.rounded { // half the steps, and a pass over each factor
+		multiplying, moving = multiplying/2+inner*vectors[T](p.n)/reuse, moving+inner/float64(simd.Lanes[T]())
+	}
 	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors[T](p.n) + callCost*float64(o.calls)
 }
 

@@ -1861,263 +1861,6 @@ l5:
 	VZEROUPPER
 	RET
 
-// func mapExpAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·mapExpAVX2(SB), NOSPLIT, $32-84
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS slope+80(FP), Y5
-	VCMPPS       $0x04, Y4, Y5, Y14
-	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         a+8(FP), AX
-	MOVQ         aStep+64(FP), DX
-	MOVQ         dst+0(FP), BX
-	MOVQ         rows+24(FP), SI
-
-l1:
-	MOVQ         BX, DI
-	MOVQ         AX, CX
-	TESTQ        DX, DX
-	JNZ          l2
-	VBROADCASTSS (AX), Y1
-	VMOVUPS      Y1, (SP)
-	LEAQ         (SP), CX
-
-l2:
-	ADDQ aRow+48(FP), AX
-	MOVQ n+32(FP), R8
-	SUBQ $0x00000008, R8
-	JL   l4
-
-l3:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      splat42b20000<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMOVUPS      splatc2d00000<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y1
-	VMOVUPS      splat4b400000<>+0(SB), Y3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y3
-	VSUBPS       splat4b400000<>+0(SB), Y3, Y2
-	VFNMADD231PS splat3f318000<>+0(SB), Y2, Y1
-	VFNMADD231PS splatb95e8083<>+0(SB), Y2, Y1
-	VMOVUPS      splat39500d01<>+0(SB), Y0
-	VFMADD213PS  splat3ab60b61<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3c088889<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3d2aaaab<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3e2aaaab<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3f000000<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
-	VPSUBD       splat4b400000<>+0(SB), Y3, Y3
-	VPSRAD       $0x01, Y3, Y2
-	VPSUBD       Y2, Y3, Y3
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       splat3f800000<>+0(SB), Y2, Y2
-	VMULPS       Y2, Y0, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VPADDD       splat3f800000<>+0(SB), Y3, Y3
-	VMULPS       Y3, Y0, Y0
-	VMOVUPS      Y0, (DI)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, R8
-	JGE          l3
-
-l4:
-	ADDQ         $0x00000008, R8
-	JZ           l5
-	VMASKMOVPS   (CX), Y15, Y0
-	ADDQ         DX, CX
-	VMOVUPS      splat42b20000<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y0
-	VMOVUPS      splatc2d00000<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y1
-	VMOVUPS      splat4b400000<>+0(SB), Y3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y3
-	VSUBPS       splat4b400000<>+0(SB), Y3, Y2
-	VFNMADD231PS splat3f318000<>+0(SB), Y2, Y1
-	VFNMADD231PS splatb95e8083<>+0(SB), Y2, Y1
-	VMOVUPS      splat39500d01<>+0(SB), Y0
-	VFMADD213PS  splat3ab60b61<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3c088889<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3d2aaaab<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3e2aaaab<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3f000000<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
-	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
-	VPSUBD       splat4b400000<>+0(SB), Y3, Y3
-	VPSRAD       $0x01, Y3, Y2
-	VPSUBD       Y2, Y3, Y3
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       splat3f800000<>+0(SB), Y2, Y2
-	VMULPS       Y2, Y0, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VPADDD       splat3f800000<>+0(SB), Y3, Y3
-	VMULPS       Y3, Y0, Y0
-	LEAQ         (DI), CX
-	TESTQ        $0x00000004, R8
-	JZ           l6
-	VMOVUPS      X0, (CX)
-	VEXTRACTF128 $0x01, Y0, X0
-	ADDQ         $0x10, CX
-
-l6:
-	TESTQ    $0x00000002, R8
-	JZ       l7
-	VMOVLPS  X0, (CX)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, CX
-
-l7:
-	TESTQ  $0x00000001, R8
-	JZ     l8
-	VMOVSS X0, (CX)
-	ADDQ   $0x04, CX
-
-l8:
-	ADDQ $0x00000020, DI
-
-l5:
-	ADDQ dstRow+40(FP), BX
-	DECQ SI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-DATA splat42b20000<>+0(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+8(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+16(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+24(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+32(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+40(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+48(SB)/8, $0x42b2000042b20000
-DATA splat42b20000<>+56(SB)/8, $0x42b2000042b20000
-GLOBL splat42b20000<>(SB), RODATA|NOPTR, $64
-
-DATA splatc2d00000<>+0(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+8(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+16(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+24(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+32(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+40(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+48(SB)/8, $0xc2d00000c2d00000
-DATA splatc2d00000<>+56(SB)/8, $0xc2d00000c2d00000
-GLOBL splatc2d00000<>(SB), RODATA|NOPTR, $64
-
-DATA splat4b400000<>+0(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+8(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+16(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+24(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+32(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+40(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+48(SB)/8, $0x4b4000004b400000
-DATA splat4b400000<>+56(SB)/8, $0x4b4000004b400000
-GLOBL splat4b400000<>(SB), RODATA|NOPTR, $64
-
-DATA splat3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA splat3fb8aa3b<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL splat3fb8aa3b<>(SB), RODATA|NOPTR, $64
-
-DATA splat3f318000<>+0(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+8(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+16(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+24(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+32(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+40(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+48(SB)/8, $0x3f3180003f318000
-DATA splat3f318000<>+56(SB)/8, $0x3f3180003f318000
-GLOBL splat3f318000<>(SB), RODATA|NOPTR, $64
-
-DATA splatb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+8(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+16(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+24(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+32(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+40(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+48(SB)/8, $0xb95e8083b95e8083
-DATA splatb95e8083<>+56(SB)/8, $0xb95e8083b95e8083
-GLOBL splatb95e8083<>(SB), RODATA|NOPTR, $64
-
-DATA splat39500d01<>+0(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+8(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+16(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+24(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+32(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+40(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+48(SB)/8, $0x39500d0139500d01
-DATA splat39500d01<>+56(SB)/8, $0x39500d0139500d01
-GLOBL splat39500d01<>(SB), RODATA|NOPTR, $64
-
-DATA splat3ab60b61<>+0(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+8(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+16(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+24(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+32(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+40(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+48(SB)/8, $0x3ab60b613ab60b61
-DATA splat3ab60b61<>+56(SB)/8, $0x3ab60b613ab60b61
-GLOBL splat3ab60b61<>(SB), RODATA|NOPTR, $64
-
-DATA splat3c088889<>+0(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+8(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+16(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+24(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+32(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+40(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+48(SB)/8, $0x3c0888893c088889
-DATA splat3c088889<>+56(SB)/8, $0x3c0888893c088889
-GLOBL splat3c088889<>(SB), RODATA|NOPTR, $64
-
-DATA splat3d2aaaab<>+0(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+8(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+16(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+24(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+32(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+40(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+48(SB)/8, $0x3d2aaaab3d2aaaab
-DATA splat3d2aaaab<>+56(SB)/8, $0x3d2aaaab3d2aaaab
-GLOBL splat3d2aaaab<>(SB), RODATA|NOPTR, $64
-
-DATA splat3e2aaaab<>+0(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+8(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+16(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+24(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+32(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+40(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+48(SB)/8, $0x3e2aaaab3e2aaaab
-DATA splat3e2aaaab<>+56(SB)/8, $0x3e2aaaab3e2aaaab
-GLOBL splat3e2aaaab<>(SB), RODATA|NOPTR, $64
-
-DATA splat3f000000<>+0(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+32(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+40(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+48(SB)/8, $0x3f0000003f000000
-DATA splat3f000000<>+56(SB)/8, $0x3f0000003f000000
-GLOBL splat3f000000<>(SB), RODATA|NOPTR, $64
-
-DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+32(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+40(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+48(SB)/8, $0x3f8000003f800000
-DATA splat3f800000<>+56(SB)/8, $0x3f8000003f800000
-GLOBL splat3f800000<>(SB), RODATA|NOPTR, $64
-
 // func mapAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 // Requires: AVX, AVX2
 TEXT ·mapAddAVX2(SB), NOSPLIT, $64-84
@@ -2878,6 +2621,16 @@ l6:
 	VZEROUPPER
 	RET
 
+DATA splat3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+24(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+32(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+40(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+48(SB)/8, $0x3f8000003f800000
+DATA splat3f800000<>+56(SB)/8, $0x3f8000003f800000
+GLOBL splat3f800000<>(SB), RODATA|NOPTR, $64
+
 // func mapAtLeastAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 // Requires: AVX, AVX2
 TEXT ·mapAtLeastAVX2(SB), NOSPLIT, $64-84
@@ -3358,6 +3111,1183 @@ l6:
 	VZEROUPPER
 	RET
 
+// func mapExpAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapExpAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Y0
+	ADDQ        DX, CX
+	VMOVUPS     splat42b20000<>+0(SB), Y5
+	VMINPS      Y0, Y5, Y1
+	VMOVUPS     splatc2d00000<>+0(SB), Y5
+	VMAXPS      Y1, Y5, Y1
+	VMOVUPS     splat4b400000<>+0(SB), Y2
+	VFMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      splat4b400000<>+0(SB), Y2, Y3
+	VFMADD231PS splatbf318000<>+0(SB), Y3, Y1
+	VFMADD231PS splat395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     splat39500d01<>+0(SB), Y0
+	VFMADD213PS splat3ab60b61<>+0(SB), Y1, Y0
+	VFMADD213PS splat3c088889<>+0(SB), Y1, Y0
+	VFMADD213PS splat3d2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS splat3e2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS splat3f000000<>+0(SB), Y1, Y0
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y0
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y0
+	VPSUBD      splat4b400000<>+0(SB), Y2, Y2
+	VPSRAD      $0x01, Y2, Y3
+	VPSUBD      Y3, Y2, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      splat3f800000<>+0(SB), Y3, Y3
+	VMULPS      Y3, Y0, Y0
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      splat3f800000<>+0(SB), Y2, Y2
+	VMULPS      Y2, Y0, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JGE         l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat42b20000<>+0(SB), Y5
+	VMINPS       Y0, Y5, Y1
+	VMOVUPS      splatc2d00000<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      splat4b400000<>+0(SB), Y2
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y3
+	VFMADD231PS  splatbf318000<>+0(SB), Y3, Y1
+	VFMADD231PS  splat395e8083<>+0(SB), Y3, Y1
+	VMOVUPS      splat39500d01<>+0(SB), Y0
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3c088889<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3f000000<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
+	VPSUBD       splat4b400000<>+0(SB), Y2, Y2
+	VPSRAD       $0x01, Y2, Y3
+	VPSUBD       Y3, Y2, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VPADDD       splat3f800000<>+0(SB), Y3, Y3
+	VMULPS       Y3, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       splat3f800000<>+0(SB), Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat42b20000<>+0(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+8(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+16(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+24(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+32(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+40(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+48(SB)/8, $0x42b2000042b20000
+DATA splat42b20000<>+56(SB)/8, $0x42b2000042b20000
+GLOBL splat42b20000<>(SB), RODATA|NOPTR, $64
+
+DATA splatc2d00000<>+0(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+8(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+16(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+24(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+32(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+40(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+48(SB)/8, $0xc2d00000c2d00000
+DATA splatc2d00000<>+56(SB)/8, $0xc2d00000c2d00000
+GLOBL splatc2d00000<>(SB), RODATA|NOPTR, $64
+
+DATA splat4b400000<>+0(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+8(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+16(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+24(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+32(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+40(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+48(SB)/8, $0x4b4000004b400000
+DATA splat4b400000<>+56(SB)/8, $0x4b4000004b400000
+GLOBL splat4b400000<>(SB), RODATA|NOPTR, $64
+
+DATA splat3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA splat3fb8aa3b<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL splat3fb8aa3b<>(SB), RODATA|NOPTR, $64
+
+DATA splatbf318000<>+0(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+8(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+16(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+24(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+32(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+40(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+48(SB)/8, $0xbf318000bf318000
+DATA splatbf318000<>+56(SB)/8, $0xbf318000bf318000
+GLOBL splatbf318000<>(SB), RODATA|NOPTR, $64
+
+DATA splat395e8083<>+0(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+8(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+16(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+24(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+32(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+40(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+48(SB)/8, $0x395e8083395e8083
+DATA splat395e8083<>+56(SB)/8, $0x395e8083395e8083
+GLOBL splat395e8083<>(SB), RODATA|NOPTR, $64
+
+DATA splat39500d01<>+0(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+8(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+16(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+24(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+32(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+40(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+48(SB)/8, $0x39500d0139500d01
+DATA splat39500d01<>+56(SB)/8, $0x39500d0139500d01
+GLOBL splat39500d01<>(SB), RODATA|NOPTR, $64
+
+DATA splat3ab60b61<>+0(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+8(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+16(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+24(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+32(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+40(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+48(SB)/8, $0x3ab60b613ab60b61
+DATA splat3ab60b61<>+56(SB)/8, $0x3ab60b613ab60b61
+GLOBL splat3ab60b61<>(SB), RODATA|NOPTR, $64
+
+DATA splat3c088889<>+0(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+8(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+16(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+24(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+32(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+40(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+48(SB)/8, $0x3c0888893c088889
+DATA splat3c088889<>+56(SB)/8, $0x3c0888893c088889
+GLOBL splat3c088889<>(SB), RODATA|NOPTR, $64
+
+DATA splat3d2aaaab<>+0(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+8(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+16(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+24(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+32(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+40(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+48(SB)/8, $0x3d2aaaab3d2aaaab
+DATA splat3d2aaaab<>+56(SB)/8, $0x3d2aaaab3d2aaaab
+GLOBL splat3d2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e2aaaab<>+0(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+8(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+16(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+24(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+32(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+40(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+48(SB)/8, $0x3e2aaaab3e2aaaab
+DATA splat3e2aaaab<>+56(SB)/8, $0x3e2aaaab3e2aaaab
+GLOBL splat3e2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f000000<>+0(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+8(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+16(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+24(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+32(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+40(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+48(SB)/8, $0x3f0000003f000000
+DATA splat3f000000<>+56(SB)/8, $0x3f0000003f000000
+GLOBL splat3f000000<>(SB), RODATA|NOPTR, $64
+
+// func mapLogAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapLogAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Y0
+	ADDQ        DX, CX
+	VMOVUPS     splat00000000<>+0(SB), Y4
+	VMULPS      splat4b000000<>+0(SB), Y0, Y3
+	VMOVUPS     Y0, Y1
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS   Y14, Y1, Y3, Y1
+	VPSUBD      splat3f3504f3<>+0(SB), Y1, Y2
+	VPSRAD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y2, Y3
+	VPSUBD      Y3, Y1, Y1
+	VPADDD      splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS      splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS      splat41b80000<>+0(SB), Y2, Y3
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS   Y14, Y2, Y3, Y2
+	VFMADD231PS splatb95e8083<>+0(SB), Y2, Y4
+	VADDPS      splat3f800000<>+0(SB), Y1, Y3
+	VSUBPS      splat3f800000<>+0(SB), Y1, Y1
+	VDIVPS      Y3, Y1, Y1
+	VFMADD231PS splat3f318000<>+0(SB), Y2, Y4
+	VMULPS      Y1, Y1, Y2
+	VMOVUPS     splat3e638e39<>+0(SB), Y3
+	VFMADD213PS splat3e924925<>+0(SB), Y2, Y3
+	VFMADD213PS splat3ecccccd<>+0(SB), Y2, Y3
+	VFMADD213PS splat3f2aaaab<>+0(SB), Y2, Y3
+	VFMADD213PS splat40000000<>+0(SB), Y2, Y3
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     splat7f800000<>+0(SB), Y5
+	VCMPPS      $0x0e, Y0, Y5, Y14
+	VBLENDVPS   Y14, Y4, Y0, Y4
+	VCMPPS      $0x0e, splat00000000<>+0(SB), Y0, Y14
+	VMOVUPS     splatff800000<>+0(SB), Y5
+	VBLENDVPS   Y14, Y4, Y5, Y4
+	VCMPPS      $0x0e, splat80000001<>+0(SB), Y0, Y14
+	VMOVUPS     splat7fc00000<>+0(SB), Y5
+	VBLENDVPS   Y14, Y4, Y5, Y4
+	VMOVUPS     Y4, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JGE         l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat00000000<>+0(SB), Y4
+	VMULPS       splat4b000000<>+0(SB), Y0, Y3
+	VMOVUPS      Y0, Y1
+	VCMPPS       $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS    Y14, Y1, Y3, Y1
+	VPSUBD       splat3f3504f3<>+0(SB), Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y2, Y3
+	VPSUBD       Y3, Y1, Y1
+	VPADDD       splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS       splat41b80000<>+0(SB), Y2, Y3
+	VCMPPS       $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS    Y14, Y2, Y3, Y2
+	VFMADD231PS  splatb95e8083<>+0(SB), Y2, Y4
+	VADDPS       splat3f800000<>+0(SB), Y1, Y3
+	VSUBPS       splat3f800000<>+0(SB), Y1, Y1
+	VDIVPS       Y3, Y1, Y1
+	VFMADD231PS  splat3f318000<>+0(SB), Y2, Y4
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      splat3e638e39<>+0(SB), Y3
+	VFMADD213PS  splat3e924925<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3ecccccd<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3f2aaaab<>+0(SB), Y2, Y3
+	VFMADD213PS  splat40000000<>+0(SB), Y2, Y3
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      splat7f800000<>+0(SB), Y5
+	VCMPPS       $0x0e, Y0, Y5, Y14
+	VBLENDVPS    Y14, Y4, Y0, Y4
+	VCMPPS       $0x0e, splat00000000<>+0(SB), Y0, Y14
+	VMOVUPS      splatff800000<>+0(SB), Y5
+	VBLENDVPS    Y14, Y4, Y5, Y4
+	VCMPPS       $0x0e, splat80000001<>+0(SB), Y0, Y14
+	VMOVUPS      splat7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y14, Y4, Y5, Y4
+	VMOVUPS      Y4, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat00000000<>+0(SB)/8, $0x0000000000000000
+DATA splat00000000<>+8(SB)/8, $0x0000000000000000
+DATA splat00000000<>+16(SB)/8, $0x0000000000000000
+DATA splat00000000<>+24(SB)/8, $0x0000000000000000
+DATA splat00000000<>+32(SB)/8, $0x0000000000000000
+DATA splat00000000<>+40(SB)/8, $0x0000000000000000
+DATA splat00000000<>+48(SB)/8, $0x0000000000000000
+DATA splat00000000<>+56(SB)/8, $0x0000000000000000
+GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
+
+DATA splat4b000000<>+0(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+8(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+16(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+24(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+32(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+40(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+48(SB)/8, $0x4b0000004b000000
+DATA splat4b000000<>+56(SB)/8, $0x4b0000004b000000
+GLOBL splat4b000000<>(SB), RODATA|NOPTR, $64
+
+DATA splat00800000<>+0(SB)/8, $0x0080000000800000
+DATA splat00800000<>+8(SB)/8, $0x0080000000800000
+DATA splat00800000<>+16(SB)/8, $0x0080000000800000
+DATA splat00800000<>+24(SB)/8, $0x0080000000800000
+DATA splat00800000<>+32(SB)/8, $0x0080000000800000
+DATA splat00800000<>+40(SB)/8, $0x0080000000800000
+DATA splat00800000<>+48(SB)/8, $0x0080000000800000
+DATA splat00800000<>+56(SB)/8, $0x0080000000800000
+GLOBL splat00800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA splat3f3504f3<>+56(SB)/8, $0x3f3504f33f3504f3
+GLOBL splat3f3504f3<>(SB), RODATA|NOPTR, $64
+
+DATA splat41b80000<>+0(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+8(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+16(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+24(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+32(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+40(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+48(SB)/8, $0x41b8000041b80000
+DATA splat41b80000<>+56(SB)/8, $0x41b8000041b80000
+GLOBL splat41b80000<>(SB), RODATA|NOPTR, $64
+
+DATA splatb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+8(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+16(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+24(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+32(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+40(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+48(SB)/8, $0xb95e8083b95e8083
+DATA splatb95e8083<>+56(SB)/8, $0xb95e8083b95e8083
+GLOBL splatb95e8083<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f318000<>+0(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+8(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+16(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+24(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+32(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+40(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+48(SB)/8, $0x3f3180003f318000
+DATA splat3f318000<>+56(SB)/8, $0x3f3180003f318000
+GLOBL splat3f318000<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e638e39<>+0(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+8(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+16(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+24(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+32(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+40(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+48(SB)/8, $0x3e638e393e638e39
+DATA splat3e638e39<>+56(SB)/8, $0x3e638e393e638e39
+GLOBL splat3e638e39<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e924925<>+0(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+8(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+16(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+24(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+32(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+40(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+48(SB)/8, $0x3e9249253e924925
+DATA splat3e924925<>+56(SB)/8, $0x3e9249253e924925
+GLOBL splat3e924925<>(SB), RODATA|NOPTR, $64
+
+DATA splat3ecccccd<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+24(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+32(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+40(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+48(SB)/8, $0x3ecccccd3ecccccd
+DATA splat3ecccccd<>+56(SB)/8, $0x3ecccccd3ecccccd
+GLOBL splat3ecccccd<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f2aaaab<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+24(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+32(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+40(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+48(SB)/8, $0x3f2aaaab3f2aaaab
+DATA splat3f2aaaab<>+56(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL splat3f2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA splat40000000<>+0(SB)/8, $0x4000000040000000
+DATA splat40000000<>+8(SB)/8, $0x4000000040000000
+DATA splat40000000<>+16(SB)/8, $0x4000000040000000
+DATA splat40000000<>+24(SB)/8, $0x4000000040000000
+DATA splat40000000<>+32(SB)/8, $0x4000000040000000
+DATA splat40000000<>+40(SB)/8, $0x4000000040000000
+DATA splat40000000<>+48(SB)/8, $0x4000000040000000
+DATA splat40000000<>+56(SB)/8, $0x4000000040000000
+GLOBL splat40000000<>(SB), RODATA|NOPTR, $64
+
+DATA splat7f800000<>+0(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+8(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+16(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+24(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+32(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+40(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+48(SB)/8, $0x7f8000007f800000
+DATA splat7f800000<>+56(SB)/8, $0x7f8000007f800000
+GLOBL splat7f800000<>(SB), RODATA|NOPTR, $64
+
+DATA splatff800000<>+0(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+8(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+16(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+24(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+32(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+40(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+48(SB)/8, $0xff800000ff800000
+DATA splatff800000<>+56(SB)/8, $0xff800000ff800000
+GLOBL splatff800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat80000001<>+0(SB)/8, $0x8000000180000001
+DATA splat80000001<>+8(SB)/8, $0x8000000180000001
+DATA splat80000001<>+16(SB)/8, $0x8000000180000001
+DATA splat80000001<>+24(SB)/8, $0x8000000180000001
+DATA splat80000001<>+32(SB)/8, $0x8000000180000001
+DATA splat80000001<>+40(SB)/8, $0x8000000180000001
+DATA splat80000001<>+48(SB)/8, $0x8000000180000001
+DATA splat80000001<>+56(SB)/8, $0x8000000180000001
+GLOBL splat80000001<>(SB), RODATA|NOPTR, $64
+
+// func mapLog1pAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapLog1pAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Y0
+	ADDQ        DX, CX
+	VMOVUPS     Y0, Y4
+	VADDPS      splat3f800000<>+0(SB), Y0, Y0
+	VSUBPS      splat3f800000<>+0(SB), Y0, Y1
+	VSUBPS      Y1, Y4, Y4
+	VDIVPS      Y0, Y4, Y4
+	VMULPS      splat4b000000<>+0(SB), Y0, Y3
+	VMOVUPS     Y0, Y1
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS   Y14, Y1, Y3, Y1
+	VPSUBD      splat3f3504f3<>+0(SB), Y1, Y2
+	VPSRAD      $0x17, Y2, Y2
+	VPSLLD      $0x17, Y2, Y3
+	VPSUBD      Y3, Y1, Y1
+	VPADDD      splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS      splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS      splat41b80000<>+0(SB), Y2, Y3
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS   Y14, Y2, Y3, Y2
+	VFMADD231PS splatb95e8083<>+0(SB), Y2, Y4
+	VADDPS      splat3f800000<>+0(SB), Y1, Y3
+	VSUBPS      splat3f800000<>+0(SB), Y1, Y1
+	VDIVPS      Y3, Y1, Y1
+	VFMADD231PS splat3f318000<>+0(SB), Y2, Y4
+	VMULPS      Y1, Y1, Y2
+	VMOVUPS     splat3e638e39<>+0(SB), Y3
+	VFMADD213PS splat3e924925<>+0(SB), Y2, Y3
+	VFMADD213PS splat3ecccccd<>+0(SB), Y2, Y3
+	VFMADD213PS splat3f2aaaab<>+0(SB), Y2, Y3
+	VFMADD213PS splat40000000<>+0(SB), Y2, Y3
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS     splat7f800000<>+0(SB), Y5
+	VCMPPS      $0x0e, Y0, Y5, Y14
+	VBLENDVPS   Y14, Y4, Y0, Y4
+	VCMPPS      $0x0e, splat00000000<>+0(SB), Y0, Y14
+	VMOVUPS     splatff800000<>+0(SB), Y5
+	VBLENDVPS   Y14, Y4, Y5, Y4
+	VCMPPS      $0x0e, splat80000001<>+0(SB), Y0, Y14
+	VMOVUPS     splat7fc00000<>+0(SB), Y5
+	VBLENDVPS   Y14, Y4, Y5, Y4
+	VMOVUPS     Y4, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JGE         l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      Y0, Y4
+	VADDPS       splat3f800000<>+0(SB), Y0, Y0
+	VSUBPS       splat3f800000<>+0(SB), Y0, Y1
+	VSUBPS       Y1, Y4, Y4
+	VDIVPS       Y0, Y4, Y4
+	VMULPS       splat4b000000<>+0(SB), Y0, Y3
+	VMOVUPS      Y0, Y1
+	VCMPPS       $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS    Y14, Y1, Y3, Y1
+	VPSUBD       splat3f3504f3<>+0(SB), Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y2, Y3
+	VPSUBD       Y3, Y1, Y1
+	VPADDD       splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y2
+	VSUBPS       splat41b80000<>+0(SB), Y2, Y3
+	VCMPPS       $0x0e, splat00800000<>+0(SB), Y0, Y14
+	VBLENDVPS    Y14, Y2, Y3, Y2
+	VFMADD231PS  splatb95e8083<>+0(SB), Y2, Y4
+	VADDPS       splat3f800000<>+0(SB), Y1, Y3
+	VSUBPS       splat3f800000<>+0(SB), Y1, Y1
+	VDIVPS       Y3, Y1, Y1
+	VFMADD231PS  splat3f318000<>+0(SB), Y2, Y4
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      splat3e638e39<>+0(SB), Y3
+	VFMADD213PS  splat3e924925<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3ecccccd<>+0(SB), Y2, Y3
+	VFMADD213PS  splat3f2aaaab<>+0(SB), Y2, Y3
+	VFMADD213PS  splat40000000<>+0(SB), Y2, Y3
+	VFMADD231PS  Y3, Y1, Y4
+	VMOVUPS      splat7f800000<>+0(SB), Y5
+	VCMPPS       $0x0e, Y0, Y5, Y14
+	VBLENDVPS    Y14, Y4, Y0, Y4
+	VCMPPS       $0x0e, splat00000000<>+0(SB), Y0, Y14
+	VMOVUPS      splatff800000<>+0(SB), Y5
+	VBLENDVPS    Y14, Y4, Y5, Y4
+	VCMPPS       $0x0e, splat80000001<>+0(SB), Y0, Y14
+	VMOVUPS      splat7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y14, Y4, Y5, Y4
+	VMOVUPS      Y4, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapTanhAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapTanhAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Y0
+	ADDQ        DX, CX
+	VMOVUPS     splat41100000<>+0(SB), Y5
+	VMINPS      Y0, Y5, Y0
+	VMOVUPS     splatc1100000<>+0(SB), Y5
+	VMAXPS      Y0, Y5, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     splat32656e60<>+0(SB), Y2
+	VFMADD213PS splat37ace1a6<>+0(SB), Y1, Y2
+	VFMADD213PS splat3b65163a<>+0(SB), Y1, Y2
+	VFMADD213PS splat3e09058e<>+0(SB), Y1, Y2
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y2
+	VMOVUPS     splat3550c012<>+0(SB), Y3
+	VFMADD213PS splat39ac4308<>+0(SB), Y1, Y3
+	VFMADD213PS splat3cd3fbf6<>+0(SB), Y1, Y3
+	VFMADD213PS splat3eef2d6c<>+0(SB), Y1, Y3
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y3
+	VMULPS      Y2, Y0, Y0
+	VDIVPS      Y3, Y0, Y0
+	VMOVUPS     splat3f800000<>+0(SB), Y5
+	VMINPS      Y0, Y5, Y0
+	VMOVUPS     splatbf800000<>+0(SB), Y5
+	VMAXPS      Y0, Y5, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JGE         l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat41100000<>+0(SB), Y5
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      splatc1100000<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      splat32656e60<>+0(SB), Y2
+	VFMADD213PS  splat37ace1a6<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3b65163a<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3e09058e<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y2
+	VMOVUPS      splat3550c012<>+0(SB), Y3
+	VFMADD213PS  splat39ac4308<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3cd3fbf6<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3eef2d6c<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VMULPS       Y2, Y0, Y0
+	VDIVPS       Y3, Y0, Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y5
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      splatbf800000<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat41100000<>+0(SB)/8, $0x4110000041100000
+DATA splat41100000<>+8(SB)/8, $0x4110000041100000
+DATA splat41100000<>+16(SB)/8, $0x4110000041100000
+DATA splat41100000<>+24(SB)/8, $0x4110000041100000
+DATA splat41100000<>+32(SB)/8, $0x4110000041100000
+DATA splat41100000<>+40(SB)/8, $0x4110000041100000
+DATA splat41100000<>+48(SB)/8, $0x4110000041100000
+DATA splat41100000<>+56(SB)/8, $0x4110000041100000
+GLOBL splat41100000<>(SB), RODATA|NOPTR, $64
+
+DATA splatc1100000<>+0(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+8(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+16(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+24(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+32(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+40(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+48(SB)/8, $0xc1100000c1100000
+DATA splatc1100000<>+56(SB)/8, $0xc1100000c1100000
+GLOBL splatc1100000<>(SB), RODATA|NOPTR, $64
+
+DATA splat32656e60<>+0(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+8(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+16(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+24(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+32(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+40(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+48(SB)/8, $0x32656e6032656e60
+DATA splat32656e60<>+56(SB)/8, $0x32656e6032656e60
+GLOBL splat32656e60<>(SB), RODATA|NOPTR, $64
+
+DATA splat37ace1a6<>+0(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+8(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+16(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+24(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+32(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+40(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+48(SB)/8, $0x37ace1a637ace1a6
+DATA splat37ace1a6<>+56(SB)/8, $0x37ace1a637ace1a6
+GLOBL splat37ace1a6<>(SB), RODATA|NOPTR, $64
+
+DATA splat3b65163a<>+0(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+8(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+16(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+24(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+32(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+40(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+48(SB)/8, $0x3b65163a3b65163a
+DATA splat3b65163a<>+56(SB)/8, $0x3b65163a3b65163a
+GLOBL splat3b65163a<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e09058e<>+0(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+8(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+16(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+24(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+32(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+40(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+48(SB)/8, $0x3e09058e3e09058e
+DATA splat3e09058e<>+56(SB)/8, $0x3e09058e3e09058e
+GLOBL splat3e09058e<>(SB), RODATA|NOPTR, $64
+
+DATA splat3550c012<>+0(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+8(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+16(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+24(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+32(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+40(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+48(SB)/8, $0x3550c0123550c012
+DATA splat3550c012<>+56(SB)/8, $0x3550c0123550c012
+GLOBL splat3550c012<>(SB), RODATA|NOPTR, $64
+
+DATA splat39ac4308<>+0(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+8(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+16(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+24(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+32(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+40(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+48(SB)/8, $0x39ac430839ac4308
+DATA splat39ac4308<>+56(SB)/8, $0x39ac430839ac4308
+GLOBL splat39ac4308<>(SB), RODATA|NOPTR, $64
+
+DATA splat3cd3fbf6<>+0(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+8(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+16(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+24(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+32(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+40(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+48(SB)/8, $0x3cd3fbf63cd3fbf6
+DATA splat3cd3fbf6<>+56(SB)/8, $0x3cd3fbf63cd3fbf6
+GLOBL splat3cd3fbf6<>(SB), RODATA|NOPTR, $64
+
+DATA splat3eef2d6c<>+0(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+8(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+16(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+24(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+32(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+40(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+48(SB)/8, $0x3eef2d6c3eef2d6c
+DATA splat3eef2d6c<>+56(SB)/8, $0x3eef2d6c3eef2d6c
+GLOBL splat3eef2d6c<>(SB), RODATA|NOPTR, $64
+
+DATA splatbf800000<>+0(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+8(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+16(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+24(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+32(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+40(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+48(SB)/8, $0xbf800000bf800000
+DATA splatbf800000<>+56(SB)/8, $0xbf800000bf800000
+GLOBL splatbf800000<>(SB), RODATA|NOPTR, $64
+
+// func mapErfAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapErfAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Y0
+	ADDQ        DX, CX
+	VMOVUPS     splat40800000<>+0(SB), Y5
+	VMINPS      Y0, Y5, Y0
+	VMOVUPS     splatc0800000<>+0(SB), Y5
+	VMAXPS      Y0, Y5, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     splat360554a3<>+0(SB), Y2
+	VFMADD213PS splat399531f5<>+0(SB), Y1, Y2
+	VFMADD213PS splat3b7e8055<>+0(SB), Y1, Y2
+	VFMADD213PS splat3d598156<>+0(SB), Y1, Y2
+	VFMADD213PS splat3e4630e4<>+0(SB), Y1, Y2
+	VFMADD213PS splat3f906eba<>+0(SB), Y1, Y2
+	VMOVUPS     splat381cf3aa<>+0(SB), Y3
+	VFMADD213PS splat3a9b6580<>+0(SB), Y1, Y3
+	VFMADD213PS splat3c792825<>+0(SB), Y1, Y3
+	VFMADD213PS splat3dec3ccd<>+0(SB), Y1, Y3
+	VFMADD213PS splat3f013e62<>+0(SB), Y1, Y3
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y3
+	VMULPS      Y2, Y0, Y0
+	VDIVPS      Y3, Y0, Y0
+	VMOVUPS     splat3f800000<>+0(SB), Y5
+	VMINPS      Y0, Y5, Y0
+	VMOVUPS     splatbf800000<>+0(SB), Y5
+	VMAXPS      Y0, Y5, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JGE         l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat40800000<>+0(SB), Y5
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      splatc0800000<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
+	VMULPS       Y0, Y0, Y1
+	VMOVUPS      splat360554a3<>+0(SB), Y2
+	VFMADD213PS  splat399531f5<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3b7e8055<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3d598156<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3e4630e4<>+0(SB), Y1, Y2
+	VFMADD213PS  splat3f906eba<>+0(SB), Y1, Y2
+	VMOVUPS      splat381cf3aa<>+0(SB), Y3
+	VFMADD213PS  splat3a9b6580<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3c792825<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3dec3ccd<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f013e62<>+0(SB), Y1, Y3
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
+	VMULPS       Y2, Y0, Y0
+	VDIVPS       Y3, Y0, Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y5
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      splatbf800000<>+0(SB), Y5
+	VMAXPS       Y0, Y5, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat40800000<>+0(SB)/8, $0x4080000040800000
+DATA splat40800000<>+8(SB)/8, $0x4080000040800000
+DATA splat40800000<>+16(SB)/8, $0x4080000040800000
+DATA splat40800000<>+24(SB)/8, $0x4080000040800000
+DATA splat40800000<>+32(SB)/8, $0x4080000040800000
+DATA splat40800000<>+40(SB)/8, $0x4080000040800000
+DATA splat40800000<>+48(SB)/8, $0x4080000040800000
+DATA splat40800000<>+56(SB)/8, $0x4080000040800000
+GLOBL splat40800000<>(SB), RODATA|NOPTR, $64
+
+DATA splatc0800000<>+0(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+8(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+16(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+24(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+32(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+40(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+48(SB)/8, $0xc0800000c0800000
+DATA splatc0800000<>+56(SB)/8, $0xc0800000c0800000
+GLOBL splatc0800000<>(SB), RODATA|NOPTR, $64
+
+DATA splat360554a3<>+0(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+8(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+16(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+24(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+32(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+40(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+48(SB)/8, $0x360554a3360554a3
+DATA splat360554a3<>+56(SB)/8, $0x360554a3360554a3
+GLOBL splat360554a3<>(SB), RODATA|NOPTR, $64
+
+DATA splat399531f5<>+0(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+8(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+16(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+24(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+32(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+40(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+48(SB)/8, $0x399531f5399531f5
+DATA splat399531f5<>+56(SB)/8, $0x399531f5399531f5
+GLOBL splat399531f5<>(SB), RODATA|NOPTR, $64
+
+DATA splat3b7e8055<>+0(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+8(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+16(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+24(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+32(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+40(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+48(SB)/8, $0x3b7e80553b7e8055
+DATA splat3b7e8055<>+56(SB)/8, $0x3b7e80553b7e8055
+GLOBL splat3b7e8055<>(SB), RODATA|NOPTR, $64
+
+DATA splat3d598156<>+0(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+8(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+16(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+24(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+32(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+40(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+48(SB)/8, $0x3d5981563d598156
+DATA splat3d598156<>+56(SB)/8, $0x3d5981563d598156
+GLOBL splat3d598156<>(SB), RODATA|NOPTR, $64
+
+DATA splat3e4630e4<>+0(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+8(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+16(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+24(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+32(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+40(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+48(SB)/8, $0x3e4630e43e4630e4
+DATA splat3e4630e4<>+56(SB)/8, $0x3e4630e43e4630e4
+GLOBL splat3e4630e4<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f906eba<>+0(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+8(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+16(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+24(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+32(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+40(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+48(SB)/8, $0x3f906eba3f906eba
+DATA splat3f906eba<>+56(SB)/8, $0x3f906eba3f906eba
+GLOBL splat3f906eba<>(SB), RODATA|NOPTR, $64
+
+DATA splat381cf3aa<>+0(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+8(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+16(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+24(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+32(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+40(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+48(SB)/8, $0x381cf3aa381cf3aa
+DATA splat381cf3aa<>+56(SB)/8, $0x381cf3aa381cf3aa
+GLOBL splat381cf3aa<>(SB), RODATA|NOPTR, $64
+
+DATA splat3a9b6580<>+0(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+8(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+16(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+24(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+32(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+40(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+48(SB)/8, $0x3a9b65803a9b6580
+DATA splat3a9b6580<>+56(SB)/8, $0x3a9b65803a9b6580
+GLOBL splat3a9b6580<>(SB), RODATA|NOPTR, $64
+
+DATA splat3c792825<>+0(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+8(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+16(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+24(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+32(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+40(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+48(SB)/8, $0x3c7928253c792825
+DATA splat3c792825<>+56(SB)/8, $0x3c7928253c792825
+GLOBL splat3c792825<>(SB), RODATA|NOPTR, $64
+
+DATA splat3dec3ccd<>+0(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+8(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+16(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+24(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+32(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+40(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+48(SB)/8, $0x3dec3ccd3dec3ccd
+DATA splat3dec3ccd<>+56(SB)/8, $0x3dec3ccd3dec3ccd
+GLOBL splat3dec3ccd<>(SB), RODATA|NOPTR, $64
+
+DATA splat3f013e62<>+0(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+8(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+16(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+24(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+32(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+40(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+48(SB)/8, $0x3f013e623f013e62
+DATA splat3f013e62<>+56(SB)/8, $0x3f013e623f013e62
+GLOBL splat3f013e62<>(SB), RODATA|NOPTR, $64
+
 // func foldAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
 // Requires: AVX, AVX2
 TEXT ·foldAddAVX2(SB), NOSPLIT, $0-64
@@ -3436,16 +4366,6 @@ l6:
 	JNZ          l1
 	VZEROUPPER
 	RET
-
-DATA splat00000000<>+0(SB)/8, $0x0000000000000000
-DATA splat00000000<>+8(SB)/8, $0x0000000000000000
-DATA splat00000000<>+16(SB)/8, $0x0000000000000000
-DATA splat00000000<>+24(SB)/8, $0x0000000000000000
-DATA splat00000000<>+32(SB)/8, $0x0000000000000000
-DATA splat00000000<>+40(SB)/8, $0x0000000000000000
-DATA splat00000000<>+48(SB)/8, $0x0000000000000000
-DATA splat00000000<>+56(SB)/8, $0x0000000000000000
-GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
 
 // func foldMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
 // Requires: AVX, AVX2
@@ -3642,16 +4562,6 @@ l6:
 	VZEROUPPER
 	RET
 
-DATA splatff800000<>+0(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+8(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+16(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+24(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+32(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+40(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+48(SB)/8, $0xff800000ff800000
-DATA splatff800000<>+56(SB)/8, $0xff800000ff800000
-GLOBL splatff800000<>(SB), RODATA|NOPTR, $64
-
 // func foldMinAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
 // Requires: AVX, AVX2
 TEXT ·foldMinAVX2(SB), NOSPLIT, $0-64
@@ -3755,16 +4665,6 @@ l6:
 	JNZ          l1
 	VZEROUPPER
 	RET
-
-DATA splat7f800000<>+0(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+8(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+16(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+24(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+32(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+40(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+48(SB)/8, $0x7f8000007f800000
-DATA splat7f800000<>+56(SB)/8, $0x7f8000007f800000
-GLOBL splat7f800000<>(SB), RODATA|NOPTR, $64
 
 // func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
 // Requires: AVX, AVX2, FMA3
@@ -10181,113 +11081,6 @@ l5:
 	VZEROUPPER
 	RET
 
-// func mapExpAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·mapExpAVX512(SB), NOSPLIT, $64-84
-	VPXORD       Z4, Z4, Z4
-	VBROADCASTSS slope+80(FP), Z5
-	VCMPPS       $0x04, Z4, Z5, K2
-	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x0f, AX
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, CX
-	KMOVW        CX, K1
-	MOVQ         a+8(FP), AX
-	MOVQ         aStep+64(FP), DX
-	MOVQ         dst+0(FP), BX
-	MOVQ         rows+24(FP), SI
-
-l1:
-	MOVQ         BX, DI
-	MOVQ         AX, CX
-	TESTQ        DX, DX
-	JNZ          l2
-	VBROADCASTSS (AX), Z1
-	VMOVUPS      Z1, (SP)
-	LEAQ         (SP), CX
-
-l2:
-	ADDQ aRow+48(FP), AX
-	MOVQ n+32(FP), R8
-	SUBQ $0x00000010, R8
-	JL   l4
-
-l3:
-	VMOVUPS      (CX), Z0
-	ADDQ         DX, CX
-	VMOVUPS      splat42b20000<>+0(SB), Z2
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      splatc2d00000<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z1
-	VMOVUPS      splat4b400000<>+0(SB), Z3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z3
-	VSUBPS       splat4b400000<>+0(SB), Z3, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z1
-	VMOVUPS      splat39500d01<>+0(SB), Z0
-	VFMADD213PS  splat3ab60b61<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3c088889<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3d2aaaab<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3e2aaaab<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3f000000<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z0
-	VPSUBD       splat4b400000<>+0(SB), Z3, Z3
-	VPSRAD       $0x01, Z3, Z2
-	VPSUBD       Z2, Z3, Z3
-	VPSLLD       $0x17, Z2, Z2
-	VPADDD       splat3f800000<>+0(SB), Z2, Z2
-	VMULPS       Z2, Z0, Z0
-	VPSLLD       $0x17, Z3, Z3
-	VPADDD       splat3f800000<>+0(SB), Z3, Z3
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, R8
-	JGE          l3
-
-l4:
-	ADDQ         $0x00000010, R8
-	JZ           l5
-	VMOVUPS.Z    (CX), K1, Z0
-	ADDQ         DX, CX
-	VMOVUPS      splat42b20000<>+0(SB), Z2
-	VMINPS       Z0, Z2, Z0
-	VMOVUPS      splatc2d00000<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z1
-	VMOVUPS      splat4b400000<>+0(SB), Z3
-	VFMADD231PS  splat3fb8aa3b<>+0(SB), Z1, Z3
-	VSUBPS       splat4b400000<>+0(SB), Z3, Z2
-	VFNMADD231PS splat3f318000<>+0(SB), Z2, Z1
-	VFNMADD231PS splatb95e8083<>+0(SB), Z2, Z1
-	VMOVUPS      splat39500d01<>+0(SB), Z0
-	VFMADD213PS  splat3ab60b61<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3c088889<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3d2aaaab<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3e2aaaab<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3f000000<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z0
-	VFMADD213PS  splat3f800000<>+0(SB), Z1, Z0
-	VPSUBD       splat4b400000<>+0(SB), Z3, Z3
-	VPSRAD       $0x01, Z3, Z2
-	VPSUBD       Z2, Z3, Z3
-	VPSLLD       $0x17, Z2, Z2
-	VPADDD       splat3f800000<>+0(SB), Z2, Z2
-	VMULPS       Z2, Z0, Z0
-	VPSLLD       $0x17, Z3, Z3
-	VPADDD       splat3f800000<>+0(SB), Z3, Z3
-	VMULPS       Z3, Z0, Z0
-	VMOVUPS      Z0, K1, (DI)
-	ADDQ         $0x00000040, DI
-
-l5:
-	ADDQ dstRow+40(FP), BX
-	DECQ SI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
 // func mapAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·mapAddAVX512(SB), NOSPLIT, $128-84
@@ -11254,6 +12047,573 @@ l5:
 l6:
 	ADDQ dstRow+40(FP), R8
 	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapExpAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapExpAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat42b20000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z1
+	VMOVUPS     splatc2d00000<>+0(SB), Z5
+	VMAXPS      Z1, Z5, Z1
+	VMOVUPS     splat4b400000<>+0(SB), Z2
+	VFMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z3
+	VFMADD231PS splatbf318000<>+0(SB), Z3, Z1
+	VFMADD231PS splat395e8083<>+0(SB), Z3, Z1
+	VMOVUPS     splat39500d01<>+0(SB), Z0
+	VFMADD213PS splat3ab60b61<>+0(SB), Z1, Z0
+	VFMADD213PS splat3c088889<>+0(SB), Z1, Z0
+	VFMADD213PS splat3d2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3e2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f000000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VPSUBD      splat4b400000<>+0(SB), Z2, Z2
+	VPSRAD      $0x01, Z2, Z3
+	VPSUBD      Z3, Z2, Z2
+	VPSLLD      $0x17, Z3, Z3
+	VPADDD      splat3f800000<>+0(SB), Z3, Z3
+	VMULPS      Z3, Z0, Z0
+	VPSLLD      $0x17, Z2, Z2
+	VPADDD      splat3f800000<>+0(SB), Z2, Z2
+	VMULPS      Z2, Z0, Z0
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	JGE         l3
+
+l4:
+	ADDQ        $0x00000010, R8
+	JZ          l5
+	VMOVUPS.Z   (CX), K1, Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat42b20000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z1
+	VMOVUPS     splatc2d00000<>+0(SB), Z5
+	VMAXPS      Z1, Z5, Z1
+	VMOVUPS     splat4b400000<>+0(SB), Z2
+	VFMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z3
+	VFMADD231PS splatbf318000<>+0(SB), Z3, Z1
+	VFMADD231PS splat395e8083<>+0(SB), Z3, Z1
+	VMOVUPS     splat39500d01<>+0(SB), Z0
+	VFMADD213PS splat3ab60b61<>+0(SB), Z1, Z0
+	VFMADD213PS splat3c088889<>+0(SB), Z1, Z0
+	VFMADD213PS splat3d2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3e2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f000000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VPSUBD      splat4b400000<>+0(SB), Z2, Z2
+	VPSRAD      $0x01, Z2, Z3
+	VPSUBD      Z3, Z2, Z2
+	VPSLLD      $0x17, Z3, Z3
+	VPADDD      splat3f800000<>+0(SB), Z3, Z3
+	VMULPS      Z3, Z0, Z0
+	VPSLLD      $0x17, Z2, Z2
+	VPADDD      splat3f800000<>+0(SB), Z2, Z2
+	VMULPS      Z2, Z0, Z0
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapLogAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapLogAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat00000000<>+0(SB), Z4
+	VMULPS      splat4b000000<>+0(SB), Z0, Z3
+	VMOVUPS     Z0, Z1
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z1, Z3, K2, Z1
+	VPSUBD      splat3f3504f3<>+0(SB), Z1, Z2
+	VPSRAD      $0x17, Z2, Z2
+	VPSLLD      $0x17, Z2, Z3
+	VPSUBD      Z3, Z1, Z1
+	VPADDD      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat41b80000<>+0(SB), Z2, Z3
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z2, Z3, K2, Z2
+	VFMADD231PS splatb95e8083<>+0(SB), Z2, Z4
+	VADDPS      splat3f800000<>+0(SB), Z1, Z3
+	VSUBPS      splat3f800000<>+0(SB), Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VFMADD231PS splat3f318000<>+0(SB), Z2, Z4
+	VMULPS      Z1, Z1, Z2
+	VMOVUPS     splat3e638e39<>+0(SB), Z3
+	VFMADD213PS splat3e924925<>+0(SB), Z2, Z3
+	VFMADD213PS splat3ecccccd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
+	VFMADD231PS Z3, Z1, Z4
+	VMOVUPS     splat7f800000<>+0(SB), Z5
+	VCMPPS      $0x0e, Z0, Z5, K2
+	VBLENDMPS   Z4, Z0, K2, Z4
+	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
+	VMOVUPS     splatff800000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
+	VMOVUPS     splat7fc00000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     Z4, Z0
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	JGE         l3
+
+l4:
+	ADDQ        $0x00000010, R8
+	JZ          l5
+	VMOVUPS.Z   (CX), K1, Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat00000000<>+0(SB), Z4
+	VMULPS      splat4b000000<>+0(SB), Z0, Z3
+	VMOVUPS     Z0, Z1
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z1, Z3, K2, Z1
+	VPSUBD      splat3f3504f3<>+0(SB), Z1, Z2
+	VPSRAD      $0x17, Z2, Z2
+	VPSLLD      $0x17, Z2, Z3
+	VPSUBD      Z3, Z1, Z1
+	VPADDD      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat41b80000<>+0(SB), Z2, Z3
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z2, Z3, K2, Z2
+	VFMADD231PS splatb95e8083<>+0(SB), Z2, Z4
+	VADDPS      splat3f800000<>+0(SB), Z1, Z3
+	VSUBPS      splat3f800000<>+0(SB), Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VFMADD231PS splat3f318000<>+0(SB), Z2, Z4
+	VMULPS      Z1, Z1, Z2
+	VMOVUPS     splat3e638e39<>+0(SB), Z3
+	VFMADD213PS splat3e924925<>+0(SB), Z2, Z3
+	VFMADD213PS splat3ecccccd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
+	VFMADD231PS Z3, Z1, Z4
+	VMOVUPS     splat7f800000<>+0(SB), Z5
+	VCMPPS      $0x0e, Z0, Z5, K2
+	VBLENDMPS   Z4, Z0, K2, Z4
+	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
+	VMOVUPS     splatff800000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
+	VMOVUPS     splat7fc00000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     Z4, Z0
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapLog1pAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapLog1pAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     Z0, Z4
+	VADDPS      splat3f800000<>+0(SB), Z0, Z0
+	VSUBPS      splat3f800000<>+0(SB), Z0, Z1
+	VSUBPS      Z1, Z4, Z4
+	VDIVPS      Z0, Z4, Z4
+	VMULPS      splat4b000000<>+0(SB), Z0, Z3
+	VMOVUPS     Z0, Z1
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z1, Z3, K2, Z1
+	VPSUBD      splat3f3504f3<>+0(SB), Z1, Z2
+	VPSRAD      $0x17, Z2, Z2
+	VPSLLD      $0x17, Z2, Z3
+	VPSUBD      Z3, Z1, Z1
+	VPADDD      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat41b80000<>+0(SB), Z2, Z3
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z2, Z3, K2, Z2
+	VFMADD231PS splatb95e8083<>+0(SB), Z2, Z4
+	VADDPS      splat3f800000<>+0(SB), Z1, Z3
+	VSUBPS      splat3f800000<>+0(SB), Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VFMADD231PS splat3f318000<>+0(SB), Z2, Z4
+	VMULPS      Z1, Z1, Z2
+	VMOVUPS     splat3e638e39<>+0(SB), Z3
+	VFMADD213PS splat3e924925<>+0(SB), Z2, Z3
+	VFMADD213PS splat3ecccccd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
+	VFMADD231PS Z3, Z1, Z4
+	VMOVUPS     splat7f800000<>+0(SB), Z5
+	VCMPPS      $0x0e, Z0, Z5, K2
+	VBLENDMPS   Z4, Z0, K2, Z4
+	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
+	VMOVUPS     splatff800000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
+	VMOVUPS     splat7fc00000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     Z4, Z0
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	JGE         l3
+
+l4:
+	ADDQ        $0x00000010, R8
+	JZ          l5
+	VMOVUPS.Z   (CX), K1, Z0
+	ADDQ        DX, CX
+	VMOVUPS     Z0, Z4
+	VADDPS      splat3f800000<>+0(SB), Z0, Z0
+	VSUBPS      splat3f800000<>+0(SB), Z0, Z1
+	VSUBPS      Z1, Z4, Z4
+	VDIVPS      Z0, Z4, Z4
+	VMULPS      splat4b000000<>+0(SB), Z0, Z3
+	VMOVUPS     Z0, Z1
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z1, Z3, K2, Z1
+	VPSUBD      splat3f3504f3<>+0(SB), Z1, Z2
+	VPSRAD      $0x17, Z2, Z2
+	VPSLLD      $0x17, Z2, Z3
+	VPSUBD      Z3, Z1, Z1
+	VPADDD      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z2
+	VSUBPS      splat41b80000<>+0(SB), Z2, Z3
+	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
+	VBLENDMPS   Z2, Z3, K2, Z2
+	VFMADD231PS splatb95e8083<>+0(SB), Z2, Z4
+	VADDPS      splat3f800000<>+0(SB), Z1, Z3
+	VSUBPS      splat3f800000<>+0(SB), Z1, Z1
+	VDIVPS      Z3, Z1, Z1
+	VFMADD231PS splat3f318000<>+0(SB), Z2, Z4
+	VMULPS      Z1, Z1, Z2
+	VMOVUPS     splat3e638e39<>+0(SB), Z3
+	VFMADD213PS splat3e924925<>+0(SB), Z2, Z3
+	VFMADD213PS splat3ecccccd<>+0(SB), Z2, Z3
+	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
+	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
+	VFMADD231PS Z3, Z1, Z4
+	VMOVUPS     splat7f800000<>+0(SB), Z5
+	VCMPPS      $0x0e, Z0, Z5, K2
+	VBLENDMPS   Z4, Z0, K2, Z4
+	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
+	VMOVUPS     splatff800000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
+	VMOVUPS     splat7fc00000<>+0(SB), Z5
+	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     Z4, Z0
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapTanhAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapTanhAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat41100000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatc1100000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVUPS     splat32656e60<>+0(SB), Z2
+	VFMADD213PS splat37ace1a6<>+0(SB), Z1, Z2
+	VFMADD213PS splat3b65163a<>+0(SB), Z1, Z2
+	VFMADD213PS splat3e09058e<>+0(SB), Z1, Z2
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     splat3550c012<>+0(SB), Z3
+	VFMADD213PS splat39ac4308<>+0(SB), Z1, Z3
+	VFMADD213PS splat3cd3fbf6<>+0(SB), Z1, Z3
+	VFMADD213PS splat3eef2d6c<>+0(SB), Z1, Z3
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
+	VMULPS      Z2, Z0, Z0
+	VDIVPS      Z3, Z0, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	JGE         l3
+
+l4:
+	ADDQ        $0x00000010, R8
+	JZ          l5
+	VMOVUPS.Z   (CX), K1, Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat41100000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatc1100000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVUPS     splat32656e60<>+0(SB), Z2
+	VFMADD213PS splat37ace1a6<>+0(SB), Z1, Z2
+	VFMADD213PS splat3b65163a<>+0(SB), Z1, Z2
+	VFMADD213PS splat3e09058e<>+0(SB), Z1, Z2
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z2
+	VMOVUPS     splat3550c012<>+0(SB), Z3
+	VFMADD213PS splat39ac4308<>+0(SB), Z1, Z3
+	VFMADD213PS splat3cd3fbf6<>+0(SB), Z1, Z3
+	VFMADD213PS splat3eef2d6c<>+0(SB), Z1, Z3
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
+	VMULPS      Z2, Z0, Z0
+	VDIVPS      Z3, Z0, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapErfAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapErfAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat40800000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatc0800000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVUPS     splat360554a3<>+0(SB), Z2
+	VFMADD213PS splat399531f5<>+0(SB), Z1, Z2
+	VFMADD213PS splat3b7e8055<>+0(SB), Z1, Z2
+	VFMADD213PS splat3d598156<>+0(SB), Z1, Z2
+	VFMADD213PS splat3e4630e4<>+0(SB), Z1, Z2
+	VFMADD213PS splat3f906eba<>+0(SB), Z1, Z2
+	VMOVUPS     splat381cf3aa<>+0(SB), Z3
+	VFMADD213PS splat3a9b6580<>+0(SB), Z1, Z3
+	VFMADD213PS splat3c792825<>+0(SB), Z1, Z3
+	VFMADD213PS splat3dec3ccd<>+0(SB), Z1, Z3
+	VFMADD213PS splat3f013e62<>+0(SB), Z1, Z3
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
+	VMULPS      Z2, Z0, Z0
+	VDIVPS      Z3, Z0, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	JGE         l3
+
+l4:
+	ADDQ        $0x00000010, R8
+	JZ          l5
+	VMOVUPS.Z   (CX), K1, Z0
+	ADDQ        DX, CX
+	VMOVUPS     splat40800000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatc0800000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVUPS     splat360554a3<>+0(SB), Z2
+	VFMADD213PS splat399531f5<>+0(SB), Z1, Z2
+	VFMADD213PS splat3b7e8055<>+0(SB), Z1, Z2
+	VFMADD213PS splat3d598156<>+0(SB), Z1, Z2
+	VFMADD213PS splat3e4630e4<>+0(SB), Z1, Z2
+	VFMADD213PS splat3f906eba<>+0(SB), Z1, Z2
+	VMOVUPS     splat381cf3aa<>+0(SB), Z3
+	VFMADD213PS splat3a9b6580<>+0(SB), Z1, Z3
+	VFMADD213PS splat3c792825<>+0(SB), Z1, Z3
+	VFMADD213PS splat3dec3ccd<>+0(SB), Z1, Z3
+	VFMADD213PS splat3f013e62<>+0(SB), Z1, Z3
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
+	VMULPS      Z2, Z0, Z0
+	VDIVPS      Z3, Z0, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z5
+	VMINPS      Z0, Z5, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z5
+	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
 	JNZ  l1
 	VZEROUPPER
 	RET
@@ -13684,5 +15044,9263 @@ l2:
 	ADDQ         $0x00000040, AX
 
 l3:
+	VZEROUPPER
+	RET
+
+// func gemm1BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gemm1BFloat16(SB), NOSPLIT, $0-113
+	MOVQ c+0(FP), AX
+	MOVQ next+24(FP), CX
+	MOVQ aRow+56(FP), DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ aCol+64(FP), DI
+	MOVQ bRow+72(FP), R8
+	SUBQ $0x00000006, m+32(FP)
+	JL   l2
+
+l1:
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	CMPB    accumulate+112(FP), $0x00
+	JE      l3
+	MOVQ    AX, R9
+	VMOVUPS (R9), Z0
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z1
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z2
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z3
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z4
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z5
+	ADDQ    cRow+48(FP), R9
+
+l3:
+	MOVQ a+8(FP), R9
+	MOVQ b+16(FP), R10
+	MOVQ batches+80(FP), R11
+
+l4:
+	MOVQ k+40(FP), R12
+	SUBQ $0x00000004, R12
+	JL   l6
+
+l5:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R10), Z6
+	VBROADCASTSS (R9), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (R9)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (R9)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (R9)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (R9)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	VBROADCASTSS (R9)(SI*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xee
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z6
+	VBROADCASTSS (R9), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (R9)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (R9)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (R9)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (R9)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	VBROADCASTSS (R9)(SI*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xee
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z6
+	VBROADCASTSS (R9), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (R9)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (R9)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (R9)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (R9)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	VBROADCASTSS (R9)(SI*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xee
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z6
+	VBROADCASTSS (R9), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (R9)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (R9)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (R9)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (R9)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	VBROADCASTSS (R9)(SI*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xee
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000004, R12
+	JGE          l5
+
+l6:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000001, R12
+	JL   l8
+
+l7:
+	VMOVUPS      (R10), Z6
+	VBROADCASTSS (R9), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (R9)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (R9)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (R9)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (R9)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	VBROADCASTSS (R9)(SI*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xee
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000001, R12
+	JGE          l7
+
+l8:
+	ADDQ    $0x00000001, R12
+	ADDQ    aSkip+88(FP), R9
+	ADDQ    bSkip+96(FP), R10
+	DECQ    R11
+	JNZ     l4
+	VMOVUPS Z0, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z1, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z5, (AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), R9
+	ADDQ    R9, a+8(FP)
+	SUBQ    $0x00000006, m+32(FP)
+	JGE     l1
+
+l2:
+	ADDQ    $0x00000006, m+32(FP)
+	CMPQ    m+32(FP), $0x01
+	JNE     l9
+	VPXORD  Z0, Z0, Z0
+	CMPB    accumulate+112(FP), $0x00
+	JE      l10
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    cRow+48(FP), SI
+
+l10:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l11:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l13
+
+l12:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l12
+
+l13:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l15
+
+l14:
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l14
+
+l15:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l11
+	VMOVUPS Z0, (AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l9:
+	CMPQ    m+32(FP), $0x02
+	JNE     l16
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	CMPB    accumulate+112(FP), $0x00
+	JE      l17
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z1
+	ADDQ    cRow+48(FP), SI
+
+l17:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l18:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l20
+
+l19:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l19
+
+l20:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l22
+
+l21:
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l21
+
+l22:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l18
+	VMOVUPS Z0, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z1, (AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l16:
+	CMPQ    m+32(FP), $0x03
+	JNE     l23
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	CMPB    accumulate+112(FP), $0x00
+	JE      l24
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	ADDQ    cRow+48(FP), SI
+
+l24:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l25:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l27
+
+l26:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l26
+
+l27:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l29
+
+l28:
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l28
+
+l29:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l25
+	VMOVUPS Z0, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z1, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l23:
+	CMPQ    m+32(FP), $0x04
+	JNE     l30
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	CMPB    accumulate+112(FP), $0x00
+	JE      l31
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z3
+	ADDQ    cRow+48(FP), SI
+
+l31:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l32:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l34
+
+l33:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l33
+
+l34:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l36
+
+l35:
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l35
+
+l36:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l32
+	VMOVUPS Z0, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z1, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l30:
+	CMPQ    m+32(FP), $0x05
+	JNE     l37
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	CMPB    accumulate+112(FP), $0x00
+	JE      l38
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	ADDQ    cRow+48(FP), SI
+
+l38:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l39:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l41
+
+l40:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (SI)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (SI)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (SI)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (SI)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l40
+
+l41:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l43
+
+l42:
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (SI), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc6
+	VBROADCASTSS (SI)(DX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (SI)(DX*2), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd6
+	VBROADCASTSS (SI)(BX*1), Z8
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x3e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (SI)(DX*4), Z7
+	BYTE         $0x62
+	BYTE         $0xf2
+	BYTE         $0x46
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe6
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l42
+
+l43:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l39
+	VMOVUPS Z0, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z1, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l37:
+	VZEROUPPER
+	RET
+
+// func gemm2BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gemm2BFloat16(SB), NOSPLIT, $0-113
+	MOVQ c+0(FP), AX
+	MOVQ next+24(FP), CX
+	MOVQ aRow+56(FP), DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ aCol+64(FP), DI
+	MOVQ bRow+72(FP), R8
+	SUBQ $0x00000006, m+32(FP)
+	JL   l2
+
+l1:
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	CMPB    accumulate+112(FP), $0x00
+	JE      l3
+	MOVQ    AX, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z6
+	VMOVUPS 64(R9), Z7
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z10
+	VMOVUPS 64(R9), Z11
+	ADDQ    cRow+48(FP), R9
+
+l3:
+	MOVQ a+8(FP), R9
+	MOVQ b+16(FP), R10
+	MOVQ batches+80(FP), R11
+
+l4:
+	MOVQ k+40(FP), R12
+	SUBQ $0x00000004, R12
+	JL   l6
+
+l5:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (R9), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (R9)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (R9)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (R9)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(SI*1), Z15
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (R9), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (R9)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (R9)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (R9)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(SI*1), Z15
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (R9), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (R9)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (R9)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (R9)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(SI*1), Z15
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (R9), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (R9)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (R9)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (R9)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(SI*1), Z15
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000004, R12
+	JGE          l5
+
+l6:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000001, R12
+	JL   l8
+
+l7:
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VBROADCASTSS (R9), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (R9)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (R9)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (R9)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (R9)(SI*1), Z15
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000001, R12
+	JGE          l7
+
+l8:
+	ADDQ    $0x00000001, R12
+	ADDQ    aSkip+88(FP), R9
+	ADDQ    bSkip+96(FP), R10
+	DECQ    R11
+	JNZ     l4
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), R9
+	ADDQ    R9, a+8(FP)
+	SUBQ    $0x00000006, m+32(FP)
+	JGE     l1
+
+l2:
+	ADDQ    $0x00000006, m+32(FP)
+	CMPQ    m+32(FP), $0x01
+	JNE     l9
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	CMPB    accumulate+112(FP), $0x00
+	JE      l10
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    cRow+48(FP), SI
+
+l10:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l11:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l13
+
+l12:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l12
+
+l13:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l15
+
+l14:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l14
+
+l15:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l11
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l9:
+	CMPQ    m+32(FP), $0x02
+	JNE     l16
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	CMPB    accumulate+112(FP), $0x00
+	JE      l17
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    cRow+48(FP), SI
+
+l17:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l18:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l20
+
+l19:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l19
+
+l20:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l22
+
+l21:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l21
+
+l22:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l18
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l16:
+	CMPQ    m+32(FP), $0x03
+	JNE     l23
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	CMPB    accumulate+112(FP), $0x00
+	JE      l24
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    cRow+48(FP), SI
+
+l24:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l25:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l27
+
+l26:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l26
+
+l27:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l29
+
+l28:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l28
+
+l29:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l25
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l23:
+	CMPQ    m+32(FP), $0x04
+	JNE     l30
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	CMPB    accumulate+112(FP), $0x00
+	JE      l31
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    cRow+48(FP), SI
+
+l31:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l32:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l34
+
+l33:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l33
+
+l34:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l36
+
+l35:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l35
+
+l36:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l32
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l30:
+	CMPQ    m+32(FP), $0x05
+	JNE     l37
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	CMPB    accumulate+112(FP), $0x00
+	JE      l38
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	ADDQ    cRow+48(FP), SI
+
+l38:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l39:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l41
+
+l40:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (SI)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (SI)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (SI)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (SI)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l40
+
+l41:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l43
+
+l42:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (SI), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	VBROADCASTSS (SI)(DX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xd4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xdd
+	VBROADCASTSS (SI)(DX*2), Z14
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xe4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xed
+	VBROADCASTSS (SI)(BX*1), Z15
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xf4
+	BYTE         $0x62
+	BYTE         $0xd2
+	BYTE         $0x06
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xfd
+	VBROADCASTSS (SI)(DX*4), Z14
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0x62
+	BYTE         $0x52
+	BYTE         $0x0e
+	BYTE         $0x48
+	BYTE         $0x52
+	BYTE         $0xcd
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l42
+
+l43:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l39
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l37:
+	VZEROUPPER
+	RET
+
+// func gemm3BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gemm3BFloat16(SB), NOSPLIT, $0-113
+	MOVQ c+0(FP), AX
+	MOVQ next+24(FP), CX
+	MOVQ aRow+56(FP), DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ aCol+64(FP), DI
+	MOVQ bRow+72(FP), R8
+	SUBQ $0x00000006, m+32(FP)
+	JL   l2
+
+l1:
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	VPXORD  Z12, Z12, Z12
+	VPXORD  Z13, Z13, Z13
+	VPXORD  Z14, Z14, Z14
+	VPXORD  Z15, Z15, Z15
+	VPXORD  Z16, Z16, Z16
+	VPXORD  Z17, Z17, Z17
+	CMPB    accumulate+112(FP), $0x00
+	JE      l3
+	MOVQ    AX, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z3
+	VMOVUPS 64(R9), Z4
+	VMOVUPS 128(R9), Z5
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z6
+	VMOVUPS 64(R9), Z7
+	VMOVUPS 128(R9), Z8
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z9
+	VMOVUPS 64(R9), Z10
+	VMOVUPS 128(R9), Z11
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z12
+	VMOVUPS 64(R9), Z13
+	VMOVUPS 128(R9), Z14
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z15
+	VMOVUPS 64(R9), Z16
+	VMOVUPS 128(R9), Z17
+	ADDQ    cRow+48(FP), R9
+
+l3:
+	MOVQ a+8(FP), R9
+	MOVQ b+16(FP), R10
+	MOVQ batches+80(FP), R11
+
+l4:
+	MOVQ k+40(FP), R12
+	SUBQ $0x00000004, R12
+	JL   l6
+
+l5:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R10), Z18
+	VMOVUPS      64(R10), Z19
+	VMOVUPS      128(R10), Z20
+	VBROADCASTSS (R9), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (R9)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (R9)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (R9)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (R9)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	VBROADCASTSS (R9)(SI*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfa
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc3
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcc
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z18
+	VMOVUPS      64(R10), Z19
+	VMOVUPS      128(R10), Z20
+	VBROADCASTSS (R9), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (R9)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (R9)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (R9)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (R9)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	VBROADCASTSS (R9)(SI*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfa
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc3
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcc
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z18
+	VMOVUPS      64(R10), Z19
+	VMOVUPS      128(R10), Z20
+	VBROADCASTSS (R9), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (R9)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (R9)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (R9)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (R9)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	VBROADCASTSS (R9)(SI*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfa
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc3
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcc
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z18
+	VMOVUPS      64(R10), Z19
+	VMOVUPS      128(R10), Z20
+	VBROADCASTSS (R9), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (R9)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (R9)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (R9)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (R9)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	VBROADCASTSS (R9)(SI*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfa
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc3
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcc
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000004, R12
+	JGE          l5
+
+l6:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000001, R12
+	JL   l8
+
+l7:
+	VMOVUPS      (R10), Z18
+	VMOVUPS      64(R10), Z19
+	VMOVUPS      128(R10), Z20
+	VBROADCASTSS (R9), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (R9)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (R9)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (R9)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (R9)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	VBROADCASTSS (R9)(SI*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfa
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc3
+	BYTE         $0x62
+	BYTE         $0xa2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcc
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000001, R12
+	JGE          l7
+
+l8:
+	ADDQ    $0x00000001, R12
+	ADDQ    aSkip+88(FP), R9
+	ADDQ    bSkip+96(FP), R10
+	DECQ    R11
+	JNZ     l4
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Z16, 64(AX)
+	VMOVUPS Z17, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), R9
+	ADDQ    R9, a+8(FP)
+	SUBQ    $0x00000006, m+32(FP)
+	JGE     l1
+
+l2:
+	ADDQ    $0x00000006, m+32(FP)
+	CMPQ    m+32(FP), $0x01
+	JNE     l9
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	CMPB    accumulate+112(FP), $0x00
+	JE      l10
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	ADDQ    cRow+48(FP), SI
+
+l10:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l11:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l13
+
+l12:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l12
+
+l13:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l15
+
+l14:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l14
+
+l15:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l11
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l9:
+	CMPQ    m+32(FP), $0x02
+	JNE     l16
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	CMPB    accumulate+112(FP), $0x00
+	JE      l17
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	ADDQ    cRow+48(FP), SI
+
+l17:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l18:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l20
+
+l19:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l19
+
+l20:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l22
+
+l21:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l21
+
+l22:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l18
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l16:
+	CMPQ    m+32(FP), $0x03
+	JNE     l23
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	CMPB    accumulate+112(FP), $0x00
+	JE      l24
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	ADDQ    cRow+48(FP), SI
+
+l24:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l25:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l27
+
+l26:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l26
+
+l27:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l29
+
+l28:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l28
+
+l29:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l25
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l23:
+	CMPQ    m+32(FP), $0x04
+	JNE     l30
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	CMPB    accumulate+112(FP), $0x00
+	JE      l31
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+	ADDQ    cRow+48(FP), SI
+
+l31:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l32:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l34
+
+l33:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l33
+
+l34:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l36
+
+l35:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l35
+
+l36:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l32
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l30:
+	CMPQ    m+32(FP), $0x05
+	JNE     l37
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	VPXORD  Z12, Z12, Z12
+	VPXORD  Z13, Z13, Z13
+	VPXORD  Z14, Z14, Z14
+	CMPB    accumulate+112(FP), $0x00
+	JE      l38
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	ADDQ    cRow+48(FP), SI
+
+l38:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l39:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l41
+
+l40:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (SI)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (SI)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (SI)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (SI)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l40
+
+l41:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l43
+
+l42:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (SI), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xcb
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd4
+	VBROADCASTSS (SI)(DX*1), Z22
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xda
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe3
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xec
+	VBROADCASTSS (SI)(DX*2), Z21
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0xb2
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc4
+	VBROADCASTSS (SI)(BX*1), Z22
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xca
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd3
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x4e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdc
+	VBROADCASTSS (SI)(DX*4), Z21
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe2
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xeb
+	BYTE         $0x62
+	BYTE         $0x32
+	BYTE         $0x56
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf4
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l42
+
+l43:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l39
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l37:
+	VZEROUPPER
+	RET
+
+// func gemm4BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gemm4BFloat16(SB), NOSPLIT, $0-113
+	MOVQ c+0(FP), AX
+	MOVQ next+24(FP), CX
+	MOVQ aRow+56(FP), DX
+	LEAQ (DX)(DX*2), BX
+	LEAQ (DX)(DX*4), SI
+	MOVQ aCol+64(FP), DI
+	MOVQ bRow+72(FP), R8
+	SUBQ $0x00000006, m+32(FP)
+	JL   l2
+
+l1:
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	VPXORD  Z12, Z12, Z12
+	VPXORD  Z13, Z13, Z13
+	VPXORD  Z14, Z14, Z14
+	VPXORD  Z15, Z15, Z15
+	VPXORD  Z16, Z16, Z16
+	VPXORD  Z17, Z17, Z17
+	VPXORD  Z18, Z18, Z18
+	VPXORD  Z19, Z19, Z19
+	VPXORD  Z20, Z20, Z20
+	VPXORD  Z21, Z21, Z21
+	VPXORD  Z22, Z22, Z22
+	VPXORD  Z23, Z23, Z23
+	CMPB    accumulate+112(FP), $0x00
+	JE      l3
+	MOVQ    AX, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z12
+	VMOVUPS 64(R9), Z13
+	VMOVUPS 128(R9), Z14
+	VMOVUPS 192(R9), Z15
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z16
+	VMOVUPS 64(R9), Z17
+	VMOVUPS 128(R9), Z18
+	VMOVUPS 192(R9), Z19
+	ADDQ    cRow+48(FP), R9
+	VMOVUPS (R9), Z20
+	VMOVUPS 64(R9), Z21
+	VMOVUPS 128(R9), Z22
+	VMOVUPS 192(R9), Z23
+	ADDQ    cRow+48(FP), R9
+
+l3:
+	MOVQ a+8(FP), R9
+	MOVQ b+16(FP), R10
+	MOVQ batches+80(FP), R11
+
+l4:
+	MOVQ k+40(FP), R12
+	SUBQ $0x00000004, R12
+	JL   l6
+
+l5:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (R9), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(SI*1), Z29
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (R9), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(SI*1), Z29
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (R9), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(SI*1), Z29
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (R9), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(SI*1), Z29
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000004, R12
+	JGE          l5
+
+l6:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000001, R12
+	JL   l8
+
+l7:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VBROADCASTSS (R9), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (R9)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (R9)(SI*1), Z29
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, R9
+	ADDQ         R8, R10
+	SUBQ         $0x00000001, R12
+	JGE          l7
+
+l8:
+	ADDQ    $0x00000001, R12
+	ADDQ    aSkip+88(FP), R9
+	ADDQ    bSkip+96(FP), R10
+	DECQ    R11
+	JNZ     l4
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), R9
+	ADDQ    R9, a+8(FP)
+	SUBQ    $0x00000006, m+32(FP)
+	JGE     l1
+
+l2:
+	ADDQ    $0x00000006, m+32(FP)
+	CMPQ    m+32(FP), $0x01
+	JNE     l9
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	CMPB    accumulate+112(FP), $0x00
+	JE      l10
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    cRow+48(FP), SI
+
+l10:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l11:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l13
+
+l12:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l12
+
+l13:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l15
+
+l14:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l14
+
+l15:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l11
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l9:
+	CMPQ    m+32(FP), $0x02
+	JNE     l16
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	CMPB    accumulate+112(FP), $0x00
+	JE      l17
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    cRow+48(FP), SI
+
+l17:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l18:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l20
+
+l19:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l19
+
+l20:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l22
+
+l21:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l21
+
+l22:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l18
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l16:
+	CMPQ    m+32(FP), $0x03
+	JNE     l23
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	CMPB    accumulate+112(FP), $0x00
+	JE      l24
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    cRow+48(FP), SI
+
+l24:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l25:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l27
+
+l26:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l26
+
+l27:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l29
+
+l28:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l28
+
+l29:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l25
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l23:
+	CMPQ    m+32(FP), $0x04
+	JNE     l30
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	VPXORD  Z12, Z12, Z12
+	VPXORD  Z13, Z13, Z13
+	VPXORD  Z14, Z14, Z14
+	VPXORD  Z15, Z15, Z15
+	CMPB    accumulate+112(FP), $0x00
+	JE      l31
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+	ADDQ    cRow+48(FP), SI
+
+l31:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l32:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l34
+
+l33:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l33
+
+l34:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l36
+
+l35:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l35
+
+l36:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l32
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l30:
+	CMPQ    m+32(FP), $0x05
+	JNE     l37
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	VPXORD  Z8, Z8, Z8
+	VPXORD  Z9, Z9, Z9
+	VPXORD  Z10, Z10, Z10
+	VPXORD  Z11, Z11, Z11
+	VPXORD  Z12, Z12, Z12
+	VPXORD  Z13, Z13, Z13
+	VPXORD  Z14, Z14, Z14
+	VPXORD  Z15, Z15, Z15
+	VPXORD  Z16, Z16, Z16
+	VPXORD  Z17, Z17, Z17
+	VPXORD  Z18, Z18, Z18
+	VPXORD  Z19, Z19, Z19
+	CMPB    accumulate+112(FP), $0x00
+	JE      l38
+	MOVQ    AX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+	ADDQ    cRow+48(FP), SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	ADDQ    cRow+48(FP), SI
+
+l38:
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), R9
+	MOVQ batches+80(FP), R10
+
+l39:
+	MOVQ k+40(FP), R11
+	SUBQ $0x00000004, R11
+	JL   l41
+
+l40:
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	PREFETCHT1   (CX)
+	ADDQ         nextStep+104(FP), CX
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000004, R11
+	JGE          l40
+
+l41:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000001, R11
+	JL   l43
+
+l42:
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (SI), Z28
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(DX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x92
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*2), Z28
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	VBROADCASTSS (SI)(BX*1), Z29
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe0
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xe9
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xf2
+	BYTE         $0x62
+	BYTE         $0x12
+	BYTE         $0x16
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xfb
+	VBROADCASTSS (SI)(DX*4), Z28
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc0
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xc9
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xd2
+	BYTE         $0x62
+	BYTE         $0x82
+	BYTE         $0x1e
+	BYTE         $0x40
+	BYTE         $0x52
+	BYTE         $0xdb
+	ADDQ         DI, SI
+	ADDQ         R8, R9
+	SUBQ         $0x00000001, R11
+	JGE          l42
+
+l43:
+	ADDQ    $0x00000001, R11
+	ADDQ    aSkip+88(FP), SI
+	ADDQ    bSkip+96(FP), R9
+	DECQ    R10
+	JNZ     l39
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    cRow+48(FP), AX
+	LEAQ    (BX)(BX*1), SI
+	ADDQ    SI, a+8(FP)
+
+l37:
+	VZEROUPPER
+	RET
+
+DATA interleaving<>+0(SB)/2, $0x0000
+DATA interleaving<>+2(SB)/2, $0x0020
+DATA interleaving<>+4(SB)/2, $0x0001
+DATA interleaving<>+6(SB)/2, $0x0021
+DATA interleaving<>+8(SB)/2, $0x0002
+DATA interleaving<>+10(SB)/2, $0x0022
+DATA interleaving<>+12(SB)/2, $0x0003
+DATA interleaving<>+14(SB)/2, $0x0023
+DATA interleaving<>+16(SB)/2, $0x0004
+DATA interleaving<>+18(SB)/2, $0x0024
+DATA interleaving<>+20(SB)/2, $0x0005
+DATA interleaving<>+22(SB)/2, $0x0025
+DATA interleaving<>+24(SB)/2, $0x0006
+DATA interleaving<>+26(SB)/2, $0x0026
+DATA interleaving<>+28(SB)/2, $0x0007
+DATA interleaving<>+30(SB)/2, $0x0027
+DATA interleaving<>+32(SB)/2, $0x0008
+DATA interleaving<>+34(SB)/2, $0x0028
+DATA interleaving<>+36(SB)/2, $0x0009
+DATA interleaving<>+38(SB)/2, $0x0029
+DATA interleaving<>+40(SB)/2, $0x000a
+DATA interleaving<>+42(SB)/2, $0x002a
+DATA interleaving<>+44(SB)/2, $0x000b
+DATA interleaving<>+46(SB)/2, $0x002b
+DATA interleaving<>+48(SB)/2, $0x000c
+DATA interleaving<>+50(SB)/2, $0x002c
+DATA interleaving<>+52(SB)/2, $0x000d
+DATA interleaving<>+54(SB)/2, $0x002d
+DATA interleaving<>+56(SB)/2, $0x000e
+DATA interleaving<>+58(SB)/2, $0x002e
+DATA interleaving<>+60(SB)/2, $0x000f
+DATA interleaving<>+62(SB)/2, $0x002f
+GLOBL interleaving<>(SB), RODATA|NOPTR, $64
+
+// func mapPairBFloat16(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mapPairBFloat16(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z1
+	ADDQ     DI, SI
+	BYTE     $0x62
+	BYTE     $0xf2
+	BYTE     $0x7e
+	BYTE     $0x48
+	BYTE     $0x72
+	BYTE     $0xc0
+	BYTE     $0x62
+	BYTE     $0xf2
+	BYTE     $0x7e
+	BYTE     $0x48
+	BYTE     $0x72
+	BYTE     $0xc9
+	VMOVUPS  interleaving<>+0(SB), Z2
+	VPERMT2W Z1, Z2, Z0
+	VMOVUPS  Z0, (R10)
+	ADDQ     $0x00000040, R10
+	SUBQ     $0x00000010, R11
+	JGE      l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	BYTE      $0x62
+	BYTE      $0xf2
+	BYTE      $0x7e
+	BYTE      $0x48
+	BYTE      $0x72
+	BYTE      $0xc0
+	BYTE      $0x62
+	BYTE      $0xf2
+	BYTE      $0x7e
+	BYTE      $0x48
+	BYTE      $0x72
+	BYTE      $0xc9
+	VMOVUPS   interleaving<>+0(SB), Z2
+	VPERMT2W  Z1, Z2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
 	VZEROUPPER
 	RET

@@ -5257,541 +5257,6 @@ l14:
 l1:
 	RET
 
-// func mapExpNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
-TEXT ·mapExpNEON(SB), NOSPLIT, $0-84
-	VMOVQ $0x42b2000042b20000, $0x42b2000042b20000, V31 // 89
-	VMOVQ $0xc2d00000c2d00000, $0xc2d00000c2d00000, V30 // -104
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V29 // 1.2582912e+07
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V28 // 1.442695
-	VMOVQ $0x3f3180003f318000, $0x3f3180003f318000, V27 // 0.6933594
-	VMOVQ $0xb95e8083b95e8083, $0xb95e8083b95e8083, V26 // -0.00021219444
-	VMOVQ $0x39500d0139500d01, $0x39500d0139500d01, V25 // 0.0001984127
-	VMOVQ $0x3ab60b613ab60b61, $0x3ab60b613ab60b61, V24 // 0.0013888889
-	VMOVQ $0x3c0888893c088889, $0x3c0888893c088889, V23 // 0.008333334
-	VMOVQ $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab, V22 // 0.041666668
-	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V21 // 0.16666667
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20 // 0.5
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19 // 1
-	MOVD a+8(FP), R0
-	MOVD aRow+48(FP), R1
-	MOVD aStep+64(FP), R2
-	CBNZ R2, l2
-	MOVD dst+0(FP), R3
-	MOVD dstRow+40(FP), R4
-	MOVD n+32(FP), R5
-	MOVD rows+24(FP), R6
-l3:
-	MOVD R3, R7
-	VLD1R (R0), [V0.S4]
-	ADD R1, R0
-	MOVD R5, R8
-	SUBS $16, R8
-	BLT l4
-l5:
-	WORD $0x4ebff405 // fmin v5.4s, v0.4s, v31.4s
-	WORD $0x4ebff406 // fmin v6.4s, v0.4s, v31.4s
-	WORD $0x4ebff407 // fmin v7.4s, v0.4s, v31.4s
-	WORD $0x4ebff408 // fmin v8.4s, v0.4s, v31.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x4e3ef4c6 // fmax v6.4s, v6.4s, v30.4s
-	WORD $0x4e3ef4e7 // fmax v7.4s, v7.4s, v30.4s
-	WORD $0x4e3ef508 // fmax v8.4s, v8.4s, v30.4s
-	VMOV V29.B16, V9.B16
-	VMOV V29.B16, V10.B16
-	VMOV V29.B16, V11.B16
-	VMOV V29.B16, V12.B16
-	WORD $0x4e3ccca9 // fmla v9.4s, v5.4s, v28.4s
-	WORD $0x4e3cccca // fmla v10.4s, v6.4s, v28.4s
-	WORD $0x4e3ccceb // fmla v11.4s, v7.4s, v28.4s
-	WORD $0x4e3ccd0c // fmla v12.4s, v8.4s, v28.4s
-	WORD $0x4ebdd52d // fsub v13.4s, v9.4s, v29.4s
-	WORD $0x4ebdd54e // fsub v14.4s, v10.4s, v29.4s
-	WORD $0x4ebdd56f // fsub v15.4s, v11.4s, v29.4s
-	WORD $0x4ebdd590 // fsub v16.4s, v12.4s, v29.4s
-	WORD $0x4ebbcda5 // fmls v5.4s, v13.4s, v27.4s
-	WORD $0x4ebbcdc6 // fmls v6.4s, v14.4s, v27.4s
-	WORD $0x4ebbcde7 // fmls v7.4s, v15.4s, v27.4s
-	WORD $0x4ebbce08 // fmls v8.4s, v16.4s, v27.4s
-	WORD $0x4ebacda5 // fmls v5.4s, v13.4s, v26.4s
-	WORD $0x4ebacdc6 // fmls v6.4s, v14.4s, v26.4s
-	WORD $0x4ebacde7 // fmls v7.4s, v15.4s, v26.4s
-	WORD $0x4ebace08 // fmls v8.4s, v16.4s, v26.4s
-	VMOV V24.B16, V1.B16
-	VMOV V24.B16, V2.B16
-	VMOV V24.B16, V3.B16
-	VMOV V24.B16, V4.B16
-	WORD $0x4e25cf21 // fmla v1.4s, v25.4s, v5.4s
-	WORD $0x4e26cf22 // fmla v2.4s, v25.4s, v6.4s
-	WORD $0x4e27cf23 // fmla v3.4s, v25.4s, v7.4s
-	WORD $0x4e28cf24 // fmla v4.4s, v25.4s, v8.4s
-	VMOV V23.B16, V13.B16
-	VMOV V23.B16, V14.B16
-	VMOV V23.B16, V15.B16
-	VMOV V23.B16, V16.B16
-	WORD $0x4e25cc2d // fmla v13.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4e // fmla v14.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
-	WORD $0x4e28cc90 // fmla v16.4s, v4.4s, v8.4s
-	VMOV V22.B16, V1.B16
-	VMOV V22.B16, V2.B16
-	VMOV V22.B16, V3.B16
-	VMOV V22.B16, V4.B16
-	WORD $0x4e25cda1 // fmla v1.4s, v13.4s, v5.4s
-	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
-	WORD $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	WORD $0x4e28ce04 // fmla v4.4s, v16.4s, v8.4s
-	VMOV V21.B16, V13.B16
-	VMOV V21.B16, V14.B16
-	VMOV V21.B16, V15.B16
-	VMOV V21.B16, V16.B16
-	WORD $0x4e25cc2d // fmla v13.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4e // fmla v14.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
-	WORD $0x4e28cc90 // fmla v16.4s, v4.4s, v8.4s
-	VMOV V20.B16, V1.B16
-	VMOV V20.B16, V2.B16
-	VMOV V20.B16, V3.B16
-	VMOV V20.B16, V4.B16
-	WORD $0x4e25cda1 // fmla v1.4s, v13.4s, v5.4s
-	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
-	WORD $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	WORD $0x4e28ce04 // fmla v4.4s, v16.4s, v8.4s
-	VMOV V19.B16, V13.B16
-	VMOV V19.B16, V14.B16
-	VMOV V19.B16, V15.B16
-	VMOV V19.B16, V16.B16
-	WORD $0x4e25cc2d // fmla v13.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4e // fmla v14.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
-	WORD $0x4e28cc90 // fmla v16.4s, v4.4s, v8.4s
-	VMOV V19.B16, V1.B16
-	VMOV V19.B16, V2.B16
-	VMOV V19.B16, V3.B16
-	VMOV V19.B16, V4.B16
-	WORD $0x4e25cda1 // fmla v1.4s, v13.4s, v5.4s
-	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
-	WORD $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	WORD $0x4e28ce04 // fmla v4.4s, v16.4s, v8.4s
-	WORD $0x6ebd8529 // sub v9.4s, v9.4s, v29.4s
-	WORD $0x6ebd854a // sub v10.4s, v10.4s, v29.4s
-	WORD $0x6ebd856b // sub v11.4s, v11.4s, v29.4s
-	WORD $0x6ebd858c // sub v12.4s, v12.4s, v29.4s
-	WORD $0x4f3f0525 // sshr v5.4s, v9.4s, #1
-	WORD $0x4f3f0546 // sshr v6.4s, v10.4s, #1
-	WORD $0x4f3f0567 // sshr v7.4s, v11.4s, #1
-	WORD $0x4f3f0588 // sshr v8.4s, v12.4s, #1
-	WORD $0x6ea58529 // sub v9.4s, v9.4s, v5.4s
-	WORD $0x6ea6854a // sub v10.4s, v10.4s, v6.4s
-	WORD $0x6ea7856b // sub v11.4s, v11.4s, v7.4s
-	WORD $0x6ea8858c // sub v12.4s, v12.4s, v8.4s
-	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	WORD $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
-	WORD $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
-	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
-	WORD $0x4eb38508 // add v8.4s, v8.4s, v19.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	WORD $0x4eb3854a // add v10.4s, v10.4s, v19.4s
-	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
-	WORD $0x4eb3858c // add v12.4s, v12.4s, v19.4s
-	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
-	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	FSTPQ (F1, F2), 0(R7)
-	FSTPQ (F3, F4), 32(R7)
-	ADD $64, R7
-	SUBS $16, R8
-	BGE l5
-l4:
-	ADD $16, R8
-	CBZ R8, l6
-	SUBS $4, R8
-	BLT l7
-l8:
-	WORD $0x4ebff402 // fmin v2.4s, v0.4s, v31.4s
-	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
-	VMOV V29.B16, V3.B16
-	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
-	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
-	WORD $0x4ebbcc82 // fmls v2.4s, v4.4s, v27.4s
-	WORD $0x4ebacc82 // fmls v2.4s, v4.4s, v26.4s
-	VMOV V24.B16, V1.B16
-	WORD $0x4e22cf21 // fmla v1.4s, v25.4s, v2.4s
-	VMOV V23.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V22.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	VMOV V21.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V20.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	VMOV V19.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V19.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
-	WORD $0x4f3f0462 // sshr v2.4s, v3.4s, #1
-	WORD $0x6ea28463 // sub v3.4s, v3.4s, v2.4s
-	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
-	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	FMOVQ F1, 0(R7)
-	ADD $16, R7
-	SUBS $4, R8
-	BGE l8
-l7:
-	ADD $4, R8
-	TBZ $1, R8, l9
-	WORD $0x4ebff402 // fmin v2.4s, v0.4s, v31.4s
-	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
-	VMOV V29.B16, V3.B16
-	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
-	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
-	WORD $0x4ebbcc82 // fmls v2.4s, v4.4s, v27.4s
-	WORD $0x4ebacc82 // fmls v2.4s, v4.4s, v26.4s
-	VMOV V24.B16, V1.B16
-	WORD $0x4e22cf21 // fmla v1.4s, v25.4s, v2.4s
-	VMOV V23.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V22.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	VMOV V21.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V20.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	VMOV V19.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V19.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
-	WORD $0x4f3f0462 // sshr v2.4s, v3.4s, #1
-	WORD $0x6ea28463 // sub v3.4s, v3.4s, v2.4s
-	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
-	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	FMOVD F1, 0(R7)
-	ADD $8, R7
-l9:
-	TBZ $0, R8, l10
-	WORD $0x4ebff402 // fmin v2.4s, v0.4s, v31.4s
-	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
-	VMOV V29.B16, V3.B16
-	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
-	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
-	WORD $0x4ebbcc82 // fmls v2.4s, v4.4s, v27.4s
-	WORD $0x4ebacc82 // fmls v2.4s, v4.4s, v26.4s
-	VMOV V24.B16, V1.B16
-	WORD $0x4e22cf21 // fmla v1.4s, v25.4s, v2.4s
-	VMOV V23.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V22.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	VMOV V21.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V20.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	VMOV V19.B16, V4.B16
-	WORD $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
-	VMOV V19.B16, V1.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
-	WORD $0x4f3f0462 // sshr v2.4s, v3.4s, #1
-	WORD $0x6ea28463 // sub v3.4s, v3.4s, v2.4s
-	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
-	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	FMOVS F1, 0(R7)
-	ADD $4, R7
-l10:
-l6:
-	ADD R4, R3
-	SUBS $1, R6
-	BNE l3
-	B l1
-l2:
-	MOVD dst+0(FP), R3
-	MOVD dstRow+40(FP), R4
-	MOVD n+32(FP), R5
-	MOVD rows+24(FP), R6
-l11:
-	MOVD R3, R7
-	MOVD R0, R8
-	ADD R1, R0
-	MOVD R5, R9
-	SUBS $16, R9
-	BLT l12
-l13:
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	WORD $0x4ebff404 // fmin v4.4s, v0.4s, v31.4s
-	WORD $0x4ebff425 // fmin v5.4s, v1.4s, v31.4s
-	WORD $0x4ebff446 // fmin v6.4s, v2.4s, v31.4s
-	WORD $0x4ebff467 // fmin v7.4s, v3.4s, v31.4s
-	WORD $0x4e3ef484 // fmax v4.4s, v4.4s, v30.4s
-	WORD $0x4e3ef4a5 // fmax v5.4s, v5.4s, v30.4s
-	WORD $0x4e3ef4c6 // fmax v6.4s, v6.4s, v30.4s
-	WORD $0x4e3ef4e7 // fmax v7.4s, v7.4s, v30.4s
-	VMOV V29.B16, V8.B16
-	VMOV V29.B16, V9.B16
-	VMOV V29.B16, V10.B16
-	VMOV V29.B16, V11.B16
-	WORD $0x4e3ccc88 // fmla v8.4s, v4.4s, v28.4s
-	WORD $0x4e3ccca9 // fmla v9.4s, v5.4s, v28.4s
-	WORD $0x4e3cccca // fmla v10.4s, v6.4s, v28.4s
-	WORD $0x4e3ccceb // fmla v11.4s, v7.4s, v28.4s
-	WORD $0x4ebdd50c // fsub v12.4s, v8.4s, v29.4s
-	WORD $0x4ebdd52d // fsub v13.4s, v9.4s, v29.4s
-	WORD $0x4ebdd54e // fsub v14.4s, v10.4s, v29.4s
-	WORD $0x4ebdd56f // fsub v15.4s, v11.4s, v29.4s
-	WORD $0x4ebbcd84 // fmls v4.4s, v12.4s, v27.4s
-	WORD $0x4ebbcda5 // fmls v5.4s, v13.4s, v27.4s
-	WORD $0x4ebbcdc6 // fmls v6.4s, v14.4s, v27.4s
-	WORD $0x4ebbcde7 // fmls v7.4s, v15.4s, v27.4s
-	WORD $0x4ebacd84 // fmls v4.4s, v12.4s, v26.4s
-	WORD $0x4ebacda5 // fmls v5.4s, v13.4s, v26.4s
-	WORD $0x4ebacdc6 // fmls v6.4s, v14.4s, v26.4s
-	WORD $0x4ebacde7 // fmls v7.4s, v15.4s, v26.4s
-	VMOV V24.B16, V0.B16
-	VMOV V24.B16, V1.B16
-	VMOV V24.B16, V2.B16
-	VMOV V24.B16, V3.B16
-	WORD $0x4e24cf20 // fmla v0.4s, v25.4s, v4.4s
-	WORD $0x4e25cf21 // fmla v1.4s, v25.4s, v5.4s
-	WORD $0x4e26cf22 // fmla v2.4s, v25.4s, v6.4s
-	WORD $0x4e27cf23 // fmla v3.4s, v25.4s, v7.4s
-	VMOV V23.B16, V12.B16
-	VMOV V23.B16, V13.B16
-	VMOV V23.B16, V14.B16
-	VMOV V23.B16, V15.B16
-	WORD $0x4e24cc0c // fmla v12.4s, v0.4s, v4.4s
-	WORD $0x4e25cc2d // fmla v13.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4e // fmla v14.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
-	VMOV V22.B16, V0.B16
-	VMOV V22.B16, V1.B16
-	VMOV V22.B16, V2.B16
-	VMOV V22.B16, V3.B16
-	WORD $0x4e24cd80 // fmla v0.4s, v12.4s, v4.4s
-	WORD $0x4e25cda1 // fmla v1.4s, v13.4s, v5.4s
-	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
-	WORD $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	VMOV V21.B16, V12.B16
-	VMOV V21.B16, V13.B16
-	VMOV V21.B16, V14.B16
-	VMOV V21.B16, V15.B16
-	WORD $0x4e24cc0c // fmla v12.4s, v0.4s, v4.4s
-	WORD $0x4e25cc2d // fmla v13.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4e // fmla v14.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
-	VMOV V20.B16, V0.B16
-	VMOV V20.B16, V1.B16
-	VMOV V20.B16, V2.B16
-	VMOV V20.B16, V3.B16
-	WORD $0x4e24cd80 // fmla v0.4s, v12.4s, v4.4s
-	WORD $0x4e25cda1 // fmla v1.4s, v13.4s, v5.4s
-	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
-	WORD $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	VMOV V19.B16, V12.B16
-	VMOV V19.B16, V13.B16
-	VMOV V19.B16, V14.B16
-	VMOV V19.B16, V15.B16
-	WORD $0x4e24cc0c // fmla v12.4s, v0.4s, v4.4s
-	WORD $0x4e25cc2d // fmla v13.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4e // fmla v14.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
-	VMOV V19.B16, V0.B16
-	VMOV V19.B16, V1.B16
-	VMOV V19.B16, V2.B16
-	VMOV V19.B16, V3.B16
-	WORD $0x4e24cd80 // fmla v0.4s, v12.4s, v4.4s
-	WORD $0x4e25cda1 // fmla v1.4s, v13.4s, v5.4s
-	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
-	WORD $0x4e27cde3 // fmla v3.4s, v15.4s, v7.4s
-	WORD $0x6ebd8508 // sub v8.4s, v8.4s, v29.4s
-	WORD $0x6ebd8529 // sub v9.4s, v9.4s, v29.4s
-	WORD $0x6ebd854a // sub v10.4s, v10.4s, v29.4s
-	WORD $0x6ebd856b // sub v11.4s, v11.4s, v29.4s
-	WORD $0x4f3f0504 // sshr v4.4s, v8.4s, #1
-	WORD $0x4f3f0525 // sshr v5.4s, v9.4s, #1
-	WORD $0x4f3f0546 // sshr v6.4s, v10.4s, #1
-	WORD $0x4f3f0567 // sshr v7.4s, v11.4s, #1
-	WORD $0x6ea48508 // sub v8.4s, v8.4s, v4.4s
-	WORD $0x6ea58529 // sub v9.4s, v9.4s, v5.4s
-	WORD $0x6ea6854a // sub v10.4s, v10.4s, v6.4s
-	WORD $0x6ea7856b // sub v11.4s, v11.4s, v7.4s
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
-	WORD $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
-	WORD $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
-	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eb38508 // add v8.4s, v8.4s, v19.4s
-	WORD $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	WORD $0x4eb3854a // add v10.4s, v10.4s, v19.4s
-	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
-	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
-	FSTPQ (F0, F1), 0(R7)
-	FSTPQ (F2, F3), 32(R7)
-	ADD $64, R7
-	ADD $64, R8
-	SUBS $16, R9
-	BGE l13
-l12:
-	ADD $16, R9
-	CBZ R9, l14
-	SUBS $4, R9
-	BLT l15
-l16:
-	FMOVQ 0(R8), F0
-	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	VMOV V29.B16, V2.B16
-	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
-	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
-	WORD $0x4ebbcc61 // fmls v1.4s, v3.4s, v27.4s
-	WORD $0x4ebacc61 // fmls v1.4s, v3.4s, v26.4s
-	VMOV V24.B16, V0.B16
-	WORD $0x4e21cf20 // fmla v0.4s, v25.4s, v1.4s
-	VMOV V23.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V22.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	VMOV V21.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V20.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	VMOV V19.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V19.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
-	WORD $0x4f3f0441 // sshr v1.4s, v2.4s, #1
-	WORD $0x6ea18442 // sub v2.4s, v2.4s, v1.4s
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4eb38421 // add v1.4s, v1.4s, v19.4s
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7
-	ADD $16, R8
-	SUBS $4, R9
-	BGE l16
-l15:
-	ADD $4, R9
-	TBZ $1, R9, l17
-	FMOVD 0(R8), F0
-	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	VMOV V29.B16, V2.B16
-	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
-	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
-	WORD $0x4ebbcc61 // fmls v1.4s, v3.4s, v27.4s
-	WORD $0x4ebacc61 // fmls v1.4s, v3.4s, v26.4s
-	VMOV V24.B16, V0.B16
-	WORD $0x4e21cf20 // fmla v0.4s, v25.4s, v1.4s
-	VMOV V23.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V22.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	VMOV V21.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V20.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	VMOV V19.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V19.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
-	WORD $0x4f3f0441 // sshr v1.4s, v2.4s, #1
-	WORD $0x6ea18442 // sub v2.4s, v2.4s, v1.4s
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4eb38421 // add v1.4s, v1.4s, v19.4s
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVD F0, 0(R7)
-	ADD $8, R7
-	ADD $8, R8
-l17:
-	TBZ $0, R9, l18
-	FMOVS 0(R8), F0
-	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
-	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
-	VMOV V29.B16, V2.B16
-	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
-	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
-	WORD $0x4ebbcc61 // fmls v1.4s, v3.4s, v27.4s
-	WORD $0x4ebacc61 // fmls v1.4s, v3.4s, v26.4s
-	VMOV V24.B16, V0.B16
-	WORD $0x4e21cf20 // fmla v0.4s, v25.4s, v1.4s
-	VMOV V23.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V22.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	VMOV V21.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V20.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	VMOV V19.B16, V3.B16
-	WORD $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	VMOV V19.B16, V0.B16
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
-	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
-	WORD $0x4f3f0441 // sshr v1.4s, v2.4s, #1
-	WORD $0x6ea18442 // sub v2.4s, v2.4s, v1.4s
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4eb38421 // add v1.4s, v1.4s, v19.4s
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	FMOVS F0, 0(R7)
-	ADD $4, R7
-	ADD $4, R8
-l18:
-l14:
-	ADD R4, R3
-	SUBS $1, R6
-	BNE l11
-l1:
-	RET
-
 // func mapAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 TEXT ·mapAddNEON(SB), NOSPLIT, $0-84
 	MOVD a+8(FP), R0
@@ -9564,6 +9029,2562 @@ l34:
 	SUBS $1, R9
 	BNE l31
 l21:
+l1:
+	RET
+
+// func mapExpNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapExpNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x42b2000042b20000, $0x42b2000042b20000, V31 // 89
+	VMOVQ $0xc2d00000c2d00000, $0xc2d00000c2d00000, V30 // -104
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V29 // 1.2582912e+07
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V28 // 1.442695
+	VMOVQ $0xbf318000bf318000, $0xbf318000bf318000, V27 // -0.6933594
+	VMOVQ $0x395e8083395e8083, $0x395e8083395e8083, V26 // 0.00021219444
+	VMOVQ $0x39500d0139500d01, $0x39500d0139500d01, V25 // 0.0001984127
+	VMOVQ $0x3ab60b613ab60b61, $0x3ab60b613ab60b61, V24 // 0.0013888889
+	VMOVQ $0x3c0888893c088889, $0x3c0888893c088889, V23 // 0.008333334
+	VMOVQ $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab, V22 // 0.041666668
+	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V21 // 0.16666667
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20 // 0.5
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19 // 1
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	WORD $0x4ebff423 // fmin v3.4s, v1.4s, v31.4s
+	WORD $0x4ebff444 // fmin v4.4s, v2.4s, v31.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	WORD $0x4e3ef484 // fmax v4.4s, v4.4s, v30.4s
+	VMOV V29.B16, V5.B16
+	VMOV V29.B16, V6.B16
+	WORD $0x4e3ccc65 // fmla v5.4s, v3.4s, v28.4s
+	WORD $0x4e3ccc86 // fmla v6.4s, v4.4s, v28.4s
+	WORD $0x4ebdd4a7 // fsub v7.4s, v5.4s, v29.4s
+	WORD $0x4ebdd4c8 // fsub v8.4s, v6.4s, v29.4s
+	WORD $0x4e3bcce3 // fmla v3.4s, v7.4s, v27.4s
+	WORD $0x4e3bcd04 // fmla v4.4s, v8.4s, v27.4s
+	WORD $0x4e3acce3 // fmla v3.4s, v7.4s, v26.4s
+	WORD $0x4e3acd04 // fmla v4.4s, v8.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V25.B16, V2.B16
+	VMOV V24.B16, V11.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V20.B16, V11.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	WORD $0x6ebd84a5 // sub v5.4s, v5.4s, v29.4s
+	WORD $0x6ebd84c6 // sub v6.4s, v6.4s, v29.4s
+	WORD $0x4f3f04a7 // sshr v7.4s, v5.4s, #1
+	WORD $0x4f3f04c8 // sshr v8.4s, v6.4s, #1
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x6ea884c6 // sub v6.4s, v6.4s, v8.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD $0x4eb38508 // add v8.4s, v8.4s, v19.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
+	WORD $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
+	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
+	WORD $0x4e3bcc82 // fmla v2.4s, v4.4s, v27.4s
+	WORD $0x4e3acc82 // fmla v2.4s, v4.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
+	WORD $0x4f3f0464 // sshr v4.4s, v3.4s, #1
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
+	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
+	WORD $0x4e3bcc82 // fmla v2.4s, v4.4s, v27.4s
+	WORD $0x4e3acc82 // fmla v2.4s, v4.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
+	WORD $0x4f3f0464 // sshr v4.4s, v3.4s, #1
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
+	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
+	WORD $0x4e3bcc82 // fmla v2.4s, v4.4s, v27.4s
+	WORD $0x4e3acc82 // fmla v2.4s, v4.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
+	WORD $0x4f3f0464 // sshr v4.4s, v3.4s, #1
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ebff402 // fmin v2.4s, v0.4s, v31.4s
+	WORD $0x4ebff423 // fmin v3.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	VMOV V29.B16, V4.B16
+	VMOV V29.B16, V5.B16
+	WORD $0x4e3ccc44 // fmla v4.4s, v2.4s, v28.4s
+	WORD $0x4e3ccc65 // fmla v5.4s, v3.4s, v28.4s
+	WORD $0x4ebdd486 // fsub v6.4s, v4.4s, v29.4s
+	WORD $0x4ebdd4a7 // fsub v7.4s, v5.4s, v29.4s
+	WORD $0x4e3bccc2 // fmla v2.4s, v6.4s, v27.4s
+	WORD $0x4e3bcce3 // fmla v3.4s, v7.4s, v27.4s
+	WORD $0x4e3accc2 // fmla v2.4s, v6.4s, v26.4s
+	WORD $0x4e3acce3 // fmla v3.4s, v7.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V10.B16
+	VMOV V24.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V23.B16, V10.B16
+	VMOV V23.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	WORD $0x6ebd8484 // sub v4.4s, v4.4s, v29.4s
+	WORD $0x6ebd84a5 // sub v5.4s, v5.4s, v29.4s
+	WORD $0x4f3f0486 // sshr v6.4s, v4.4s, #1
+	WORD $0x4f3f04a7 // sshr v7.4s, v5.4s, #1
+	WORD $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
+	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	VMOV V29.B16, V2.B16
+	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
+	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
+	WORD $0x4e3bcc61 // fmla v1.4s, v3.4s, v27.4s
+	WORD $0x4e3acc61 // fmla v1.4s, v3.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
+	WORD $0x4f3f0443 // sshr v3.4s, v2.4s, #1
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	VMOV V29.B16, V2.B16
+	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
+	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
+	WORD $0x4e3bcc61 // fmla v1.4s, v3.4s, v27.4s
+	WORD $0x4e3acc61 // fmla v1.4s, v3.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
+	WORD $0x4f3f0443 // sshr v3.4s, v2.4s, #1
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	VMOV V29.B16, V2.B16
+	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
+	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
+	WORD $0x4e3bcc61 // fmla v1.4s, v3.4s, v27.4s
+	WORD $0x4e3acc61 // fmla v1.4s, v3.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
+	WORD $0x4f3f0443 // sshr v3.4s, v2.4s, #1
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapLogNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapLogNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V31 // 0
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V30 // 8.388608e+06
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V29 // 1.1754944e-38
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V28 // 0.70710677
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V27 // 1.2582912e+07
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V26 // 23
+	VMOVQ $0xb95e8083b95e8083, $0xb95e8083b95e8083, V25 // -0.00021219444
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V24 // 1
+	VMOVQ $0x3f3180003f318000, $0x3f3180003f318000, V23 // 0.6933594
+	VMOVQ $0x3e638e393e638e39, $0x3e638e393e638e39, V22 // 0.22222222
+	VMOVQ $0x3e9249253e924925, $0x3e9249253e924925, V21 // 0.2857143
+	VMOVQ $0x3ecccccd3ecccccd, $0x3ecccccd3ecccccd, V20 // 0.4
+	VMOVQ $0x3f2aaaab3f2aaaab, $0x3f2aaaab3f2aaaab, V19 // 0.6666667
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V18 // 2
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17 // +Inf
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V16 // -Inf
+	VMOVQ $0x8000000180000001, $0x8000000180000001, V15 // -1e-45
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14 // NaN
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V31.B16, V9.B16
+	VMOV V31.B16, V10.B16
+	WORD $0x6e3edc27 // fmul v7.4s, v1.4s, v30.4s
+	WORD $0x6e3edc48 // fmul v8.4s, v2.4s, v30.4s
+	VMOV V1.B16, V3.B16
+	VMOV V2.B16, V4.B16
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6ebde44c // fcmgt v12.4s, v2.4s, v29.4s
+	WORD $0x6eeb1ce3 // bif v3.16b, v7.16b, v11.16b
+	WORD $0x6eec1d04 // bif v4.16b, v8.16b, v12.16b
+	WORD $0x6ebc8465 // sub v5.4s, v3.4s, v28.4s
+	WORD $0x6ebc8486 // sub v6.4s, v4.4s, v28.4s
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
+	WORD $0x4f3754c8 // shl v8.4s, v6.4s, #23
+	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
+	WORD $0x4ebb84a5 // add v5.4s, v5.4s, v27.4s
+	WORD $0x4ebb84c6 // add v6.4s, v6.4s, v27.4s
+	WORD $0x4ebbd4a5 // fsub v5.4s, v5.4s, v27.4s
+	WORD $0x4ebbd4c6 // fsub v6.4s, v6.4s, v27.4s
+	WORD $0x4ebad4a7 // fsub v7.4s, v5.4s, v26.4s
+	WORD $0x4ebad4c8 // fsub v8.4s, v6.4s, v26.4s
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6ebde44c // fcmgt v12.4s, v2.4s, v29.4s
+	WORD $0x6eeb1ce5 // bif v5.16b, v7.16b, v11.16b
+	WORD $0x6eec1d06 // bif v6.16b, v8.16b, v12.16b
+	WORD $0x4e39cca9 // fmla v9.4s, v5.4s, v25.4s
+	WORD $0x4e39ccca // fmla v10.4s, v6.4s, v25.4s
+	WORD $0x4e38d467 // fadd v7.4s, v3.4s, v24.4s
+	WORD $0x4e38d488 // fadd v8.4s, v4.4s, v24.4s
+	WORD $0x4eb8d463 // fsub v3.4s, v3.4s, v24.4s
+	WORD $0x4eb8d484 // fsub v4.4s, v4.4s, v24.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
+	WORD $0x4e37cca9 // fmla v9.4s, v5.4s, v23.4s
+	WORD $0x4e37ccca // fmla v10.4s, v6.4s, v23.4s
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	WORD $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
+	VMOV V22.B16, V7.B16
+	VMOV V22.B16, V8.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V20.B16, V11.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V18.B16, V11.B16
+	VMOV V18.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	WORD $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
+	WORD $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
+	WORD $0x6ea1e62b // fcmgt v11.4s, v17.4s, v1.4s
+	WORD $0x6ea2e62c // fcmgt v12.4s, v17.4s, v2.4s
+	WORD $0x6eeb1c29 // bif v9.16b, v1.16b, v11.16b
+	WORD $0x6eec1c4a // bif v10.16b, v2.16b, v12.16b
+	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
+	WORD $0x6ebfe44c // fcmgt v12.4s, v2.4s, v31.4s
+	WORD $0x6eeb1e09 // bif v9.16b, v16.16b, v11.16b
+	WORD $0x6eec1e0a // bif v10.16b, v16.16b, v12.16b
+	WORD $0x6eafe42b // fcmgt v11.4s, v1.4s, v15.4s
+	WORD $0x6eafe44c // fcmgt v12.4s, v2.4s, v15.4s
+	WORD $0x6eeb1dc9 // bif v9.16b, v14.16b, v11.16b
+	WORD $0x6eec1dca // bif v10.16b, v14.16b, v12.16b
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	VMOV V31.B16, V5.B16
+	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
+	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
+	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
+	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
+	WORD $0x4e38d444 // fadd v4.4s, v2.4s, v24.4s
+	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x4e37cc65 // fmla v5.4s, v3.4s, v23.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOV V22.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V18.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6ea1e626 // fcmgt v6.4s, v17.4s, v1.4s
+	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
+	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
+	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	VMOV V31.B16, V5.B16
+	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
+	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
+	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
+	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
+	WORD $0x4e38d444 // fadd v4.4s, v2.4s, v24.4s
+	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x4e37cc65 // fmla v5.4s, v3.4s, v23.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOV V22.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V18.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6ea1e626 // fcmgt v6.4s, v17.4s, v1.4s
+	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
+	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
+	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	VMOV V31.B16, V5.B16
+	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
+	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
+	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
+	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
+	WORD $0x4e38d444 // fadd v4.4s, v2.4s, v24.4s
+	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x4e37cc65 // fmla v5.4s, v3.4s, v23.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOV V22.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V18.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6ea1e626 // fcmgt v6.4s, v17.4s, v1.4s
+	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
+	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
+	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	VMOV V31.B16, V8.B16
+	VMOV V31.B16, V9.B16
+	WORD $0x6e3edc06 // fmul v6.4s, v0.4s, v30.4s
+	WORD $0x6e3edc27 // fmul v7.4s, v1.4s, v30.4s
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	WORD $0x6ebde40a // fcmgt v10.4s, v0.4s, v29.4s
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6eea1cc2 // bif v2.16b, v6.16b, v10.16b
+	WORD $0x6eeb1ce3 // bif v3.16b, v7.16b, v11.16b
+	WORD $0x6ebc8444 // sub v4.4s, v2.4s, v28.4s
+	WORD $0x6ebc8465 // sub v5.4s, v3.4s, v28.4s
+	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	WORD $0x4f375486 // shl v6.4s, v4.4s, #23
+	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
+	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
+	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD $0x4ebb8484 // add v4.4s, v4.4s, v27.4s
+	WORD $0x4ebb84a5 // add v5.4s, v5.4s, v27.4s
+	WORD $0x4ebbd484 // fsub v4.4s, v4.4s, v27.4s
+	WORD $0x4ebbd4a5 // fsub v5.4s, v5.4s, v27.4s
+	WORD $0x4ebad486 // fsub v6.4s, v4.4s, v26.4s
+	WORD $0x4ebad4a7 // fsub v7.4s, v5.4s, v26.4s
+	WORD $0x6ebde40a // fcmgt v10.4s, v0.4s, v29.4s
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6eea1cc4 // bif v4.16b, v6.16b, v10.16b
+	WORD $0x6eeb1ce5 // bif v5.16b, v7.16b, v11.16b
+	WORD $0x4e39cc88 // fmla v8.4s, v4.4s, v25.4s
+	WORD $0x4e39cca9 // fmla v9.4s, v5.4s, v25.4s
+	WORD $0x4e38d446 // fadd v6.4s, v2.4s, v24.4s
+	WORD $0x4e38d467 // fadd v7.4s, v3.4s, v24.4s
+	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x4eb8d463 // fsub v3.4s, v3.4s, v24.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x4e37cc88 // fmla v8.4s, v4.4s, v23.4s
+	WORD $0x4e37cca9 // fmla v9.4s, v5.4s, v23.4s
+	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	VMOV V22.B16, V6.B16
+	VMOV V22.B16, V7.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V18.B16, V10.B16
+	VMOV V18.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	WORD $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	WORD $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
+	WORD $0x6ea0e62a // fcmgt v10.4s, v17.4s, v0.4s
+	WORD $0x6ea1e62b // fcmgt v11.4s, v17.4s, v1.4s
+	WORD $0x6eea1c08 // bif v8.16b, v0.16b, v10.16b
+	WORD $0x6eeb1c29 // bif v9.16b, v1.16b, v11.16b
+	WORD $0x6ebfe40a // fcmgt v10.4s, v0.4s, v31.4s
+	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
+	WORD $0x6eea1e08 // bif v8.16b, v16.16b, v10.16b
+	WORD $0x6eeb1e09 // bif v9.16b, v16.16b, v11.16b
+	WORD $0x6eafe40a // fcmgt v10.4s, v0.4s, v15.4s
+	WORD $0x6eafe42b // fcmgt v11.4s, v1.4s, v15.4s
+	WORD $0x6eea1dc8 // bif v8.16b, v14.16b, v10.16b
+	WORD $0x6eeb1dc9 // bif v9.16b, v14.16b, v11.16b
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	VMOV V31.B16, V4.B16
+	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	VMOV V0.B16, V1.B16
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
+	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
+	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
+	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
+	WORD $0x4e38d423 // fadd v3.4s, v1.4s, v24.4s
+	WORD $0x4eb8d421 // fsub v1.4s, v1.4s, v24.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e37cc44 // fmla v4.4s, v2.4s, v23.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V22.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V18.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6ea0e625 // fcmgt v5.4s, v17.4s, v0.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
+	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
+	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
+	VMOV V4.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	VMOV V31.B16, V4.B16
+	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	VMOV V0.B16, V1.B16
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
+	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
+	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
+	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
+	WORD $0x4e38d423 // fadd v3.4s, v1.4s, v24.4s
+	WORD $0x4eb8d421 // fsub v1.4s, v1.4s, v24.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e37cc44 // fmla v4.4s, v2.4s, v23.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V22.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V18.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6ea0e625 // fcmgt v5.4s, v17.4s, v0.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
+	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
+	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
+	VMOV V4.B16, V0.B16
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	VMOV V31.B16, V4.B16
+	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	VMOV V0.B16, V1.B16
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
+	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
+	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
+	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
+	WORD $0x4e38d423 // fadd v3.4s, v1.4s, v24.4s
+	WORD $0x4eb8d421 // fsub v1.4s, v1.4s, v24.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e37cc44 // fmla v4.4s, v2.4s, v23.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V22.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V18.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6ea0e625 // fcmgt v5.4s, v17.4s, v0.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
+	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
+	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
+	VMOV V4.B16, V0.B16
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapLog1pNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapLog1pNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V31 // 1
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V30 // 8.388608e+06
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V29 // 1.1754944e-38
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V28 // 0.70710677
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V27 // 1.2582912e+07
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V26 // 23
+	VMOVQ $0xb95e8083b95e8083, $0xb95e8083b95e8083, V25 // -0.00021219444
+	VMOVQ $0x3f3180003f318000, $0x3f3180003f318000, V24 // 0.6933594
+	VMOVQ $0x3e638e393e638e39, $0x3e638e393e638e39, V23 // 0.22222222
+	VMOVQ $0x3e9249253e924925, $0x3e9249253e924925, V22 // 0.2857143
+	VMOVQ $0x3ecccccd3ecccccd, $0x3ecccccd3ecccccd, V21 // 0.4
+	VMOVQ $0x3f2aaaab3f2aaaab, $0x3f2aaaab3f2aaaab, V20 // 0.6666667
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V19 // 2
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18 // +Inf
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V17 // 0
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V16 // -Inf
+	VMOVQ $0x8000000180000001, $0x8000000180000001, V15 // -1e-45
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14 // NaN
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
+	WORD $0x4ebfd423 // fsub v3.4s, v1.4s, v31.4s
+	WORD $0x4ebfd444 // fsub v4.4s, v2.4s, v31.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x4ea4d54a // fsub v10.4s, v10.4s, v4.4s
+	WORD $0x6e21fd29 // fdiv v9.4s, v9.4s, v1.4s
+	WORD $0x6e22fd4a // fdiv v10.4s, v10.4s, v2.4s
+	WORD $0x6e3edc27 // fmul v7.4s, v1.4s, v30.4s
+	WORD $0x6e3edc48 // fmul v8.4s, v2.4s, v30.4s
+	VMOV V1.B16, V3.B16
+	VMOV V2.B16, V4.B16
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6ebde44c // fcmgt v12.4s, v2.4s, v29.4s
+	WORD $0x6eeb1ce3 // bif v3.16b, v7.16b, v11.16b
+	WORD $0x6eec1d04 // bif v4.16b, v8.16b, v12.16b
+	WORD $0x6ebc8465 // sub v5.4s, v3.4s, v28.4s
+	WORD $0x6ebc8486 // sub v6.4s, v4.4s, v28.4s
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
+	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
+	WORD $0x4f3754c8 // shl v8.4s, v6.4s, #23
+	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
+	WORD $0x4ebb84a5 // add v5.4s, v5.4s, v27.4s
+	WORD $0x4ebb84c6 // add v6.4s, v6.4s, v27.4s
+	WORD $0x4ebbd4a5 // fsub v5.4s, v5.4s, v27.4s
+	WORD $0x4ebbd4c6 // fsub v6.4s, v6.4s, v27.4s
+	WORD $0x4ebad4a7 // fsub v7.4s, v5.4s, v26.4s
+	WORD $0x4ebad4c8 // fsub v8.4s, v6.4s, v26.4s
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6ebde44c // fcmgt v12.4s, v2.4s, v29.4s
+	WORD $0x6eeb1ce5 // bif v5.16b, v7.16b, v11.16b
+	WORD $0x6eec1d06 // bif v6.16b, v8.16b, v12.16b
+	WORD $0x4e39cca9 // fmla v9.4s, v5.4s, v25.4s
+	WORD $0x4e39ccca // fmla v10.4s, v6.4s, v25.4s
+	WORD $0x4e3fd467 // fadd v7.4s, v3.4s, v31.4s
+	WORD $0x4e3fd488 // fadd v8.4s, v4.4s, v31.4s
+	WORD $0x4ebfd463 // fsub v3.4s, v3.4s, v31.4s
+	WORD $0x4ebfd484 // fsub v4.4s, v4.4s, v31.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
+	WORD $0x4e38cca9 // fmla v9.4s, v5.4s, v24.4s
+	WORD $0x4e38ccca // fmla v10.4s, v6.4s, v24.4s
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	WORD $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
+	VMOV V23.B16, V7.B16
+	VMOV V23.B16, V8.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V20.B16, V11.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	WORD $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
+	WORD $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
+	WORD $0x6ea1e64b // fcmgt v11.4s, v18.4s, v1.4s
+	WORD $0x6ea2e64c // fcmgt v12.4s, v18.4s, v2.4s
+	WORD $0x6eeb1c29 // bif v9.16b, v1.16b, v11.16b
+	WORD $0x6eec1c4a // bif v10.16b, v2.16b, v12.16b
+	WORD $0x6eb1e42b // fcmgt v11.4s, v1.4s, v17.4s
+	WORD $0x6eb1e44c // fcmgt v12.4s, v2.4s, v17.4s
+	WORD $0x6eeb1e09 // bif v9.16b, v16.16b, v11.16b
+	WORD $0x6eec1e0a // bif v10.16b, v16.16b, v12.16b
+	WORD $0x6eafe42b // fcmgt v11.4s, v1.4s, v15.4s
+	WORD $0x6eafe44c // fcmgt v12.4s, v2.4s, v15.4s
+	WORD $0x6eeb1dc9 // bif v9.16b, v14.16b, v11.16b
+	WORD $0x6eec1dca // bif v10.16b, v14.16b, v12.16b
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x4ebfd422 // fsub v2.4s, v1.4s, v31.4s
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x6e21fca5 // fdiv v5.4s, v5.4s, v1.4s
+	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
+	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
+	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
+	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
+	WORD $0x4e3fd444 // fadd v4.4s, v2.4s, v31.4s
+	WORD $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x4e38cc65 // fmla v5.4s, v3.4s, v24.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6ea1e646 // fcmgt v6.4s, v18.4s, v1.4s
+	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
+	WORD $0x6eb1e426 // fcmgt v6.4s, v1.4s, v17.4s
+	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
+	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
+	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x4ebfd422 // fsub v2.4s, v1.4s, v31.4s
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x6e21fca5 // fdiv v5.4s, v5.4s, v1.4s
+	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
+	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
+	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
+	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
+	WORD $0x4e3fd444 // fadd v4.4s, v2.4s, v31.4s
+	WORD $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x4e38cc65 // fmla v5.4s, v3.4s, v24.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6ea1e646 // fcmgt v6.4s, v18.4s, v1.4s
+	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
+	WORD $0x6eb1e426 // fcmgt v6.4s, v1.4s, v17.4s
+	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
+	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
+	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x4ebfd422 // fsub v2.4s, v1.4s, v31.4s
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x6e21fca5 // fdiv v5.4s, v5.4s, v1.4s
+	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	VMOV V1.B16, V2.B16
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
+	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
+	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
+	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
+	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
+	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
+	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
+	WORD $0x4e3fd444 // fadd v4.4s, v2.4s, v31.4s
+	WORD $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x4e38cc65 // fmla v5.4s, v3.4s, v24.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	WORD $0x6ea1e646 // fcmgt v6.4s, v18.4s, v1.4s
+	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
+	WORD $0x6eb1e426 // fcmgt v6.4s, v1.4s, v17.4s
+	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
+	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
+	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
+	VMOV V5.B16, V1.B16
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x4ebfd402 // fsub v2.4s, v0.4s, v31.4s
+	WORD $0x4ebfd423 // fsub v3.4s, v1.4s, v31.4s
+	WORD $0x4ea2d508 // fsub v8.4s, v8.4s, v2.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x6e20fd08 // fdiv v8.4s, v8.4s, v0.4s
+	WORD $0x6e21fd29 // fdiv v9.4s, v9.4s, v1.4s
+	WORD $0x6e3edc06 // fmul v6.4s, v0.4s, v30.4s
+	WORD $0x6e3edc27 // fmul v7.4s, v1.4s, v30.4s
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	WORD $0x6ebde40a // fcmgt v10.4s, v0.4s, v29.4s
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6eea1cc2 // bif v2.16b, v6.16b, v10.16b
+	WORD $0x6eeb1ce3 // bif v3.16b, v7.16b, v11.16b
+	WORD $0x6ebc8444 // sub v4.4s, v2.4s, v28.4s
+	WORD $0x6ebc8465 // sub v5.4s, v3.4s, v28.4s
+	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	WORD $0x4f375486 // shl v6.4s, v4.4s, #23
+	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
+	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
+	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD $0x4ebb8484 // add v4.4s, v4.4s, v27.4s
+	WORD $0x4ebb84a5 // add v5.4s, v5.4s, v27.4s
+	WORD $0x4ebbd484 // fsub v4.4s, v4.4s, v27.4s
+	WORD $0x4ebbd4a5 // fsub v5.4s, v5.4s, v27.4s
+	WORD $0x4ebad486 // fsub v6.4s, v4.4s, v26.4s
+	WORD $0x4ebad4a7 // fsub v7.4s, v5.4s, v26.4s
+	WORD $0x6ebde40a // fcmgt v10.4s, v0.4s, v29.4s
+	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6eea1cc4 // bif v4.16b, v6.16b, v10.16b
+	WORD $0x6eeb1ce5 // bif v5.16b, v7.16b, v11.16b
+	WORD $0x4e39cc88 // fmla v8.4s, v4.4s, v25.4s
+	WORD $0x4e39cca9 // fmla v9.4s, v5.4s, v25.4s
+	WORD $0x4e3fd446 // fadd v6.4s, v2.4s, v31.4s
+	WORD $0x4e3fd467 // fadd v7.4s, v3.4s, v31.4s
+	WORD $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
+	WORD $0x4ebfd463 // fsub v3.4s, v3.4s, v31.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x4e38cc88 // fmla v8.4s, v4.4s, v24.4s
+	WORD $0x4e38cca9 // fmla v9.4s, v5.4s, v24.4s
+	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	VMOV V23.B16, V6.B16
+	VMOV V23.B16, V7.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	WORD $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	WORD $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
+	WORD $0x6ea0e64a // fcmgt v10.4s, v18.4s, v0.4s
+	WORD $0x6ea1e64b // fcmgt v11.4s, v18.4s, v1.4s
+	WORD $0x6eea1c08 // bif v8.16b, v0.16b, v10.16b
+	WORD $0x6eeb1c29 // bif v9.16b, v1.16b, v11.16b
+	WORD $0x6eb1e40a // fcmgt v10.4s, v0.4s, v17.4s
+	WORD $0x6eb1e42b // fcmgt v11.4s, v1.4s, v17.4s
+	WORD $0x6eea1e08 // bif v8.16b, v16.16b, v10.16b
+	WORD $0x6eeb1e09 // bif v9.16b, v16.16b, v11.16b
+	WORD $0x6eafe40a // fcmgt v10.4s, v0.4s, v15.4s
+	WORD $0x6eafe42b // fcmgt v11.4s, v1.4s, v15.4s
+	WORD $0x6eea1dc8 // bif v8.16b, v14.16b, v10.16b
+	WORD $0x6eeb1dc9 // bif v9.16b, v14.16b, v11.16b
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x4ebfd401 // fsub v1.4s, v0.4s, v31.4s
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
+	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	VMOV V0.B16, V1.B16
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
+	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
+	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
+	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e38cc44 // fmla v4.4s, v2.4s, v24.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6ea0e645 // fcmgt v5.4s, v18.4s, v0.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x6eb1e405 // fcmgt v5.4s, v0.4s, v17.4s
+	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
+	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
+	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
+	VMOV V4.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x4ebfd401 // fsub v1.4s, v0.4s, v31.4s
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
+	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	VMOV V0.B16, V1.B16
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
+	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
+	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
+	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e38cc44 // fmla v4.4s, v2.4s, v24.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6ea0e645 // fcmgt v5.4s, v18.4s, v0.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x6eb1e405 // fcmgt v5.4s, v0.4s, v17.4s
+	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
+	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
+	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
+	VMOV V4.B16, V0.B16
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x4ebfd401 // fsub v1.4s, v0.4s, v31.4s
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
+	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	VMOV V0.B16, V1.B16
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
+	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
+	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
+	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
+	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
+	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
+	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x4e38cc44 // fmla v4.4s, v2.4s, v24.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x6ea0e645 // fcmgt v5.4s, v18.4s, v0.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x6eb1e405 // fcmgt v5.4s, v0.4s, v17.4s
+	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
+	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
+	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
+	VMOV V4.B16, V0.B16
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapTanhNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapTanhNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x4110000041100000, $0x4110000041100000, V31 // 9
+	VMOVQ $0xc1100000c1100000, $0xc1100000c1100000, V30 // -9
+	VMOVQ $0x32656e6032656e60, $0x32656e6032656e60, V29 // 1.3354651e-08
+	VMOVQ $0x37ace1a637ace1a6, $0x37ace1a637ace1a6, V28 // 2.0609074e-05
+	VMOVQ $0x3b65163a3b65163a, $0x3b65163a3b65163a, V27 // 0.0034955875
+	VMOVQ $0x3e09058e3e09058e, $0x3e09058e3e09058e, V26 // 0.13381025
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25 // 1
+	VMOVQ $0x3550c0123550c012, $0x3550c0123550c012, V24 // 7.776554e-07
+	VMOVQ $0x39ac430839ac4308, $0x39ac430839ac4308, V23 // 0.0003285634
+	VMOVQ $0x3cd3fbf63cd3fbf6, $0x3cd3fbf63cd3fbf6, V22 // 0.02587698
+	VMOVQ $0x3eef2d6c3eef2d6c, $0x3eef2d6c3eef2d6c, V21 // 0.46714342
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20 // -1
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4ebff442 // fmin v2.4s, v2.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	VMOV V29.B16, V5.B16
+	VMOV V29.B16, V6.B16
+	VMOV V28.B16, V11.B16
+	VMOV V28.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V27.B16, V11.B16
+	VMOV V27.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V26.B16, V11.B16
+	VMOV V26.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V25.B16, V11.B16
+	VMOV V25.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V24.B16, V7.B16
+	VMOV V24.B16, V8.B16
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V25.B16, V11.B16
+	VMOV V25.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
+	WORD $0x6e28fc42 // fdiv v2.4s, v2.4s, v8.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
+	WORD $0x4e34f442 // fmax v2.4s, v2.4s, v20.4s
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V29.B16, V3.B16
+	VMOV V28.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V27.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V24.B16, V4.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V29.B16, V3.B16
+	VMOV V28.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V27.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V24.B16, V4.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V29.B16, V3.B16
+	VMOV V28.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V27.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V24.B16, V4.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	VMOV V29.B16, V4.B16
+	VMOV V29.B16, V5.B16
+	VMOV V28.B16, V10.B16
+	VMOV V28.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V27.B16, V10.B16
+	VMOV V27.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V26.B16, V10.B16
+	VMOV V26.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V25.B16, V10.B16
+	VMOV V25.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V24.B16, V6.B16
+	VMOV V24.B16, V7.B16
+	VMOV V23.B16, V10.B16
+	VMOV V23.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V25.B16, V10.B16
+	VMOV V25.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e34f400 // fmax v0.4s, v0.4s, v20.4s
+	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	VMOV V29.B16, V2.B16
+	VMOV V28.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V26.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V24.B16, V3.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4e34f400 // fmax v0.4s, v0.4s, v20.4s
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	VMOV V29.B16, V2.B16
+	VMOV V28.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V26.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V24.B16, V3.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4e34f400 // fmax v0.4s, v0.4s, v20.4s
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	VMOV V29.B16, V2.B16
+	VMOV V28.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V26.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V24.B16, V3.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4e34f400 // fmax v0.4s, v0.4s, v20.4s
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapErfNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapErfNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V31 // 4
+	VMOVQ $0xc0800000c0800000, $0xc0800000c0800000, V30 // -4
+	VMOVQ $0x360554a3360554a3, $0x360554a3360554a3, V29 // 1.986781e-06
+	VMOVQ $0x399531f5399531f5, $0x399531f5399531f5, V28 // 0.00028456716
+	VMOVQ $0x3b7e80553b7e8055, $0x3b7e80553b7e8055, V27 // 0.0038833816
+	VMOVQ $0x3d5981563d598156, $0x3d5981563d598156, V26 // 0.05310186
+	VMOVQ $0x3e4630e43e4630e4, $0x3e4630e43e4630e4, V25 // 0.19354588
+	VMOVQ $0x3f906eba3f906eba, $0x3f906eba3f906eba, V24 // 1.1283791
+	VMOVQ $0x381cf3aa381cf3aa, $0x381cf3aa381cf3aa, V23 // 3.742023e-05
+	VMOVQ $0x3a9b65803a9b6580, $0x3a9b65803a9b6580, V22 // 0.0011855811
+	VMOVQ $0x3c7928253c792825, $0x3c7928253c792825, V21 // 0.015207325
+	VMOVQ $0x3dec3ccd3dec3ccd, $0x3dec3ccd3dec3ccd, V20 // 0.11535034
+	VMOVQ $0x3f013e623f013e62, $0x3f013e623f013e62, V19 // 0.50485814
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18 // 1
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V17 // -1
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4ebff442 // fmin v2.4s, v2.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	VMOV V29.B16, V5.B16
+	VMOV V29.B16, V6.B16
+	VMOV V28.B16, V11.B16
+	VMOV V28.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V27.B16, V11.B16
+	VMOV V27.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V26.B16, V11.B16
+	VMOV V26.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V25.B16, V11.B16
+	VMOV V25.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V24.B16, V11.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	WORD $0x4e24cccc // fmla v12.4s, v6.4s, v4.4s
+	VMOV V11.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V23.B16, V7.B16
+	VMOV V23.B16, V8.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V20.B16, V11.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V18.B16, V11.B16
+	VMOV V18.B16, V12.B16
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	WORD $0x4e24cd0c // fmla v12.4s, v8.4s, v4.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
+	WORD $0x6e28fc42 // fdiv v2.4s, v2.4s, v8.4s
+	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
+	WORD $0x4eb2f442 // fmin v2.4s, v2.4s, v18.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	WORD $0x4e31f442 // fmax v2.4s, v2.4s, v17.4s
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V29.B16, V3.B16
+	VMOV V28.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V27.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V18.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V29.B16, V3.B16
+	VMOV V28.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V27.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V18.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	VMOV V29.B16, V3.B16
+	VMOV V28.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V27.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V26.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	VMOV V6.B16, V3.B16
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	VMOV V18.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	VMOV V6.B16, V4.B16
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24fc21 // fdiv v1.4s, v1.4s, v4.4s
+	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
+	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
+	VMOV V29.B16, V4.B16
+	VMOV V29.B16, V5.B16
+	VMOV V28.B16, V10.B16
+	VMOV V28.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V27.B16, V10.B16
+	VMOV V27.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V26.B16, V10.B16
+	VMOV V26.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V25.B16, V10.B16
+	VMOV V25.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V24.B16, V10.B16
+	VMOV V24.B16, V11.B16
+	WORD $0x4e22cc8a // fmla v10.4s, v4.4s, v2.4s
+	WORD $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V23.B16, V6.B16
+	VMOV V23.B16, V7.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V18.B16, V10.B16
+	VMOV V18.B16, V11.B16
+	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	WORD $0x4e23cceb // fmla v11.4s, v7.4s, v3.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e27fc21 // fdiv v1.4s, v1.4s, v7.4s
+	WORD $0x4eb2f400 // fmin v0.4s, v0.4s, v18.4s
+	WORD $0x4eb2f421 // fmin v1.4s, v1.4s, v18.4s
+	WORD $0x4e31f400 // fmax v0.4s, v0.4s, v17.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	VMOV V29.B16, V2.B16
+	VMOV V28.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V26.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V18.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4eb2f400 // fmin v0.4s, v0.4s, v18.4s
+	WORD $0x4e31f400 // fmax v0.4s, v0.4s, v17.4s
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	VMOV V29.B16, V2.B16
+	VMOV V28.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V26.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V18.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4eb2f400 // fmin v0.4s, v0.4s, v18.4s
+	WORD $0x4e31f400 // fmax v0.4s, v0.4s, v17.4s
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	VMOV V29.B16, V2.B16
+	VMOV V28.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V26.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc45 // fmla v5.4s, v2.4s, v1.4s
+	VMOV V5.B16, V2.B16
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VMOV V18.B16, V5.B16
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4eb2f400 // fmin v0.4s, v0.4s, v18.4s
+	WORD $0x4e31f400 // fmax v0.4s, v0.4s, v17.4s
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
 l1:
 	RET
 

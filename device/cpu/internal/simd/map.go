@@ -15,6 +15,10 @@ const (
 	Abs
 	Sqrt
 	Exp
+	Log
+	Log1p
+	Tanh
+	Erf
 	Add
 	Sub
 	Mul
@@ -30,13 +34,9 @@ const (
 	MulAdd  // the destination plus a * b
 	Sign
 	Floor
-	Log
 	Expm1
-	Log1p
 	Sin
 	Cos
-	Tanh
-	Erf
 	Pow
 )
 
@@ -48,14 +48,18 @@ func Map[T ir.Number](f Func, dst, a, b Matrix[T], rows, n int, slope T) {
 		rows, n = 1, rows*n
 	}
 	if fast := assembly[T](); fast != nil && int(f) < len(fast.maps) {
-		vector := 4 * fast.lanes
-		fast.maps[f](dst.pointer(rows, n), a.pointer(rows, n), b.pointer(rows, n),
-			rows, n, 4*dst.Row, 4*a.Row, 4*b.Row, vector*a.Col, vector*b.Col, float32(slope))
+		runMap(fast, f, dst, a, b, rows, n, slope)
 		return
 	}
 	for i := range rows {
 		mapRow(f, dst.Data[i*dst.Row:][:n], a.At(i, 0), b.At(i, 0), slope)
 	}
+}
+
+func runMap[T ir.Number](fast *kernels, f Func, dst, a, b Matrix[T], rows, n int, slope T) {
+	vector := 4 * fast.lanes
+	fast.maps[f](dst.pointer(rows, n), a.pointer(rows, n), b.pointer(rows, n),
+		rows, n, 4*dst.Row, 4*a.Row, 4*b.Row, vector*a.Col, vector*b.Col, float32(slope))
 }
 
 // Apply is [Map] for a function of one argument.

@@ -48,6 +48,7 @@ func (k *kernels) vectors(n int) int { return n >> bits.TrailingZeros(uint(k.lan
 type path struct {
 	name    string
 	kernels *kernels
+	paired  *kernels // on pairs of bfloat16, where those are faster
 }
 
 var (

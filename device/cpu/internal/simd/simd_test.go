@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/cpu/internal/winograd"
 	"github.com/eddy/eddy/internal/testkit"
 	"github.com/eddy/eddy/ir"
@@ -107,17 +108,50 @@ func TestMap(t *testing.T) {
 	}
 }
 
-func TestExpIsAccurateOverItsWholeRange(t *testing.T) {
-	var x []float32
-	for v := float32(-87); v < 88.7; v += 0.0371 {
-		x = append(x, v)
+func TestFormulasAreAccurateOverAllOfFloat32(t *testing.T) {
+	x := []float32{0, 1, -1, 9, -9, 4, -4, math.SmallestNonzeroFloat32, -math.SmallestNonzeroFloat32, math.MaxFloat32, float32(math.Inf(1)), float32(math.Inf(-1))}
+	for bits := uint32(1); bits < math.MaxUint32-1<<16; bits += 40_009 {
+		x = append(x, math.Float32frombits(bits))
 	}
-	EachPath(func(name string) {
-		y := make([]float32, len(x))
-		Apply(Exp, Rows(y, 0), Rows(x, 0), 1, len(x))
-		for i := range x {
-			require.InEpsilon(t, math.Exp(float64(x[i])), y[i], 3e-7, "%s at %v", name, x[i])
+	for _, f := range []Func{Exp, Log, Log1p, Tanh, Erf} {
+		EachPath(func(name string) {
+			y := make([]float32, len(x))
+			Apply(f, Rows(y, 0), Rows(x, 0), 1, len(x))
+			for i, got := range y {
+				want := scalarFuncs[f](float64(x[i]))
+				slack := 4e-7*math.Abs(want) + 2*math.SmallestNonzeroFloat32
+				if f == Exp {
+					slack = 3e-7*math.Abs(want) + math.SmallestNonzeroFloat32
+				} else if math.Abs(want) == 1 || want == 0 {
+					slack = 0
+				}
+				if got != float32(want) && math.IsNaN(want) != (got != got) || math.Abs(float64(got)-want) > slack && got != float32(want) {
+					t.Fatalf("function %d of %v on %s is %v, not %v", f, x[i], name, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestGemmRounded(t *testing.T) {
+	if !CanRound[float32]() {
+		t.Skip("this processor gains nothing by bfloat16")
+	}
+	rounded := func(values []float32) (out []float32) {
+		for _, v := range values {
+			bits := math.Float32bits(v)
+			out = append(out, math.Float32frombits((bits+0x7fff+bits>>16&1)&^0xffff))
 		}
+		return out
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		m, n, k := between(t, 1, 20), 16*between(t, 1, 6), between(t, 1, 70)
+		a, b, accumulate := noise(t, m*k), spiked(t, k*n), rapid.Bool().Draw(t, "accumulate")
+		want := noise(t, m*n)
+		got := slices.Clone(want)
+		Gemm(Rows(want, n), Rows(rounded(a), k), Rows(rounded(b), n), m, n, k, accumulate, nil)
+		GemmRounded(new(team.Scratch), true, Rows(got, n), layouts(a, m, k)[between(t, 0, 1)], Rows(b, n), m, n, k, accumulate, nil)
+		testkit.Close(t, want, got, 1e-5)
 	})
 }
 
@@ -228,7 +262,11 @@ func TestKernelsKeepToTheirInstructionSets(t *testing.T) {
 	require.NotEmpty(t, kernels)
 	for _, kernel := range kernels {
 		name, _, _ := strings.Cut(kernel, "(")
-		require.Regexp(t, allowed, regexp.MustCompile(`Requires: (.*)`).FindStringSubmatch(kernel)[1], name)
+		requires := regexp.MustCompile(`Requires: (.*)`).FindStringSubmatch(kernel)[1]
+		if strings.HasSuffix(name, "BFloat16") {
+			requires = strings.Replace(requires, "AVX512BW", "AVX512F", 1)
+		}
+		require.Regexp(t, allowed, requires, name)
 		if strings.HasSuffix(name, "AVX2") {
 			require.NotRegexp(t, wide, kernel, name)
 		}

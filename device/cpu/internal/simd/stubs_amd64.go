@@ -21,9 +21,6 @@ func mapAbsAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow in
 func mapSqrtAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
-func mapExpAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
-
-//go:noescape
 func mapAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
@@ -61,6 +58,21 @@ func mapAddGateAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRo
 
 //go:noescape
 func mapMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapExpAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapLogAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapLog1pAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapTanhAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapErfAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
 func foldAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
@@ -186,9 +198,6 @@ func mapAbsAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow 
 func mapSqrtAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
-func mapExpAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
-
-//go:noescape
 func mapAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
@@ -226,6 +235,21 @@ func mapAddGateAVX512(dst *float32, a *float32, b *float32, rows int, n int, dst
 
 //go:noescape
 func mapMulAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapExpAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapLogAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapLog1pAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapTanhAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapErfAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
 func foldAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
@@ -328,3 +352,18 @@ func transform23AVX512(dst *float32, src *float32, lines int, vectors int, dstPo
 
 //go:noescape
 func adamAVX512(param *float32, mean *float32, variance *float32, grad *float32, factors *float32, n int)
+
+//go:noescape
+func gemm1BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+
+//go:noescape
+func gemm2BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+
+//go:noescape
+func gemm3BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+
+//go:noescape
+func gemm4BFloat16(c *float32, a *float32, b *float32, next *float32, m int, k int, cRow int, aRow int, aCol int, bRow int, batches int, aSkip int, bSkip int, nextStep int, accumulate bool)
+
+//go:noescape
+func mapPairBFloat16(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)

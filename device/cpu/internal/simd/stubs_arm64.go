@@ -27,9 +27,6 @@ func mapAbsNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep in
 func mapSqrtNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
-func mapExpNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
-
-//go:noescape
 func mapAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
@@ -67,6 +64,21 @@ func mapAddGateNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bSte
 
 //go:noescape
 func mapMulAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapExpNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapLogNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapLog1pNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapTanhNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapErfNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
 func foldAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)

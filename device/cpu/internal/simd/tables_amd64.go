@@ -13,7 +13,6 @@ var kernelsAVX2 = kernels{
 		Identity:  mapIdentityAVX2,
 		Abs:       mapAbsAVX2,
 		Sqrt:      mapSqrtAVX2,
-		Exp:       mapExpAVX2,
 		Add:       mapAddAVX2,
 		Sub:       mapSubAVX2,
 		Mul:       mapMulAVX2,
@@ -27,6 +26,11 @@ var kernelsAVX2 = kernels{
 		Gate:      mapGateAVX2,
 		AddGate:   mapAddGateAVX2,
 		MulAdd:    mapMulAddAVX2,
+		Exp:       mapExpAVX2,
+		Log:       mapLogAVX2,
+		Log1p:     mapLog1pAVX2,
+		Tanh:      mapTanhAVX2,
+		Erf:       mapErfAVX2,
 	},
 	folds: []foldKernel{
 		Add:    foldAddAVX2,
@@ -81,7 +85,6 @@ var kernelsAVX512 = kernels{
 		Identity:  mapIdentityAVX512,
 		Abs:       mapAbsAVX512,
 		Sqrt:      mapSqrtAVX512,
-		Exp:       mapExpAVX512,
 		Add:       mapAddAVX512,
 		Sub:       mapSubAVX512,
 		Mul:       mapMulAVX512,
@@ -95,6 +98,11 @@ var kernelsAVX512 = kernels{
 		Gate:      mapGateAVX512,
 		AddGate:   mapAddGateAVX512,
 		MulAdd:    mapMulAddAVX512,
+		Exp:       mapExpAVX512,
+		Log:       mapLogAVX512,
+		Log1p:     mapLog1pAVX512,
+		Tanh:      mapTanhAVX512,
+		Erf:       mapErfAVX512,
 	},
 	folds: []foldKernel{
 		Add:    foldAddAVX512,
@@ -134,4 +142,17 @@ var kernelsAVX512 = kernels{
 		transform23AVX512,
 	},
 	adam: adamAVX512,
+}
+
+var kernelsBFloat16 = kernels{
+	lanes: 16,
+	gemm: []gemmKernel{
+		gemm1BFloat16,
+		gemm2BFloat16,
+		gemm3BFloat16,
+		gemm4BFloat16,
+	},
+	maps: []mapKernel{
+		mapPairBFloat16,
+	},
 }

@@ -80,7 +80,10 @@ func (g gemm) block(rows int) {
 
 // step adds the outer product of one column of a and one row of b.
 func (g gemm) step(rows int, a, b reg.GPVirtual) {
-	bVectors := spec.GemmRows * g.width
+	bVectors, multiplyAdd := spec.GemmRows*g.width, VFMADD231PS
+	if g.paired {
+		multiplyAdd = vdpbf16ps
+	}
 	for col := range g.width {
 		VMOVUPS(at(b).Offset(col*g.bytes()), g.vec(bVectors+col))
 	}
@@ -88,7 +91,7 @@ func (g gemm) step(rows int, a, b reg.GPVirtual) {
 		factor := g.vec(bVectors + g.width + row%2)
 		VBROADCASTSS(g.aRows.row(a, row), factor)
 		for col := range g.width {
-			VFMADD231PS(g.vec(bVectors+col), factor, g.sum(row, col))
+			multiplyAdd(g.vec(bVectors+col), factor, g.sum(row, col))
 		}
 	}
 	ADDQ(g.aCol, a)

@@ -16,12 +16,13 @@ type isa struct {
 	name      string
 	lanes     int
 	registers int
-	width     int // vectors in a row of the GEMM's register block
+	width     int  // vectors in a row of the GEMM's register block
+	paired    bool // a lane of a factor holds two numbers
 }
 
 var (
-	avx2   = isa{"AVX2", 8, 16, 2}
-	avx512 = isa{"AVX512", 16, 32, 4}
+	avx2   = isa{"AVX2", 8, 16, 2, false}
+	avx512 = isa{"AVX512", 16, 32, 4, false}
 )
 
 // Predicates of VCMPPS.

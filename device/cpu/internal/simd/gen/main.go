@@ -23,6 +23,7 @@ func main() {
 		}
 		source += spec.Table(set.name, set.lanes, entries)
 	}
+	source += spec.Table(bfloat16.name, bfloat16.lanes, append(emitGemm(bfloat16), emitPairing(bfloat16)...))
 	build.Generate()
 	if err := spec.WriteGo(*tables, source); err != nil {
 		log.Fatal(err)

@@ -24,7 +24,6 @@ var mappings = []mapping{
 	{"Identity", 1, func(isa, mapRegisters) {}},
 	{"Abs", 1, func(s isa, r mapRegisters) { s.and(bits(math.MaxInt32), r.x, r.x) }},
 	{"Sqrt", 1, func(_ isa, r mapRegisters) { VSQRTPS(r.x, r.x) }},
-	{"Exp", 1, exp},
 	{"Add", 2, func(_ isa, r mapRegisters) { VADDPS(r.y, r.x, r.x) }},
 	{"Sub", 2, func(_ isa, r mapRegisters) { VSUBPS(r.y, r.x, r.x) }},
 	{"Mul", 2, func(_ isa, r mapRegisters) { VMULPS(r.y, r.x, r.x) }},
@@ -68,71 +67,47 @@ func gate(s isa, r mapRegisters, control Op) {
 	s.choose(r.x, r.t, r.x)
 }
 
-// exp takes the steps that package spec describes.
-func exp(_ isa, r mapRegisters) {
-	VMOVUPS(constant(spec.ExpHighest), r.t) // the operand order keeps a NaN
-	VMINPS(r.x, r.t, r.x)
-	VMOVUPS(constant(spec.ExpLowest), r.t)
-	VMAXPS(r.x, r.t, r.y)
-
-	VMOVUPS(constant(spec.Rounding), r.u)
-	VFMADD231PS(constant(math.Log2E), r.y, r.u)
-	VSUBPS(constant(spec.Rounding), r.u, r.t)
-	VFNMADD231PS(constant(spec.Ln2High), r.t, r.y)
-	VFNMADD231PS(constant(spec.Ln2Low), r.t, r.y)
-
-	series := spec.ExpSeries()
-	VMOVUPS(constant(series[0]), r.x)
-	for _, coefficient := range series[1:] {
-		VFMADD213PS(constant(coefficient), r.y, r.x)
-	}
-
-	VPSUBD(constant(spec.Rounding), r.u, r.u)
-	VPSRAD(U8(1), r.u, r.t)
-	VPSUBD(r.t, r.u, r.u)
-	for _, half := range []Op{r.t, r.u} {
-		VPSLLD(U8(23), half, half)
-		VPADDD(constant(1), half, half)
-		VMULPS(half, r.x, r.x)
-	}
-}
-
 func emitMaps(s isa) []spec.Entry {
 	var items []string
 	for _, m := range mappings {
-		items = append(items, m.name+": "+s.function("map"+m.name, spec.MapParameters))
-		r := mapRegisters{s.vec(0), s.vec(1), s.vec(2), s.vec(3), s.vec(4), s.vec(5), s.vec(6)}
-		s.zero(r.zero)
-		VBROADCASTSS(argument("slope"), r.slope)
-		s.test(r.slope, notEqual, r.zero)
-		s.choose(bits(math.MaxUint32), r.zero, r.sloped)
-		s.maskTail(argument("n"))
-		sources := []source{newSource(s, "a")}
-		if m.arity > 1 {
-			sources = append(sources, newSource(s, "b"))
-		}
-		dstRow := parameter("dst")
-		repeat(parameter("rows"), func() {
-			dst := copied(dstRow)
-			for _, src := range sources {
-				src.startRow(s)
-			}
-			s.columns(argument("n"), 1, func(p span) {
-				for i, src := range sources {
-					src.load(p, i)
-				}
-				if m.arity > 2 {
-					p.load(at(dst), 2)
-				}
-				m.body(s, r)
-				p.store(0, at(dst))
-				ADDQ(p.size(), dst)
-			})
-			ADDQ(argument("dstRow"), dstRow)
-		})
-		finish()
+		items = append(items, m.name+": "+m.emit(s))
 	}
 	return []spec.Entry{{Field: "maps", Value: spec.List("mapKernel", items)}}
+}
+
+func (m mapping) emit(s isa) string {
+	name := s.function("map"+m.name, spec.MapParameters)
+	r := mapRegisters{s.vec(0), s.vec(1), s.vec(2), s.vec(3), s.vec(4), s.vec(5), s.vec(6)}
+	s.zero(r.zero)
+	VBROADCASTSS(argument("slope"), r.slope)
+	s.test(r.slope, notEqual, r.zero)
+	s.choose(bits(math.MaxUint32), r.zero, r.sloped)
+	s.maskTail(argument("n"))
+	sources := []source{newSource(s, "a")}
+	if m.arity > 1 {
+		sources = append(sources, newSource(s, "b"))
+	}
+	dstRow := parameter("dst")
+	repeat(parameter("rows"), func() {
+		dst := copied(dstRow)
+		for _, src := range sources {
+			src.startRow(s)
+		}
+		s.columns(argument("n"), 1, func(p span) {
+			for i, src := range sources {
+				src.load(p, i)
+			}
+			if m.arity > 2 {
+				p.load(at(dst), 2)
+			}
+			m.body(s, r)
+			p.store(0, at(dst))
+			ADDQ(p.size(), dst)
+		})
+		ADDQ(argument("dstRow"), dstRow)
+	})
+	finish()
+	return name
 }
 
 // source walks an operand. If its step is 0, each row is one value, which is

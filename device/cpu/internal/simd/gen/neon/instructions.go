@@ -29,6 +29,7 @@ var (
 	and   = ternary("and", "16b", 0x4e201c00)
 	bic   = ternary("bic", "16b", 0x4e601c00) // x &^ y
 	bit   = ternary("bit", "16b", 0x6ea01c00) // x where y is set, and else unchanged
+	bif   = ternary("bif", "16b", 0x6ee01c00) // x where y is clear
 
 	trn1      = ternary("trn1", "4s", 0x4e802800)
 	trn2      = ternary("trn2", "4s", 0x4e806800)

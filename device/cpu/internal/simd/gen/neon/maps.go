@@ -1,7 +1,7 @@
 package main
 
 import (
-	"math"
+	"slices"
 
 	"github.com/eddy/eddy/device/cpu/internal/simd/gen/spec"
 )
@@ -20,7 +20,6 @@ var mappings = []mapping{
 	{"Identity", 1, func(p span, out, x, _ vec) { p.move(out, x) }},
 	{"Abs", 1, unary(fabs)},
 	{"Sqrt", 1, unary(fsqrt)},
-	{"Exp", 1, exp},
 	{"Add", 2, binary(fadd)},
 	{"Sub", 2, binary(fsub)},
 	{"Mul", 2, binary(fmul)},
@@ -67,37 +66,6 @@ func gate(p span, out, x, control vec) {
 	p.do(bit, out, leak, closed)
 }
 
-// exp takes the steps that package spec describes.
-func exp(p span, out, x, _ vec) {
-	r, n, spare := p.bank(), p.bank(), p.bank()
-	p.do(fmin, r, x, constant(spec.ExpHighest))
-	p.do(fmax, r, r, constant(spec.ExpLowest))
-
-	p.move(n, constant(spec.Rounding))
-	p.do(fmla, n, r, constant(math.Log2E))
-	p.do(fsub, spare, n, constant(spec.Rounding))
-	p.do(fmls, r, spare, constant(spec.Ln2High))
-	p.do(fmls, r, spare, constant(spec.Ln2Low))
-
-	series := spec.ExpSeries()
-	sum, next, after := constant(series[0]), out, spare
-	for _, coefficient := range series[1:] {
-		p.move(next, constant(coefficient))
-		p.do(fmla, next, sum, r)
-		sum, next, after = next, after, next
-	}
-
-	p.do(sub, n, n, constant(spec.Rounding))
-	p.do(sshr(1), r, n)
-	p.do(sub, n, n, r)
-	for _, half := range []vec{r, n} {
-		p.do(shl(23), half, half)
-		p.do(add, half, half, constant(1))
-		p.do(fmul, out, sum, half)
-		sum = out
-	}
-}
-
 func emitMaps() []spec.Entry {
 	var items []string
 	for _, m := range mappings {
@@ -140,6 +108,10 @@ func (s source) startRow() (read func(span) vec, cursors []reg) {
 }
 
 func (m mapping) emitRows(sources []source) {
+	widest := unroll
+	if slices.ContainsFunc(spec.Formulas, func(f spec.Formula) bool { return f.Name == m.name }) {
+		widest = 2 // their constants take most of the registers
+	}
 	dstRow, dstStride, n := parameter("dst"), parameter("dstRow"), parameter("n")
 	repeat(parameter("rows"), func() {
 		dst := copied(dstRow)
@@ -148,7 +120,7 @@ func (m mapping) emitRows(sources []source) {
 			read, own := s.startRow()
 			readers, cursors = append(readers, read), append(cursors, own...)
 		}
-		columns(n, unroll, cursors, func(p span) {
+		columns(n, widest, cursors, func(p span) {
 			var operands [2]vec
 			for i, read := range readers {
 				operands[i] = read(p)
