@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/eddy/eddy/internal/testkit"
 )
 
 func TestTwentyKills(t *testing.T) {
@@ -22,9 +24,7 @@ func TestTwentyKills(t *testing.T) {
 
 func TestAFullDiskLosesNoCheckpoint(t *testing.T) {
 	disk := t.TempDir()
-	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=32m"); err != nil {
-		t.Skip("a small disk cannot be mounted: ", err)
-	}
+	testkit.Need(t, os.NewSyscallError("mounting a small disk", syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=32m")))
 	defer func() { require.NoError(t, syscall.Unmount(disk, 0)) }()
 	requireSurvivesAFullDisk(t, filepath.Join(disk, "run"), func(resume []string) {
 		filler := filepath.Join(disk, "filler")

@@ -21,11 +21,21 @@ const (
 	Colour Format = "png"   // a [Field.Picture] scaled to the longest vector, which cannot be read back
 )
 
-var encoders = map[Format]func(Field) ([]byte, error){
-	Flo:    func(f Field) ([]byte, error) { return encodeFlo(f), nil },
-	PFM:    func(f Field) ([]byte, error) { return encodePFM(f), nil },
-	KITTI:  encodeKITTI,
-	Colour: func(f Field) ([]byte, error) { return encodePNG(f.Picture(f.MaxLength())) },
+func (format Format) encode(f Field) ([]byte, error) {
+	if checkSize(f.Width, f.Height) != nil || len(f.UV) != 2*f.Width*f.Height {
+		return nil, fmt.Errorf("%d values are no %dx%d field", len(f.UV), f.Width, f.Height)
+	}
+	switch format {
+	case Flo:
+		return encodeFlo(f), nil
+	case PFM:
+		return encodePFM(f), nil
+	case KITTI:
+		return encodeKITTI(f)
+	case Colour:
+		return encodePNG(f.Picture(f.MaxLength()))
+	}
+	return nil, fmt.Errorf("there is no format %q", format)
 }
 
 // Extension is how the names of a format's files end, dot included.
@@ -48,14 +58,7 @@ func FormatOf(path string) (Format, error) {
 
 // Write writes a field. Except on Windows, the file is replaced atomically.
 func (format Format) Write(path string, f Field) error {
-	encode, ok := encoders[format]
-	if !ok {
-		return fmt.Errorf("write %s: there is no format %q", path, format)
-	}
-	if checkSize(f.Width, f.Height) != nil || len(f.UV) != 2*f.Width*f.Height {
-		return fmt.Errorf("write %s: %d values are no %dx%d field", path, len(f.UV), f.Width, f.Height)
-	}
-	data, err := encode(f)
+	data, err := format.encode(f)
 	if err == nil {
 		err = maybe.WriteFile(path, data, 0o666)
 	}

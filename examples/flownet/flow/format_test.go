@@ -62,7 +62,7 @@ func TestFormatsRoundTrip(t *testing.T) {
 			width, height := rapid.IntRange(1, 5).Draw(t, "width"), rapid.IntRange(1, 5).Draw(t, "height")
 			want := Field{Width: width, Height: height, UV: rapid.SliceOfN(values, 2*width*height, 2*width*height).Draw(t, "uv")}
 			want.Set(rapid.IntRange(0, width*height-1).Draw(t, "unknown"), Unknown, Unknown)
-			data, err := encoders[format](want)
+			data, err := format.encode(want)
 			require.NoError(t, err)
 			got, err := decodeField(data)
 			require.NoError(t, err)

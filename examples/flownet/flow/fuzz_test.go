@@ -22,10 +22,10 @@ func fuzzField(f *testing.F, format Format, seeds ...string) {
 		}
 		require.NoError(t, checkSize(field.Width, field.Height))
 		require.Len(t, field.UV, 2*field.Width*field.Height)
-		if written, err := encoders[format](field); err == nil {
+		if written, err := format.encode(field); err == nil {
 			field, err = decodeField(written)
 			require.NoError(t, err)
-			again, err := encoders[format](field)
+			again, err := format.encode(field)
 			require.NoError(t, err)
 			require.Equal(t, written, again)
 		}
