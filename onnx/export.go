@@ -54,11 +54,11 @@ func Export(inputs []*graph.Node, outputs Outputs, o Options) (*Model, error) {
 	return model, nil
 }
 
-func export(inputs []*graph.Node, outputs Outputs, o Options) (*Model, error) {
+func export(inputs []*graph.Node, outputs Outputs, o Options) (_ *Model, err error) {
 	if len(outputs) == 0 {
 		return nil, errors.New("there is no output")
 	}
-	table, err := convert.Table{}, error(nil)
+	var table convert.Table
 	if o.Target != "" {
 		if table, err = convert.Named(o.Target); err != nil {
 			return nil, err

@@ -196,6 +196,9 @@ func TestPaddingAtAnySize(t *testing.T) {
 			x = m.Try(PadEdges(x, EdgeOptions{Margins: [4]int{d.int(0, 3), d.int(0, 3), d.int(0, 3), d.int(0, 3)}, Reflect: d.flag()}))
 		}
 		if d.flag() {
+			x = m.Try(Mul(m.Const(testkit.Tensor([]float32{1}, 1)), x))
+		}
+		if d.flag() {
 			y, err = MaxPool2D(x, o)
 		} else {
 			y, err = AvgPool2D(x, o)

@@ -61,7 +61,10 @@ func (c *call) nativePool(o op.Pool) *model.Value {
 func apartFromPad(x *model.Value) *model.Value {
 	source := x
 	for slices.Contains([]string{"Add", "Cast", "Div", "Expand", "Mul", "Reshape", "Slice", "Sub", "Transpose"}, source.Op) {
-		source = source.Inputs[0]
+		inputs := source.Inputs
+		if source = inputs[0]; source.Op == "" { // as in 1 * x
+			source = inputs[len(inputs)-1]
+		}
 	}
 	if source.Op == "Pad" {
 		return x.Do("Max", x)

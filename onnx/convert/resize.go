@@ -76,9 +76,9 @@ func (c *call) resize(o op.Interpolate, p ir.Resample) *model.Value {
 		default:
 			same = !o.ExactScale || samplesBySize(o, table)
 		}
-		// ONNX Runtime moves a Resize between transposes to NHWC, where it fails to shrink by a cubic.
+		// ONNX Runtime moves a Resize between transposes to NHWC, where it fails to shrink by a cubic, and 1.20 to enlarge.
 		mayShrink := c.isFree(side) && whole == 0 || table.Outputs() < table.Inputs
-		if !same || o.Method == op.Bicubic && mayShrink {
+		if !same || o.Method == op.Bicubic && (mayShrink || o.Layout == ir.NHWC) {
 			return nil
 		}
 	}

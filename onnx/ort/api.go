@@ -16,12 +16,16 @@ type handle uintptr
 type status uintptr
 
 // base is OrtApiBase.
+//
+//nolint:staticcheck // the header's names
 type base struct {
 	GetApi           func(version uint32) unsafe.Pointer `at:"0"`
 	GetVersionString func() string                       `at:"1"`
 }
 
 // api is the functions of OrtApi that are used, each under its name and place in onnxruntime_c_api.h.
+//
+//nolint:staticcheck // the header's names
 type api struct {
 	GetErrorMessage func(status) string `at:"2"`
 	ReleaseStatus   func(status)        `at:"93"`
@@ -62,6 +66,8 @@ type api struct {
 }
 
 // pluginAPI is the functions that came with [pluginVersion].
+//
+//nolint:staticcheck // the header's names
 type pluginAPI struct {
 	RegisterExecutionProviderLibrary         func(env handle, name string, path unsafe.Pointer) status                                            `at:"301"`
 	GetEpDevices                             func(env handle, devices **handle, count *int) status                                                `at:"303"`

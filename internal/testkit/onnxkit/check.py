@@ -2,9 +2,9 @@
 
 import sys
 
-import onnx  # type: ignore[import-not-found]
+from onnx import checker, load  # type: ignore
 
 for path in sys.argv[1:]:
-    model = onnx.load(path)
-    onnx.checker.check_model(model, full_check=True)
+    model = load(path)
+    checker.check_model(model, full_check=True)
     print(*(node.op_type for node in model.graph.node))

@@ -72,7 +72,7 @@ var checker string
 // Check holds ONNX files to ONNX's own checker, with strict inference of shapes, and returns the operators of each.
 func Check(t testing.TB, files ...[]byte) (operators [][]string) {
 	t.Helper()
-	python, dir, args := Installed(t, "bin/python"), t.TempDir(), []string{"-c", checker}
+	python, dir, args := Installed(t, "bin/python"), t.TempDir(), []string{"-I", "-c", checker}
 	for i, file := range files {
 		args = append(args, filepath.Join(dir, fmt.Sprint(i, ".onnx")))
 		require.NoError(t, os.WriteFile(args[len(args)-1], file, 0o600))
