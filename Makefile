@@ -1,17 +1,24 @@
 CASES ?= conformance/testdata
 ON ?= cpu
-PEER ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eddy/peer
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eddy
+PEER ?= $(CACHE)/peer
 BENCH ?=
 
-.PHONY: test conformance bench peer generate lint long
+.PHONY: test conformance bench peer cuda-toolkit gpu-check generate lint long
 
 # Needs only Go.
 test:
 	go test ./...
 	@echo "Not run here: instruction sets that this processor lacks, the race detector and fresh PyTorch cases (.ci/run), and make long."
 
+ifeq ($(ON),cuda-emulated)
+conformance: cuda-toolkit
+	@emulator=$$(go run ./internal/cudatest/build) && \
+		EDDY_CUDA_DRIVER=$$emulator EDDY_CUDA_PREFER=own go run ./conformance/run -cases "$(CASES)" -on cuda -strict
+else
 conformance:
 	@go run ./conformance/run -cases "$(CASES)" -on "$(ON)"
+endif
 
 # eddy beside PyTorch. BENCH passes arguments on: make bench BENCH="--rounds 3 flownet"
 bench: peer
@@ -23,7 +30,13 @@ peer: $(PEER)/bin/python
 $(PEER)/bin/python:
 	micromamba create -y -q -p "$(PEER)" -c conda-forge python=3.13 pytorch-cpu=2.14 safetensors numpy
 
-generate:
+# NVRTC and NVIDIA's headers, for generate and the CUDA emulator. PTX loads on any driver as new as its compiler.
+cuda-toolkit: $(CACHE)/cuda/include/cudnn_graph.h
+
+$(CACHE)/cuda/include/cudnn_graph.h:
+	micromamba create -y -q -p "$(CACHE)/cuda" -c conda-forge --no-deps cuda-nvrtc=12.0.76 cuda-cudart-dev_linux-64=12.0 libcudnn-dev=9.10
+
+generate: cuda-toolkit
 	go generate ./...
 	go generate device/cpu/internal/simd/supported_arm64.go
 

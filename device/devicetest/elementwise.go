@@ -56,6 +56,11 @@ func cast(g *generator) Case {
 	return Case{ir.Cast{}, []ir.Tensor{x}, ir.Type{DType: g.number(), Shape: x.Shape}}
 }
 
+func quantize(g *generator) Case {
+	x := g.awkward(g.float(), g.shape(0))
+	return caseOf(ir.Quantize{Range: oneOf(g, 1, 2.5)}, x.Shape, x)
+}
+
 func random(g *generator) Case {
 	return Case{ir.Random{Seed: g.Uint64()}, []ir.Tensor{scalar(ir.Int64, float64(g.Int64N(1<<40)))}, ir.Type{Shape: g.shape(0)}}
 }

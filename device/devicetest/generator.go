@@ -9,7 +9,7 @@ import (
 )
 
 var generators = map[string]func(*generator) Case{
-	"unary": unary, "binary": binary, "gate": gate, "chain": chain, "cast": cast, "random": random,
+	"unary": unary, "binary": binary, "gate": gate, "chain": chain, "cast": cast, "quantize": quantize, "random": random,
 	"broadcast": broadcast, "copy": copying, "transpose": transpose, "crop": crop, "embed": embed, "concat": concat,
 	"reduce": reduce, "softmax": softmax, "arg_max": argMax, "gather": gather, "matmul": matMul,
 	"resample": resample, "max_pool": maxPool, "pick": pick, "conv": conv, "correlation": correlation, "warp": warp,

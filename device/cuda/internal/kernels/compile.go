@@ -1,0 +1,96 @@
+package kernels
+
+import (
+	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/ir"
+)
+
+// Compile plans a request, or declines it.
+func Compile(r device.Request, t Target) (Plan, error) {
+	b := &builder{Target: t, Request: r}
+	switch {
+	case ir.PrefersChannelsLast(r.Primitive):
+		b.decline("%s runs only channels-last", r.Primitive.Name())
+	case len(r.Operands) >= int((^Ref(0)-firstOperand)>>regionShift):
+		b.decline("it has %d operands", len(r.Operands))
+	case !b.anyType() && (len(r.Operands) == 0 || !b.dtype().IsFloat() || !b.floats()):
+		b.decline("CUDA has no %s of %v", r.Primitive.Name(), r.Operands)
+	}
+	return b.Plan, b.declined
+}
+
+// dtype is the type that a primitive works on.
+func (b *builder) dtype() ir.DType { return b.Operands[0].DType }
+
+// anyType plans the primitives that take integers too, and reports whether this is one.
+func (b *builder) anyType() bool {
+	switch p := b.Primitive.(type) {
+	case ir.Unary, ir.Binary, ir.Gate:
+		b.single(p)
+	case ir.Chain:
+		b.chain(p)
+	case ir.Cast:
+		b.cast(result, b.Result.DType, operand(0), b.Operands[0])
+	case ir.Random:
+		count := b.Result.Shape.Size()
+		launch(b, "movement", "random_float32", threads(count), Random{result, operand(0), p.Seed, count})
+	case ir.Copy:
+		b.copy(result, operand(0), b.Result.Bytes())
+	case ir.Assign:
+		b.copy(operand(0), operand(1), b.Operands[0].Bytes())
+		b.clear(result, b.Result.Bytes())
+	case ir.Join:
+		b.clear(result, b.Result.Bytes())
+	case ir.Broadcast:
+		b.move(b.Result, dense(result, b.Result.Shape), view{operand(0), broadcastStrides(b.Operands[0].Shape, len(b.Result.Shape))})
+	case ir.Transpose:
+		b.transpose(result, operand(0), b.Operands[0], p)
+	case ir.Crop:
+		b.move(b.Result, dense(result, b.Result.Shape), boxed(operand(0), b.Operands[0], p.Box))
+	case ir.Embed:
+		b.clear(result, b.Result.Bytes())
+		b.move(b.Operands[0], boxed(result, b.Result, p.Box), dense(operand(0), b.Operands[0].Shape))
+	case ir.Concat:
+		b.concat(p)
+	case ir.Resample:
+		b.resample(p)
+	default:
+		return false
+	}
+	return true
+}
+
+// floats does the same for those that take only floating-point numbers.
+func (b *builder) floats() bool {
+	switch p := b.Primitive.(type) {
+	case ir.Quantize:
+		b.single(p)
+	case ir.Reduce:
+		b.reduce(p)
+	case ir.Softmax:
+		b.softmax(p)
+	case ir.ArgMax:
+		b.alongAxis("arg_max", p.Axis, 0)
+	case ir.Gather:
+		b.gather(p)
+	case ir.MaxPool:
+		b.maxPool(p)
+	case ir.Pick:
+		b.pick(p)
+	case ir.Warp:
+		b.warp(p)
+	case ir.Correlation:
+		b.correlation(p)
+	case ir.Conv:
+		b.conv(p)
+	case ir.MatMul:
+		b.matMul(p)
+	case ir.SGD:
+		b.update(p, Update{Beta1: p.Momentum, Decay: p.Decay, Nesterov: p.Nesterov})
+	case ir.Adam:
+		b.update(p, Update{Steps: operand(6), Beta1: p.Beta1, Beta2: p.Beta2, Epsilon: p.Epsilon, Decay: p.Decay, Decoupled: p.Decoupled})
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,3 @@
+#include "elementwise.cuh"
+
+KERNEL(chain_float32, Chain<float>, chain<float>)

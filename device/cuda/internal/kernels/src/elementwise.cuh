@@ -1,0 +1,99 @@
+// An interpreter for chains. A thread computes four neighbouring elements, and keeps their values in slots of shared memory that are its own.
+#pragma once
+#include "common.cuh"
+
+// These are long, so there is one copy of each.
+template <class Real> OUTLINE Real transcendental(int op, Real x, Real y) {
+  switch (op) {
+    case op_sqrt: return sqrt(x);
+    case op_exp: return exp(x);
+    case op_log: return log(x);
+    case op_expm1: return expm1(x);
+    case op_log1p: return log1p(x);
+    case op_sin: return sin(x);
+    case op_cos: return cos(x);
+    case op_tanh: return tanh(x);
+    case op_sigmoid: return 1 / (1 + exp(-x));
+    case op_erf: return erf(x);
+    case op_floor: return floor(x);
+    case op_quantize: return rint(least<Real>(most<Real>(x / y, -int8Steps), int8Steps));
+    default: return pow(x, y);
+  }
+}
+
+template <class T> constexpr bool isInteger = T(0.5) == 0;
+
+template <class T> INLINE T quotient(T x, T y, Fault* fault) {
+  if constexpr (isInteger<T>) {
+    if (y == 0) refuse(fault, dividedByZero);
+    if (y == 0 || i64(y) == -1) return T(0 - u64(x));  // the least integer over -1 overflows
+  }
+  return x / y;
+}
+
+#define EACH_LANE(expression) \
+  UNROLLED for (int i = 0; i < 4; i++) { \
+    T x = a[i], y = b[i]; \
+    a[i] = expression; \
+  } \
+  return a
+
+// Real is the type in which functions of T are computed.
+template <class Real, class T> INLINE Vec<T> apply(const Link& link, Vec<T> a, Vec<T> b, Fault* fault) {
+  switch (link.op) {
+    case op_neg: EACH_LANE(x * T(-1));
+    case op_abs: EACH_LANE(T(fabs(Real(x))));
+    case op_sign: EACH_LANE(signum(x));
+    case op_add: EACH_LANE(x + y);
+    case op_sub: EACH_LANE(x - y);
+    case op_mul: EACH_LANE(x * y);
+    case op_div: EACH_LANE(quotient(x, y, fault));
+    case op_div_or_zero: EACH_LANE(y == 0 ? T(0) : quotient(x, y, fault));
+    case op_maximum: EACH_LANE(most(x, y));
+    case op_minimum: EACH_LANE(least(x, y));
+    case op_greater: EACH_LANE(T(x > y));
+    case op_at_least: EACH_LANE(T(x >= y));
+    case op_equal: EACH_LANE(T(x == y));
+    case op_gate: EACH_LANE(gate(x, y, T(link.constant)));
+    case op_quantize: EACH_LANE(T(Real(link.constant) * transcendental(op_quantize, Real(x), Real(link.constant))));
+  }
+  if constexpr (isInteger<T>) {
+    if (link.op == op_pow) {  // CUDA's pow may fall just short of a whole power
+      EACH_LANE(i64(y) < 0 && fabs(Real(x)) > 1 ? T(0) : T(rint(transcendental(op_pow, Real(x), Real(y)))));
+    }
+  }
+  EACH_LANE(T(transcendental(link.op, Real(x), Real(y))));
+}
+
+template <class Real, class T> INLINE void chain(const Chain<T>& p) {
+  i64 first = 4 * threadIndex(), at[maxOperands];
+  if (first >= p.count) return;
+  bool whole = first + 4 <= p.count;
+  Vec<T> in[maxOperands] = {};
+  if (p.packed && whole) {
+    locate(p.nest, first, at);
+    UNROLLED for (int i = 0; i < maxOperands; i++) {
+      if (i >= p.operandCount) break;
+      const T* from = p.operands[i] + at[i];
+      in[i] = p.nest.strides[0][i] ? load<4>(from) : Vec<T>{{*from, *from, *from, *from}};
+    }
+  } else {
+    UNROLLED for (int lane = 0; lane < 4; lane++) {
+      locate(p.nest, least(first + lane, p.count - 1), at);
+      UNROLLED for (int i = 0; i < maxOperands; i++)
+        if (i < p.operandCount) in[i][lane] = p.operands[i][at[i]];
+    }
+  }
+  Vec<T>*slots = shared<Vec<T>>() + threadIdx.x, value;
+  UNROLLED for (int i = 0; i < maxOperands; i++)
+    if (i < p.operandCount) slots[i * chainThreads] = in[i];
+  ROLLED for (int i = 0;; i++) {
+    const Link& link = p.links[i];
+    value = apply<Real>(link, slots[link.first * chainThreads], slots[link.second * chainThreads], p.fault);
+    if (i + 1 == p.linkCount) break;
+    slots[(p.operandCount + i) * chainThreads] = value;
+  }
+  if (whole) return store(p.out + first, value);
+  UNROLLED for (int lane = 0; lane < 3; lane++)
+    if (first + lane < p.count) p.out[first + lane] = value[lane];
+}

@@ -1,0 +1,3 @@
+#include "tiled.cuh"
+
+TILINGS_warps_bfloat16
