@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -66,40 +67,28 @@ func (g *Graph) Load(path string) (map[string]string, error) {
 	return file.Metadata, nil
 }
 
-// Restore sets the parameters and the state from tensors of the same names and
-// shapes. An optimiser's or a dropout's state is restored if both sides have it. Any other difference
-// is an error that lists them all, and then nothing is changed.
+// Restore sets the parameters and the state from tensors of the same names and shapes. An optimiser's
+// or a dropout's state is restored if both sides have it; empty tensors and PyTorch's num_batches_tracked
+// are passed over. Any other difference is an error that lists them all, and then nothing is changed.
 func (g *Graph) Restore(file safetensors.File) error {
 	if version, ok := file.Metadata[formatKey]; ok && version != formatVersion {
 		return fmt.Errorf("checkpoint format %q is newer than this eddy, which reads %s", version, formatVersion)
 	}
+	if err := file.Check(); err != nil {
+		return err
+	}
 	g.values.Lock()
 	defer g.values.Unlock()
-	leaves, spare := g.leavesIn(weightRoles...), maps.Clone(file.Tensors)
-	isOptimisers := func(name string) bool { return strings.HasPrefix(name, OptimiserPrefix) }
-	if state := g.leavesIn(OptimiserState); len(state) > 0 && slices.ContainsFunc(slices.Collect(maps.Keys(spare)), isOptimisers) {
-		leaves = append(leaves, state...)
-	} else {
-		maps.DeleteFunc(spare, func(name string, _ ir.Tensor) bool { return isOptimisers(name) })
-	}
-	isDraws := func(name string) bool { return strings.HasPrefix(name, DropoutPrefix) }
-	leaves = slices.DeleteFunc(leaves, func(e *Expr) bool { return isDraws(e.Name) && spare[e.Name].Data == nil })
-	maps.DeleteFunc(spare, func(name string, _ ir.Tensor) bool { return isDraws(name) })
+
+	leaves, spare := g.counterparts(file)
 	var problems []string
 	for _, e := range leaves {
-		stored, ok := file.Tensors[e.Name]
-		delete(spare, e.Name)
-		switch _, _, err := e.Bound(); {
-		case err != nil:
+		if err := e.accepts(file); err != nil {
 			problems = append(problems, err.Error())
-		case !ok:
-			problems = append(problems, fmt.Sprintf("%q %v is missing", e.Name, e.Type.Shape))
-		case !slices.Equal(stored.Shape, e.Type.Shape) || stored.DType.IsFloat() != e.Type.DType.IsFloat():
-			problems = append(problems, fmt.Sprintf("%q is %v, not %v", e.Name, stored.Type, e.Type))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(spare)) {
-		problems = append(problems, fmt.Sprintf("%q %v is not in the model", name, spare[name].Shape))
+	for _, name := range spare {
+		problems = append(problems, fmt.Sprintf("%q %v is not in the model", name, file.Tensors[name].Shape))
 	}
 	if len(problems) > 0 {
 		return fmt.Errorf("the weights do not fit the model: %s", strings.Join(problems, "; "))
@@ -113,6 +102,43 @@ func (g *Graph) Restore(file safetensors.File) error {
 			return err
 		}
 		g.mirrors.Change(nil, e.serial)
+	}
+	return nil
+}
+
+// counterparts lists the leaves that a file must hold, and the names in it that should have a leaf but have none.
+func (g *Graph) counterparts(file safetensors.File) (leaves []*Expr, spare []string) {
+	names := slices.Sorted(maps.Keys(file.Tensors))
+	isOptimisers := func(name string) bool { return strings.HasPrefix(name, OptimiserPrefix) }
+	isDraws := func(name string) bool { return strings.HasPrefix(name, DropoutPrefix) }
+	leaves = slices.DeleteFunc(g.leavesIn(weightRoles...), func(e *Expr) bool { return isDraws(e.Name) && file.Tensors[e.Name].Data == nil })
+	state := g.leavesIn(OptimiserState)
+	if slices.ContainsFunc(names, isOptimisers) {
+		leaves = append(leaves, state...)
+	}
+	matched := map[string]bool{}
+	for _, e := range leaves {
+		matched[e.Name] = true
+	}
+	return leaves, slices.DeleteFunc(names, func(name string) bool {
+		return matched[name] || isDraws(name) || isOptimisers(name) && len(state) == 0 ||
+			len(file.Tensors[name].Data) == 0 || strings.HasSuffix(name, "num_batches_tracked")
+	})
+}
+
+// accepts returns an error if a leaf cannot take its value from a file.
+func (e *Expr) accepts(file safetensors.File) error {
+	stored, ok := file.Tensors[e.Name]
+	own := e.Type.DType
+	switch _, _, err := e.Bound(); {
+	case err != nil:
+		return err
+	case !ok:
+		return fmt.Errorf("%q %v is missing", e.Name, e.Type.Shape)
+	case !slices.Equal(stored.Shape, e.Type.Shape) || stored.DType.IsFloat() != own.IsFloat():
+		return fmt.Errorf("%q is %v, not %v", e.Name, stored.Type, e.Type)
+	case !own.IsFloat() && own != stored.DType && !bytes.Equal(stored.As(own).As(stored.DType).Data, stored.Data):
+		return fmt.Errorf("%q holds numbers that are no %v", e.Name, own)
 	}
 	return nil
 }

@@ -2,7 +2,10 @@ package graph_test
 
 import (
 	"context"
+	"encoding/binary"
+	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,6 +14,7 @@ import (
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/optim"
@@ -18,7 +22,7 @@ import (
 )
 
 // trainable has parameters, state and optimiser state. Its step returns the loss.
-func trainable(t *testing.T) (g *graph.Graph, step func() []float64) {
+func trainable(t testing.TB) (g *graph.Graph, step func() []float64) {
 	g = graph.New()
 	x := g.Const(testkit.Tensor([]float32{1, 2, 0, -1, 3, 1, -2, 0}, 4, 2))
 	y := nn.Sequential{&nn.Linear{Name: "linear", Out: 3}, &nn.BatchNorm{Name: "norm"}, nn.Dropout(0.25)}.Apply(x)
@@ -90,4 +94,66 @@ func TestWeightsFitWhateverTheDropoutsAndTheOptimiser(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, testkit.Values(t, trained.Params()[0].Value()), testkit.Values(t, g.Params()[0].Value()))
 	}
+}
+
+// The file is the state_dict of nn.Linear(2, 3) and nn.BatchNorm1d(3) in bfloat16, with an empty buffer.
+func TestPyTorchsWeightsLoad(t *testing.T) {
+	g := graph.New()
+	x := g.Const(testkit.Tensor([]float32{1, -2}, 1, 2))
+	y := nn.Sequential{&nn.Linear{Name: "linear", Out: 3}, &nn.BatchNorm{Name: "norm"}}.Apply(x)
+	g.SetTraining(false)
+	_, err := g.Load("testdata/pytorch.safetensors")
+	require.NoError(t, err)
+	testkit.Close(t, []float64{0.48790646, 0.78869581, -0.13608982}, eval(t, y), 1e-6)
+}
+
+func TestRestoreLosesNoNumbers(t *testing.T) {
+	g := graph.New()
+	count := g.Leaf(graph.State, "count", graph.Zeros, tensor.Int32)
+	restore := func(t ir.Tensor) error { return g.Restore(safetensors.File{Tensors: map[string]ir.Tensor{"count": t}}) }
+	require.NoError(t, restore(ir.TensorOf(ir.Type{DType: ir.Int64}, -7)))
+	require.ErrorContains(t, restore(ir.TensorOf(ir.Type{DType: ir.Int64}, 1<<32)), `"count" holds numbers that are no int32`)
+	require.ErrorContains(t, restore(ir.Tensor{Type: ir.Type{DType: ir.Int64}, Data: make([]byte, 16)}), "16 bytes are no int64")
+	require.Equal(t, []float64{-7}, testkit.Values(t, count.Value()))
+}
+
+// FuzzLoad requires that a file loads whole or changes nothing, in memory that its length bounds, and that what loads can be saved.
+func FuzzLoad(f *testing.F) {
+	for _, path := range []string{"testdata/format1.safetensors", "testdata/pytorch.safetensors", "../safetensors/testdata/pytorch.safetensors"} {
+		contents, err := os.ReadFile(path)
+		require.NoError(f, err)
+		end := 8 + binary.LittleEndian.Uint64(contents)
+		f.Add(int64(0), contents[8:end], contents[end:])
+		f.Add(int64(1<<26), contents[8:end], contents[end:])
+	}
+	f.Add(int64(0), []byte(`{"x":{"dtype":"F16","shape":[1073741824,1024],"data_offsets":[0,2199023255552]}}`), []byte{})
+	f.Add(int64(0), []byte(`{"linear.bias":{"dtype":"BOOL","shape":[9223372036854775807,2,0],"data_offsets":[0,0]},"__metadata__":null}`), []byte{})
+
+	g, _ := trainable(f)
+	path := filepath.Join(f.TempDir(), "fuzzed.safetensors")
+	held := func() (all []byte) {
+		for _, leaf := range g.Leaves(graph.Parameter, graph.State, graph.OptimiserState) {
+			value, _, _ := g.Expr(leaf).Value()
+			all = append(all, value.Data...)
+		}
+		return all
+	}
+	// The header's length follows the header, give or take a lie, so that mutations reach past it.
+	f.Fuzz(func(t *testing.T, lie int64, header, data []byte) {
+		contents := slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(int64(len(header))+lie)), header, data)
+		require.NoError(t, os.WriteFile(path, contents, 0o600))
+		before := held()
+		var err error
+		require.Less(t, testkit.Allocated(func() { _, err = g.Load(path) }), 4<<20+200*len(contents))
+		if err != nil {
+			require.ErrorContains(t, err, path)
+			require.Equal(t, before, held())
+			return
+		}
+		loaded := held()
+		require.NoError(t, g.Save(path, nil))
+		_, err = g.Load(path)
+		require.NoError(t, err)
+		require.Equal(t, loaded, held())
+	})
 }

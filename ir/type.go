@@ -29,6 +29,7 @@ func (d DType) IsFloat() bool { return d == Float32 || d == Float64 }
 
 // Limits on a tensor's size. Within them no index arithmetic overflows.
 const (
+	MaxRank     = 64
 	MaxLength   = 1<<31 - 1
 	MaxElements = 1 << 40
 )
@@ -47,6 +48,9 @@ func (s Shape) Size() int {
 
 // Check returns an error if an axis is empty or the shape is over the limits.
 func (s Shape) Check() error {
+	if len(s) > MaxRank {
+		return fmt.Errorf("%d axes are too many: the limit is %d", len(s), MaxRank)
+	}
 	size := 1
 	for _, n := range s {
 		if n < 1 {
