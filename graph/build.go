@@ -16,6 +16,9 @@ import (
 // Apply adds a node that applies an op. Every call gives a new node: none is
 // ever merged with another, whatever Gorgonia's hashes say.
 func Apply(o op.Op, args ...*Node) (*Node, error) {
+	if o == nil {
+		return nil, errors.New("the op is nil")
+	}
 	return Build(func(in []*Expr) *Expr { return NewExpr(o, in...) }, args...)
 }
 

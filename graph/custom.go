@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
@@ -33,7 +34,12 @@ type Array struct {
 func (c Custom) Name() string { return c.Label }
 
 // Lower implements [op.Op].
-func (c Custom) Lower(args []op.Arg) (op.Call, error) {
+func (c Custom) Lower(args []op.Arg) (_ op.Call, err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("its Shape panics: %v", failure)
+		}
+	}()
 	if c.Label == "" || c.Shape == nil || c.Forward == nil || len(args) == 0 {
 		return op.Call{}, errors.New("a custom op needs a Label, a Shape, a Forward and an argument")
 	}

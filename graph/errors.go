@@ -12,16 +12,34 @@ import (
 //
 //	x = g.Try(nodes.ReLU(x))
 //
-// If err is not nil, the graph keeps it for [Graph.Err], and the result is a
-// stand-in that makes everything built from it fail with the same error.
+// If err is not nil, the graph keeps it, with the caller's line, for [Graph.Err]. The result
+// is then a stand-in that makes everything built from it fail with the same error.
 func (g *Graph) Try(n *Node, err error) *Node {
 	if err == nil {
 		return n
+	}
+	if _, known := errors.AsType[siteError](err); !known {
+		err = siteError{err, g.here().site()}
 	}
 	g.err = cmp.Or(g.err, err)
 	carrier := New()
 	carrier.err, carrier.poisoned = err, true
 	return gorgonia.NewScalar(carrier.ExprGraph, tensor.Float32, gorgonia.WithName(err.Error()))
+}
+
+// siteError is an error with the line of the user's code that met it first.
+type siteError struct {
+	error
+	site string
+}
+
+func (e siteError) Unwrap() error { return e.error }
+
+func (e siteError) Error() string {
+	if e.site == "" {
+		return e.error.Error()
+	}
+	return e.error.Error() + " (at " + e.site + ")"
 }
 
 // Err returns the first error that [Graph.Try] saw, or that making an input, a parameter or a layer caused.

@@ -105,7 +105,7 @@ func (e *Expr) String() string {
 	if e.Forward() != nil {
 		return fmt.Sprintf("%s in the gradient of %v", text, e.Forward())
 	}
-	if site := e.Origin.Site(); site != "" {
+	if site := e.Origin.site(); site != "" {
 		text += " built at " + site
 	}
 	return text

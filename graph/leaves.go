@@ -96,8 +96,11 @@ func (g *Graph) addLeaf(role Role, name string, dtype tensor.Dtype, shape []int,
 	defer g.mutex.Unlock()
 	g.readForeign()
 	t, err := values.TypeOf(dtype, shape)
-	if name == "" || g.names[name] {
+	switch {
+	case name == "" || g.names[name]:
 		err = errors.New("every input and parameter needs a name of its own")
+	case err != nil && role == Input && slices.Contains(shape, -1):
+		err = fmt.Errorf("%w; give an example, and then feed any length", err)
 	}
 	var value gorgonia.Value
 	if err == nil && fill != nil {

@@ -90,8 +90,8 @@ func (o *Origin) Stamp(e *Expr) {
 
 var modulePath = path.Dir(reflect.TypeFor[Graph]().PkgPath()) + "/"
 
-// Site is the file and line of the user's code, or "" if that is not known.
-func (o *Origin) Site() string {
+// site is the file and line of the user's code, or "" if that is not known.
+func (o *Origin) site() string {
 	if o == nil || len(o.stack) == 0 {
 		return ""
 	}

@@ -6,6 +6,7 @@
 package nn
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/eddy/eddy/graph"
@@ -22,7 +23,10 @@ type Sequential []Layer
 
 // Apply implements [Layer].
 func (s Sequential) Apply(x *graph.Node) *graph.Node {
-	for _, layer := range s {
+	for i, layer := range s {
+		if layer == nil {
+			layer = Func(func(*graph.Node) (*graph.Node, error) { return nil, fmt.Errorf("layer %d of a Sequential is nil", i) })
+		}
 		x = layer.Apply(x)
 	}
 	return x
@@ -76,7 +80,7 @@ type owner struct {
 func own(name string, x *graph.Node, rank int, build func(owner) (*graph.Node, error)) *graph.Node {
 	return Func(func(x *graph.Node) (y *graph.Node, err error) {
 		if name == "" {
-			return nil, fmt.Errorf("a layer with parameters needs a Name")
+			return nil, errors.New("a layer with parameters needs a Name")
 		}
 		if x.Dims() < rank {
 			err = fmt.Errorf("it needs at least %d axes, but the input has shape %v", rank, x.Shape())

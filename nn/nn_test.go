@@ -2,6 +2,7 @@ package nn_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -34,16 +35,19 @@ func TestLayersNameAndShareTheirParameters(t *testing.T) {
 
 func TestTheFirstErrorReachesTheEnd(t *testing.T) {
 	for want, layer := range map[string]nn.Layer{
-		`parameter "fine.weight": every input and parameter needs a name of its own`: &nn.Conv2D{Name: "fine", Out: 3, Kernel: 1},
-		`layer "big": conv2d: a kernel of 9`:                                         &nn.Conv2D{Name: "big", Out: 3, Kernel: 9},
-		`layer "odd": 2 groups do not divide 3 channels`:                             &nn.Conv2D{Name: "odd", Out: 4, Kernel: 1, Groups: 2},
-		`parameter "empty.weight": shape [0 4] has a length that is not positive`:    &nn.Linear{Name: "empty"},
-		`layer "deep": it needs at least 5 axes`:                                     &nn.LayerNorm{Name: "deep", Axes: 5},
-		"needs a Name":                                                               &nn.BatchNorm{},
+		`parameter "fine.weight": every input and parameter needs a name of its own`:    &nn.Conv2D{Name: "fine", Out: 3, Kernel: 1},
+		`layer "big": conv2d: a kernel of 9`:                                            &nn.Conv2D{Name: "big", Out: 3, Kernel: 9},
+		`layer "odd": 2 groups do not divide 3 channels`:                                &nn.Conv2D{Name: "odd", Out: 4, Kernel: 1, Groups: 2},
+		`layer "bare": Out, Kernel and any Groups must be positive, but are 3, 0 and 0`: &nn.Conv2D{Name: "bare", Out: 3},
+		"layer 1 of a Sequential is nil":                                                nil,
+		`layer "empty": Out must be positive`:                                           &nn.Linear{Name: "empty"},
+		`layer "deep": it needs at least 5 axes`:                                        &nn.LayerNorm{Name: "deep", Axes: 5},
+		"needs a Name":                                                                  &nn.BatchNorm{},
 	} {
 		g := graph.New()
 		y := nn.Sequential{&nn.Conv2D{Name: "fine", Out: 3, Kernel: 1}, layer, nn.ReLU(), &nn.Linear{Name: "last", Out: 2}}.Apply(g.Input("x", tensor.Float32, 1, 2, 4, 4))
 		require.ErrorContains(t, g.Err(), want)
+		require.Equal(t, 1, strings.Count(g.Err().Error(), "nn_test.go:"), "the error names its line once")
 		_, err := exec.Eval(y, nil)
 		require.ErrorContains(t, err, want)
 	}

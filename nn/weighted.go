@@ -22,6 +22,9 @@ type Conv2D struct {
 // Apply implements [Layer].
 func (c *Conv2D) Apply(x *graph.Node) *graph.Node {
 	return own(c.Name, x, 4, func(o owner) (*graph.Node, error) {
+		if min(c.Out, c.Kernel, cmp.Or(c.Groups, 1)) < 1 {
+			return nil, fmt.Errorf("Out, Kernel and any Groups must be positive, but are %d, %d and %d", c.Out, c.Kernel, c.Groups)
+		}
 		options := nodes.ConvOptions{
 			Stride: both(c.Stride), Padding: both(c.Padding), Dilation: both(c.Dilation), OutputPadding: both(c.OutputPadding), Groups: c.Groups,
 		}
@@ -48,6 +51,9 @@ type Linear struct {
 // Apply implements [Layer].
 func (l *Linear) Apply(x *graph.Node) *graph.Node {
 	return own(l.Name, x, 2, func(o owner) (*graph.Node, error) {
+		if l.Out < 1 {
+			return nil, fmt.Errorf("Out must be positive, but is %d", l.Out)
+		}
 		return nodes.Linear(x, o.weight(&l.Weights, l.Init, l.Out, x.Shape()[x.Dims()-1]), o.bias(&l.Weights, l.NoBias, l.Out))
 	})
 }

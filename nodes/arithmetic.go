@@ -1,14 +1,26 @@
 package nodes
 
 import (
+	"math"
+
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
-func binary(f ir.Binary, a, b *Node) (*Node, error) { return graph.Apply(op.Binary{Func: f}, a, b) }
+func binary(f ir.Binary, a, b *Node) (*Node, error) {
+	return build2(a, b, func(a, b *expr) *expr {
+		if s, t := a.Type.DType, b.Type.DType; !s.IsFloat() && !t.IsFloat() {
+			if s.Size() < t.Size() {
+				s = t
+			}
+			a, b = a.Cast(s), b.Cast(s)
+		}
+		return a.Zip(f, b)
+	})
+}
 
-// Add is a + b. Like all functions of two nodes, it broadcasts them as NumPy does.
+// Add is a + b. Like all functions of two nodes, it broadcasts them as NumPy does, and takes two types of integer as the wider.
 func Add(a, b *Node) (*Node, error) { return binary(ir.Add, a, b) }
 
 // Sub is a - b.
@@ -44,22 +56,31 @@ func Scale(x *Node, factor float64) (*Node, error) { return withNumber(ir.Mul, x
 // Shift is x + offset.
 func Shift(x *Node, offset float64) (*Node, error) { return withNumber(ir.Add, x, offset) }
 
-func withNumber(f ir.Binary, x *Node, number float64) (*Node, error) {
-	return build1(x, func(x *expr) *expr {
-		if !x.Type.DType.IsFloat() && ir.TensorOf(x.Type.Shaped(nil), number).Values()[0] != number {
-			return graph.Failed("%s: %v is no %v", f.Name(), number, x.Type.DType)
-		}
-		return x.Zip(f, x.Scalar(number))
-	})
+func withNumber(f ir.Binary, x *Node, value float64) (*Node, error) {
+	return build1(x, func(x *expr) *expr { return x.Zip(f, number(f.Name(), x, value)) })
 }
 
-// Clamp limits x to the range from lo to hi.
+// number is a scalar of x's element type, if that can hold the value.
+func number(name string, x *expr, value float64) *expr {
+	if math.IsNaN(value) || !x.Type.DType.IsFloat() && ir.TensorOf(x.Type.Shaped(nil), value).Values()[0] != value {
+		return graph.Failed("%s: %v is no %v", name, value, x.Type.DType)
+	}
+	return x.Scalar(value)
+}
+
+// Clamp limits x to the range from lo to hi, either of which may be infinite.
 func Clamp(x *Node, lo, hi float64) (*Node, error) {
 	return build1(x, func(x *expr) *expr {
 		if ordered := lo <= hi; !ordered {
 			return graph.Failed("clamp: the range from %v to %v is empty", lo, hi)
 		}
-		return x.Zip(ir.Max, x.Scalar(lo)).Zip(ir.Min, x.Scalar(hi))
+		if !math.IsInf(lo, -1) {
+			x = x.Zip(ir.Max, number("clamp", x, lo))
+		}
+		if !math.IsInf(hi, 1) {
+			return x.Zip(ir.Min, number("clamp", x, hi))
+		}
+		return x.Apply(op.Reshape{}, x.Shape()) // a node of its own, even with no bounds
 	})
 }
 
@@ -78,6 +99,9 @@ func binaryGradient(f ir.Binary, b backward, arg int) *expr {
 	case f == ir.Add, f == ir.Sub && arg == 0:
 		return g
 	case f == ir.Sub:
+		if !own.SameShape(b.Out) { // the sum has fewer elements to negate
+			g = g.SumTo(own)
+		}
 		return g.Map(ir.Neg)
 	case f == ir.Mul:
 		return g.Mul(other)

@@ -62,8 +62,13 @@ func differentiable() map[string]recipe {
 		"Transpose": func(m maker) (*Node, error) { return Transpose(m.image(), 2, 0, 3, 1) },
 		"Slice":     func(m maker) (*Node, error) { return SliceStep(m.image(), -1, 1, End, 2) },
 		"CropLike":  func(m maker) (*Node, error) { return CropLike(m.image(), m.any(1, 1, 3, 2)) },
-		"Concat":    func(m maker) (*Node, error) { return Concat(1, m.any(2, 1), m.any(2, 3), m.any(2, 2)) },
-		"Pad":       func(m maker) (*Node, error) { return Pad(m.any(2, 3), two(1, 0), two(2, 1)) },
+		"PadLike":   func(m maker) (*Node, error) { return PadLike(m.any(2, 1, 3, 5), m.image()) },
+		"SmoothL1":  func(m maker) (*Node, error) { return SmoothL1Error(m.any(9), m.any(9), SmoothL1Options{Beta: 0.8}) },
+		"Weighted": func(m maker) (*Node, error) {
+			return WeightedCrossEntropy(m.any(2, 3), m.ints([]int32{2, 0}, 2), ClassOptions{Weights: m.positive(3), Ignore: []int{9}})
+		},
+		"Concat": func(m maker) (*Node, error) { return Concat(1, m.any(2, 1), m.any(2, 3), m.any(2, 2)) },
+		"Pad":    func(m maker) (*Node, error) { return Pad(m.any(2, 3), two(1, 0), two(2, 1)) },
 		"PadEdges": func(m maker) (*Node, error) {
 			return PadEdges(m.any(1, 1, 3, 4), EdgeOptions{Margins: [4]int{2, 0, 1, 3}, Reflect: true})
 		},

@@ -47,7 +47,7 @@ func Interpolate(x *Node, o InterpolateOptions) (*Node, error) {
 	switch {
 	case o.Like != nil:
 		resize.Source = op.FromShape
-		return build2(x, o.Like, func(x, like *expr) *expr { return x.Apply(resize, like.Shape()) })
+		return sizedLike(x, o.Like, resize)
 	case (o.Height == nil) != (o.Width == nil):
 		return nil, errors.New("interpolate: Height and Width must be given together")
 	case o.Height != nil:

@@ -36,19 +36,47 @@ func BinaryCrossEntropy(logits, target *Node) (*Node, error) {
 	return meanLoss("binary_cross_entropy", logits, target, func(z, t *expr) *expr { return z.Softplus().Sub(z.Mul(t)) })
 }
 
-// CrossEntropy is the mean cross-entropy of logits with their classes on axis 1. The
-// target holds integer classes, and lacks that axis; or probabilities, and has the logits' shape.
-func CrossEntropy(logits, target *Node) (*Node, error) {
-	return build2(logits, target, func(logits, target *expr) *expr {
-		surprise, matching := logits.Apply(op.Softmax{Axis: 1, Log: true}), op.Matching{Label: "cross_entropy"}
-		if target.Type.DType.IsFloat() {
-			return mean(surprise.Apply(matching, target).Gate(target).Mul(target).Sum(1)).Map(ir.Neg)
-		}
-		classes := target.Apply(op.Unsqueeze{Axes: []int{1}})
-		classes = classes.Apply(matching, logits.Apply(op.Slice{Axis: 1, End: 1, Step: 1}))
-		return mean(gather(surprise, classes, 1)).Map(ir.Neg)
-	})
+// SmoothL1Options says where the error bends, and which elements count.
+type SmoothL1Options struct {
+	Beta  float64 // the default is 1
+	Valid *Node   // of the target's shape: elements count where it is positive; elsewhere the target may be anything, even NaN
 }
+
+// SmoothL1Error is the mean of d²/(2 Beta) where d = |prediction - target| is below Beta, and of d - Beta/2 elsewhere.
+// With no valid element it is 0.
+func SmoothL1Error(prediction, target *Node, o SmoothL1Options) (*Node, error) {
+	beta := cmp.Or(o.Beta, 1)
+	if err := inRange("smooth_l1_error: Beta", beta, 1e-30, 1e30); err != nil {
+		return nil, err
+	}
+	return graph.Build(func(in []*expr) *expr {
+		matching := op.Matching{Label: "smooth_l1_error"}
+		miss := in[0].Apply(matching, in[1]).Sub(in[1])
+		miss, count := masked(miss, miss, matching, in[2:])
+		near := miss.Zip(ir.Max, miss.Scalar(-beta)).Zip(ir.Min, miss.Scalar(beta))
+		return near.Scale(1/beta).Mul(miss.Sub(near.Scale(0.5))).Total().Zip(ir.DivOrZero, count)
+	}, withOptional(prediction, target, o.Valid)...)
+}
+
+// masked zeroes x where a mask of like's shape is not positive, and counts the other places. There may be no mask.
+func masked(x, like *expr, matching op.Matching, mask []*expr) (kept, count *expr) {
+	if len(mask) == 0 {
+		return x, like.Count(like.Axes()...)
+	}
+	valid := mask[0].Apply(matching, like).Zip(ir.Greater, mask[0].Scalar(0)).Cast(x.Type.DType)
+	return x.Gate(valid), valid.Total()
+}
+
+// withOptional lists a loss's arguments, of which the last may be nil.
+func withOptional(prediction, target, optional *Node) []*Node {
+	if optional == nil {
+		return []*Node{prediction, target}
+	}
+	return []*Node{prediction, target, optional}
+}
+
+// firstChannel has the shape of x with one channel.
+func firstChannel(x *expr) *expr { return x.Apply(op.Slice{Axis: 1, End: 1, Step: 1}) }
 
 // EndPointOptions says which pixels count, and how.
 type EndPointOptions struct {
@@ -62,15 +90,10 @@ func EndPointError(flow, target *Node, o EndPointOptions) (*Node, error) {
 	return graph.Build(func(in []*expr) *expr {
 		matching := op.Matching{Label: "end_point_error"}
 		miss := in[0].Apply(matching, in[1]).Sub(in[1])
-		plane := miss.Apply(op.Slice{Axis: 1, End: 1, Step: 1})
-		pixels := plane.Count(plane.Axes()...)
-		if o.Valid != nil {
-			valid := in[2].Apply(matching, plane).Zip(ir.Greater, in[2].Scalar(0)).Cast(miss.Type.DType)
-			miss, pixels = miss.Gate(valid), valid.Total()
-		}
+		miss, pixels := masked(miss, firstChannel(miss), matching, in[2:])
 		if o.Sum {
 			return norm(miss, 1).Total()
 		}
 		return norm(miss, 1).Total().Zip(ir.DivOrZero, pixels)
-	}, flow, target, cmp.Or(o.Valid, target))
+	}, withOptional(flow, target, o.Valid)...)
 }

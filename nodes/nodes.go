@@ -6,6 +6,8 @@
 package nodes
 
 import (
+	"fmt"
+
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
@@ -33,6 +35,19 @@ func build1(x *Node, formula func(x *expr) *expr) (*Node, error) {
 // build2 adds a formula of two nodes.
 func build2(x, y *Node, formula func(x, y *expr) *expr) (*Node, error) {
 	return graph.Build(func(in []*expr) *expr { return formula(in[0], in[1]) }, x, y)
+}
+
+// sizedLike applies an op to x and to the shape of like.
+func sizedLike(x, like *Node, o op.Op) (*Node, error) {
+	return build2(x, like, func(x, like *expr) *expr { return x.Apply(o, like.Shape()) })
+}
+
+// inRange returns an error for an attribute that is out of its range, or NaN.
+func inRange(name string, value, lo, hi float64) error {
+	if value >= lo && value <= hi {
+		return nil
+	}
+	return fmt.Errorf("%s must be from %v to %v, but is %v", name, lo, hi, value)
 }
 
 // linear is the rule of an op that is linear in its first argument, and whose others give sizes.

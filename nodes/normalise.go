@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/eddy/eddy/graph"
@@ -11,6 +12,9 @@ import (
 
 // Normalise divides x by its Euclidean length along an axis, to whose square epsilon is added.
 func Normalise(x *Node, axis int, epsilon float64) (*Node, error) {
+	if err := inRange("normalise: epsilon", epsilon, 0, math.MaxFloat32); err != nil {
+		return nil, err
+	}
 	return build1(x, func(x *expr) *expr { return x.Div(x.Mul(x).Sum(axis).Shift(epsilon).Map(ir.Sqrt)) })
 }
 
@@ -20,32 +24,48 @@ type NormOptions struct {
 	Epsilon      float64 // is added to the variance; the default is 1e-5
 }
 
-// normalised builds a normalisation of args[0], and then applies the weight and the bias, which have that shape.
-func (o NormOptions) normalised(name string, shape func(x ir.Shape) (stored, spread ir.Shape), formula func(in []*expr) *expr, args ...*Node) (*Node, error) {
+// normalised builds a normalisation of args[0]. Its formula may leave a small factor for the weight to absorb.
+// The weight and the bias have the stored shape, and are applied in the spread one.
+func (o NormOptions) normalised(name string, shape func(x ir.Shape) (stored, spread ir.Shape), formula func(in []*expr) (y, factor *expr), args ...*Node) (*Node, error) {
+	if err := inRange(name+": Epsilon", o.Epsilon, 0, math.MaxFloat32); err != nil {
+		return nil, err
+	}
 	own := len(args)
 	return graph.Build(func(in []*expr) *expr {
-		y := formula(in[:own])
-		for i, given := range []*Node{o.Weight, o.Bias} {
-			if given == nil || y.Err != nil {
-				continue
+		y, factor := formula(in[:own])
+		if y.Err != nil {
+			return y
+		}
+		stored, spread := shape(y.Type.Shape)
+		given := func(e *expr) *expr {
+			if !slices.Equal(e.Type.Shape, stored) {
+				return graph.Failed("%s: the weight and the bias must have shape %v, not %v", name, stored, e.Type.Shape)
 			}
-			stored, spread := shape(y.Type.Shape)
-			if !slices.Equal(in[own+i].Type.Shape, stored) {
-				return graph.Failed("%s: the weight and the bias must have shape %v, not %v", name, stored, in[own+i].Type.Shape)
-			}
-			y = y.Zip([]ir.Binary{ir.Mul, ir.Add}[i], in[own+i].Reshape(spread...))
+			return e.Reshape(spread...)
+		}
+		switch {
+		case o.Weight != nil && factor != nil: // one pass over y, and one sum in the gradient
+			y = y.Mul(factor.Mul(given(in[own])))
+		case o.Weight != nil:
+			y = y.Mul(given(in[own]))
+		case factor != nil:
+			y = y.Mul(factor)
+		}
+		if o.Bias != nil {
+			y = y.Add(given(in[own+1]))
 		}
 		return y
 	}, append(args, cmp.Or(o.Weight, args[0]), cmp.Or(o.Bias, args[0]))...)
 }
 
-func (o NormOptions) divide(centred, variance *expr) *expr {
-	return centred.Mul(variance.Scalar(1).Div(variance.Shift(cmp.Or(o.Epsilon, 1e-5)).Map(ir.Sqrt)))
+// inverseDeviation is the factor that takes a variance to 1.
+func (o NormOptions) inverseDeviation(variance *expr) *expr {
+	return variance.Scalar(1).Div(variance.Shift(cmp.Or(o.Epsilon, 1e-5)).Map(ir.Sqrt))
 }
 
 func (o NormOptions) standardise(x *expr, axes ...int) *expr {
 	centred := x.Sub(x.Mean(axes...))
-	return o.divide(centred, centred.Mul(centred).Mean(axes...))
+	return centred.Mul(o.inverseDeviation(centred.Mul(centred).Mean(axes...)))
 }
 
 // perChannel gives the shapes of a vector along axis 1.
@@ -56,25 +76,23 @@ func perChannel(x ir.Shape) (stored, spread ir.Shape) {
 // LayerNorm gives x mean 0 and variance 1 over its last few axes, whose shape the weight and the bias have.
 func LayerNorm(x *Node, axes int, o NormOptions) (*Node, error) {
 	last := func(x ir.Shape) (stored, spread ir.Shape) { return x[len(x)-axes:], x[len(x)-axes:] }
-	return o.normalised("layer_norm", last, func(in []*expr) *expr {
+	return o.normalised("layer_norm", last, func(in []*expr) (y, factor *expr) {
 		all := in[0].Axes()
 		if axes < 1 || axes > len(all) {
-			return graph.Failed("layer_norm: shape %v has no last %d axes", in[0].Type.Shape, axes)
+			return graph.Failed("layer_norm: shape %v has no last %d axes", in[0].Type.Shape, axes), nil
 		}
-		return o.standardise(in[0], all[len(all)-axes:]...)
+		return o.standardise(in[0], all[len(all)-axes:]...), nil
 	}, x)
 }
 
 // GroupNorm gives each sample's groups of channels, on axis 1, mean 0 and variance 1.
 func GroupNorm(x *Node, groups int, o NormOptions) (*Node, error) {
-	return o.normalised("group_norm", perChannel, func(in []*expr) *expr {
+	return o.normalised("group_norm", perChannel, func(in []*expr) (y, factor *expr) {
 		x := in[0]
 		if shape := x.Type.Shape; len(shape) < 2 || groups < 1 || shape[1]%groups != 0 {
-			return graph.Failed("group_norm: %d groups do not divide the channels of %v", groups, shape)
+			return graph.Failed("group_norm: %d groups do not divide the channels of %v", groups, shape), nil
 		}
-		rest := graph.Constant(ir.TensorOf(ir.Type{DType: ir.Int32, Shape: ir.Shape{2}}, float64(groups), -1))
-		grouped := x.Apply(op.Reshape{}, x.Shape().Apply(op.Slice{End: 1, Step: 1}).Apply(op.Concat{}, rest))
-		return o.standardise(grouped, 2).Apply(op.Reshape{}, x.Shape())
+		return o.standardise(reshapeSamples(x, float64(groups), -1), 2).Apply(op.Reshape{}, x.Shape()), nil
 	}, x)
 }
 
@@ -89,13 +107,13 @@ type BatchNormOptions struct {
 // vectors of state, towards them. In evaluation mode it uses the running ones.
 func BatchNorm(x, runningMean, runningVariance *Node, o BatchNormOptions) (*Node, error) {
 	g, err := graph.Of(x, runningMean, runningVariance)
-	if err != nil {
+	if err := cmp.Or(err, inRange("batch_norm: Momentum", o.Momentum, 0, 1)); err != nil {
 		return nil, err
 	}
-	return o.normalised("batch_norm", perChannel, func(in []*expr) *expr {
+	return o.normalised("batch_norm", perChannel, func(in []*expr) (y, factor *expr) {
 		x, training := in[0], in[3]
 		if shape := x.Type.Shape; len(shape) < 2 || !slices.Equal(in[1].Type.Shape, shape[1:2]) || !in[1].Type.Equal(in[2].Type) {
-			return graph.Failed("batch_norm: statistics of %v and %v do not fit the channels of %v", in[1].Type, in[2].Type, x.Type)
+			return graph.Failed("batch_norm: statistics of %v and %v do not fit the channels of %v", in[1].Type, in[2].Type, x.Type), nil
 		}
 		_, spread := perChannel(x.Type.Shape)
 		axes := slices.Delete(x.Axes(), 1, 2)
@@ -106,7 +124,7 @@ func BatchNorm(x, runningMean, runningVariance *Node, o BatchNormOptions) (*Node
 		batchMean, count := x.Mean(axes...), x.Count(axes...)
 		centred := x.Sub(statistic(batchMean, batchMean, in[1]))
 		squares := centred.Mul(centred).Sum(axes...)
-		return o.divide(centred, statistic(squares.Div(count), squares.Div(count.Shift(-1).Zip(ir.Max, count.Scalar(1))), in[2]))
+		return centred, o.inverseDeviation(statistic(squares.Div(count), squares.Div(count.Shift(-1).Zip(ir.Max, count.Scalar(1))), in[2]))
 	}, x, runningMean, runningVariance, g.Training())
 }
 

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/ir"
@@ -68,22 +69,20 @@ func pool(x *Node, kind op.PoolKind, o PoolOptions) (*Node, error) {
 		Kind: kind, Kernel: cmp.Or(o.Adaptive, o.Kernel), Stride: cmp.Or(o.Stride, o.Kernel), PadMode: o.PadMode,
 		CeilMode: o.CeilMode, CountPadding: o.CountPadding, Global: o.Global, Adaptive: o.Adaptive != [2]int{}, Layout: o.Layout,
 	}
-	return build2(x, cmp.Or(o.Like, x), func(x, like *expr) *expr {
-		switch pad := o.Padding; len(pad) {
-		case 0:
-		case 2:
-			p.Padding = [4]int{pad[0], pad[0], pad[1], pad[1]}
-		case 4:
-			p.Padding = [4]int(pad)
-		default:
-			return graph.Failed("pool2d: Padding must have 2 or 4 values, but is %v", pad)
-		}
-		if o.Like == nil {
-			return x.Apply(p)
-		}
-		p.Source = op.FromShape
-		return x.Apply(p, like.Shape())
-	})
+	switch pad := o.Padding; len(pad) {
+	case 0:
+	case 2:
+		p.Padding = [4]int{pad[0], pad[0], pad[1], pad[1]}
+	case 4:
+		p.Padding = [4]int(pad)
+	default:
+		return nil, fmt.Errorf("pool2d: Padding must have 2 or 4 values, but is %v", pad)
+	}
+	if o.Like == nil {
+		return graph.Apply(p, x)
+	}
+	p.Source = op.FromShape
+	return sizedLike(x, o.Like, p)
 }
 
 func init() {

@@ -54,9 +54,7 @@ func ArgMax(x *Node, axis int) (*Node, error) {
 }
 
 // BroadcastLike repeats x to the shape of like.
-func BroadcastLike(x, like *Node) (*Node, error) {
-	return build2(x, like, func(x, like *expr) *expr { return x.Apply(op.Broadcast{}, like.Shape()) })
-}
+func BroadcastLike(x, like *Node) (*Node, error) { return sizedLike(x, like, op.Broadcast{}) }
 
 func init() {
 	spread := func(b backward) *expr { return b.Grad.Apply(op.Broadcast{}, b.In[0].Shape()) }

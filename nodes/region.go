@@ -22,10 +22,20 @@ func SliceStep(x *Node, axis, start, end, step int) (*Node, error) {
 
 // CropLike cuts the ends off x's axes to give them like's lengths. The default axes are the last two.
 func CropLike(x, like *Node, axes ...int) (*Node, error) {
-	if axes = slices.Clone(axes); len(axes) == 0 {
-		axes = []int{-2, -1}
+	return sizedLike(x, like, op.CropTo{Axes: orLastTwo(axes)})
+}
+
+// PadLike adds zeros to the ends of x's axes to give them like's lengths, as a U-Net needs
+// at odd sizes. The default axes are the last two.
+func PadLike(x, like *Node, axes ...int) (*Node, error) {
+	return sizedLike(x, like, op.PadTo{Axes: orLastTwo(axes)})
+}
+
+func orLastTwo(axes []int) []int {
+	if len(axes) == 0 {
+		return []int{-2, -1}
 	}
-	return build2(x, like, func(x, like *expr) *expr { return x.Apply(op.CropTo{Axes: axes}, like.Shape()) })
+	return slices.Clone(axes)
 }
 
 // Concat joins nodes along an axis.
@@ -51,6 +61,7 @@ func PadEdges(x *Node, o EdgeOptions) (*Node, error) { return graph.Apply(op.Pad
 func init() {
 	graph.Register(linear[op.Slice])
 	graph.Register(linear[op.CropTo])
+	graph.Register(linear[op.PadTo])
 	graph.Register(linear[op.Part])
 	graph.Register(linear[op.Pad])
 	graph.Register(linear[op.PadEdges])

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
@@ -20,13 +21,16 @@ func ReshapeTo(x, shape *Node) (*Node, error) { return graph.Apply(op.Reshape{},
 
 // Flatten keeps the first axis, and joins all the others into one.
 func Flatten(x *Node) (*Node, error) {
-	return build1(x, func(x *expr) *expr {
-		batch := x.Shape().Apply(op.Slice{End: 1, Step: 1})
-		return x.Apply(op.Reshape{}, batch.Apply(op.Concat{}, batch.Scalar(-1).Reshape(1)))
-	})
+	return build1(x, func(x *expr) *expr { return reshapeSamples(x, -1) })
 }
 
-// Squeeze removes axes of length 1.
+// reshapeSamples keeps the first axis, whatever its length, and gives the rest a shape.
+func reshapeSamples(x *expr, shape ...float64) *expr {
+	rest := graph.Constant(ir.TensorOf(ir.Type{DType: ir.Int32, Shape: ir.Shape{len(shape)}}, shape...))
+	return x.Apply(op.Reshape{}, x.Shape().Apply(op.Slice{End: 1, Step: 1}).Apply(op.Concat{}, rest))
+}
+
+// Squeeze removes the listed axes, which have length 1.
 func Squeeze(x *Node, axes ...int) (*Node, error) {
 	return graph.Apply(op.Squeeze{Axes: slices.Clone(axes)}, x)
 }

@@ -2,6 +2,7 @@ package nodes_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,6 +22,10 @@ func (m maker) row(values ...float64) *Node { return m.of(values, len(values)) }
 
 // six is [[1, 2, 3], [4, 5, 6]].
 func (m maker) six() *Node { return m.of([]float64{1, 2, 3, 4, 5, 6}, 2, 3) }
+
+func (m maker) weighted(o ClassOptions) (*Node, error) {
+	return WeightedCrossEntropy(m.of([]float64{1, 2, 3, 4, 5, 6, 0, 2, -1}, 3, 3), m.Const(testkit.Tensor([]uint8{2, 255, 0}, 3)), o)
+}
 
 func eval(t *testing.T, n *Node) []float64 {
 	value, err := exec.Eval(n, nil)
@@ -58,6 +63,18 @@ func TestValues(t *testing.T) {
 		"MAE":      {func(m maker) (*Node, error) { return MeanAbsoluteError(m.row(1, 2), m.row(0, 5)) }, []float64{2}},
 		"BCE":      {func(m maker) (*Node, error) { return BinaryCrossEntropy(m.row(math.Log(3)), m.row(0)) }, []float64{math.Log(4)}},
 		"Classes":  {func(m maker) (*Node, error) { return CrossEntropy(m.six(), m.ints([]int32{2, 0}, 2)) }, []float64{1.407605964}},
+		"PadLike":  {func(m maker) (*Node, error) { return PadLike(m.of([]float64{7, 8}, 1, 2), m.six()) }, []float64{7, 8, 0, 0, 0, 0}},
+		"Accuracy": {func(m maker) (*Node, error) {
+			return Equal(m.Try(ArgMax(m.six(), 1)), m.Const(testkit.Tensor([]int64{2, 2 + 1<<32}, 2)))
+		}, []float64{1, 0}},
+		"ClampInts": {func(m maker) (*Node, error) { return Clamp(m.ints([]int32{-3, 5}, 2), 0, inf) }, []float64{0, 5}},
+		// The next three are from PyTorch.
+		"Ignored":  {func(m maker) (*Node, error) { return m.weighted(ClassOptions{Ignore: []int{255, -100, 255}}) }, []float64{1.288725992}},
+		"Weighted": {func(m maker) (*Node, error) { return m.weighted(ClassOptions{m.row(1, 2, 5), []int{255}}) }, []float64{0.701312640}},
+		"SmoothL1": {func(m maker) (*Node, error) {
+			return SmoothL1Error(m.row(0, 1, 5, 0), m.row(0.5, 4, 4, nan), SmoothL1Options{2, m.row(1, 1, 1, 0)})
+		}, []float64{0.770833333}},
+		"AllIgnored": {func(m maker) (*Node, error) { return m.weighted(ClassOptions{Ignore: []int{0, 2, 255}}) }, []float64{0}},
 		"Soft": {func(m maker) (*Node, error) {
 			return CrossEntropy(m.of([]float64{0, 0, -inf}, 1, 3), m.of([]float64{0.5, 0.5, 0}, 1, 3))
 		}, []float64{math.Ln2}},
@@ -164,7 +181,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"differ beside axis 0":                       func(m maker) (*Node, error) { return Concat(0, m.any(2, 3), m.any(2, 4)) },
 		"3 columns meet 2 rows":                      func(m maker) (*Node, error) { return MatMul(m.six(), m.six()) },
 		"shapes [3] and [3 1] must be equal":         func(m maker) (*Node, error) { return MeanSquaredError(m.any(3), m.any(3, 1)) },
-		"shapes [1 1] and [2 1] must be equal":       func(m maker) (*Node, error) { return CrossEntropy(m.six(), m.ints([]int32{0}, 1)) },
+		"without axis 1, not int32[1]":               func(m maker) (*Node, error) { return CrossEntropy(m.six(), m.ints([]int32{0}, 1)) },
 		"the bias must be float32[3]":                func(m maker) (*Node, error) { return Conv2D(m.image(), m.any(3, 2, 1, 1), m.any(1), ConvOptions{}) },
 		"Stride must be from 1": func(m maker) (*Node, error) {
 			return Conv2D(m.image(), m.any(3, 2, 1, 1), nil, ConvOptions{Stride: two(1, -1)})
@@ -178,7 +195,23 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"Antialias needs": func(m maker) (*Node, error) {
 			return Interpolate(m.image(), InterpolateOptions{Size: two(2, 2), Antialias: true})
 		},
-		"scale NaN":        func(m maker) (*Node, error) { return Interpolate(m.image(), InterpolateOptions{ScaleNode: m.row(nan)}) },
+		"scale NaN":                          func(m maker) (*Node, error) { return Interpolate(m.image(), InterpolateOptions{ScaleNode: m.row(nan)}) },
+		"without axis 1, not float64[2]":     func(m maker) (*Node, error) { return CrossEntropy(m.six(), m.row(0, 1)) },
+		"Weights must have shape [3]":        func(m maker) (*Node, error) { return m.weighted(ClassOptions{Weights: m.row(1, 2)}) },
+		"cannot be padded":                   func(m maker) (*Node, error) { return PadLike(m.six(), m.any(2, 2)) },
+		"mul: NaN is no float64":             func(m maker) (*Node, error) { return Scale(m.six(), nan) },
+		"clamp: 1e+10 is no int32":           func(m maker) (*Node, error) { return Clamp(m.ints([]int32{1}, 1), 0, 1e10) },
+		"layer_norm: Epsilon must be from 0": func(m maker) (*Node, error) { return LayerNorm(m.six(), 1, NormOptions{Epsilon: -1}) },
+		"normalise: epsilon must be":         func(m maker) (*Node, error) { return Normalise(m.six(), 1, nan) },
+		"Momentum must be from 0 to 1": func(m maker) (*Node, error) {
+			return BatchNorm(m.any(2, 3), m.any(3), m.any(3), BatchNormOptions{Momentum: 2})
+		},
+		"65 axes are too many":              func(m maker) (*Node, error) { return Reshape(m.any(), slices.Repeat([]int{1}, 65)...) },
+		"to 1048576, but is [1073741824 1]": func(m maker) (*Node, error) { return Interpolate(m.image(), InterpolateOptions{Size: two(1<<30, 1)}) },
+		"to 1048576, but is [1 1073741824]": func(m maker) (*Node, error) { return AvgPool2D(m.image(), PoolOptions{Adaptive: two(1, 1<<30)}) },
+		"cells along one axis, and the limit is": func(m maker) (*Node, error) {
+			return AvgPool2D(m.Input("long", tensor.Float32, 1, 1, 1, 1<<17), PoolOptions{Kernel: two(1, 1<<16), Stride: two(1, 1)})
+		},
 		"the rate must be": func(m maker) (*Node, error) { return Dropout(m.six(), 1) },
 		"is too large": func(m maker) (*Node, error) {
 			return Correlation(m.image(), m.image(), CorrelationOptions{Pad: 1 << 19, MaxDisplacement: 1 << 19})

@@ -11,6 +11,9 @@ import (
 // MaxSide limits an image's height and width, and every attribute in pixels.
 const MaxSide = 1 << 20
 
+// maxTaps limits the cells that all the windows of an average cover along one axis, each of which takes a place in a table.
+const maxTaps = 1 << 24
+
 // arity checks the number of arguments.
 func arity(args []Arg, want int) error {
 	if len(args) != want {
@@ -23,7 +26,7 @@ func arity(args []Arg, want int) error {
 func alike(args ...Arg) error {
 	for _, a := range args {
 		if a.DType != args[0].DType {
-			return fmt.Errorf("element types differ: %v and %v", args[0].Type, a.Type)
+			return fmt.Errorf("element types differ: %v and %v; Cast converts one", args[0].Type, a.Type)
 		}
 	}
 	return nil
@@ -35,7 +38,7 @@ func floats(args []Arg, n int) error {
 		return err
 	}
 	if !args[0].DType.IsFloat() {
-		return fmt.Errorf("needs float32 or float64, not %v", args[0].Type)
+		return fmt.Errorf("needs float32 or float64, not %v; Cast converts it", args[0].Type)
 	}
 	return alike(args...)
 }

@@ -68,7 +68,8 @@ func (c Conv) length(axis, in, kernel int) (int, error) {
 		if in < shrinkage {
 			return 0, fmt.Errorf("a kernel of %d with Dilation %v and Padding %v is too large for length %d", kernel, c.Dilation, c.Padding, in)
 		}
-		return (in-shrinkage)/stride + 1, nil
+		out := (in-shrinkage)/stride + 1
+		return out, pixels("the output size", 1, out)
 	}
 	if extra >= max(stride, c.Dilation[axis]) {
 		return 0, fmt.Errorf("OutputPadding %v must be less than Stride %v or Dilation %v", c.OutputPadding, c.Stride, c.Dilation)

@@ -48,5 +48,5 @@ func (c Correlation) Lower(args []Arg) (Call, error) {
 		return Call{}, fmt.Errorf("MaxDisplacement %d and Kernel %d with Pad %d leave no output from %v", c.MaxDisplacement, c.Kernel, c.Pad, a)
 	}
 	cost := ir.Correlation{Margin: margin, Reach: reach, Stride: c.Stride2, Signed: c.Signed}
-	return NewCall(cost, args[0].Shaped(shape), count), nil
+	return NewCall(cost, args[0].Shaped(shape), count), pixels("the output size", 1, shape[2:]...)
 }

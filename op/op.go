@@ -58,6 +58,9 @@ func (a Arg) ints(name string) ([]int, error) {
 	if a.DType.IsFloat() {
 		return nil, fmt.Errorf("%s must hold integers, but is %v", name, a.Type)
 	}
+	if a.Shape.Size() > ir.MaxRank {
+		return nil, fmt.Errorf("%s can hold at most %d lengths, but is %v", name, ir.MaxRank, a.Type)
+	}
 	values, err := a.Read()
 	ints := make([]int, len(values))
 	for i, v := range values {

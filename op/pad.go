@@ -55,6 +55,9 @@ func (p PadEdges) Lower(args []Arg) (Call, error) {
 		if p.Reflect && max(before, after) >= n {
 			return Call{}, fmt.Errorf("Margins %v reach past the far edge of %v", p.Margins, args[0].Shape)
 		}
+		if err := pixels("the output size", 1, before+n+after); err != nil {
+			return Call{}, err
+		}
 		axes[axis] = ir.NewTaps(n, before+n+after, func(o int, tap func(int, float64)) {
 			i := o - before
 			if p.Reflect {

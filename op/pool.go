@@ -61,6 +61,9 @@ func (p Pool) Lower(args []Arg) (Call, error) {
 	result := x.Shaped(p.Layout.Resized(x.Shape, [2]int{len(windows[0]), len(windows[1])}))
 	switch p.Kind {
 	case AveragePool:
+		if n := max(cells(windows[0]), cells(windows[1])); n > maxTaps {
+			return Call{}, fmt.Errorf("the windows of Kernel %v cover %d cells along one axis, and the limit is %d", p.Kernel, n, maxTaps)
+		}
 		axes := [2]ir.Taps{means(in[0], windows[0], !p.CountPadding), means(in[1], windows[1], !p.CountPadding)}
 		return resample(x.Type, axes, p.Layout), nil
 	case MaxPoolIndex:
@@ -82,6 +85,13 @@ func (p Pool) Lower(args []Arg) (Call, error) {
 
 // window is the cells from lo up to hi, and its length with the padding.
 type window struct{ lo, hi, padded int }
+
+func cells(windows []window) (n int) {
+	for _, w := range windows {
+		n += w.hi - w.lo
+	}
+	return n
+}
 
 func (p Pool) windows(in [2]int, args []Arg) (windows [2][]window, err error) {
 	switch {
@@ -138,9 +148,14 @@ func (p Pool) slidingWindows(axis, in int) ([]window, error) {
 	if room = max(room, 0); p.CeilMode {
 		room += stride - 1
 	}
-	var windows []window
-	for lo := -before; lo+before <= room && lo < in; lo += stride {
-		windows = append(windows, window{max(lo, 0), min(lo+kernel, in), min(lo+kernel, in+after) - lo})
+	count := min(room, before+in-1)/stride + 1 // none starts past the input
+	if err := pixels("the output size", 1, count); err != nil {
+		return nil, err
+	}
+	windows := make([]window, count)
+	for o := range windows {
+		lo := o*stride - before
+		windows[o] = window{max(lo, 0), min(lo+kernel, in), min(lo+kernel, in+after) - lo}
 	}
 	return windows, nil
 }

@@ -50,24 +50,46 @@ type CropTo struct{ Axes []int }
 func (CropTo) Name() string { return "crop" }
 
 func (c CropTo) Lower(args []Arg) (Call, error) {
-	if err := arity(args, 2); err != nil {
+	shape, err := resized(args, c.Axes, "cut", +1)
+	if err != nil {
 		return Call{}, err
+	}
+	return NewCall(ir.Crop{Box: corner(len(shape))}, args[0].Shaped(shape), 1), nil
+}
+
+// PadTo takes (x, shape), and adds zeros to the ends of the listed axes of x to give them that shape's lengths.
+type PadTo CropTo
+
+func (PadTo) Name() string { return "pad" }
+
+func (p PadTo) Lower(args []Arg) (Call, error) {
+	shape, err := resized(args, p.Axes, "padded", -1)
+	if err != nil {
+		return Call{}, err
+	}
+	return NewCall(ir.Embed{Box: corner(len(shape))}, args[0].Shaped(shape), 1), nil
+}
+
+// resized takes (x, shape), and is x's shape with the listed axes of the other. No length may change with the refused sign.
+func resized(args []Arg, axes []int, verb string, refused int) (ir.Shape, error) {
+	if err := arity(args, 2); err != nil {
+		return nil, err
 	}
 	shape := slices.Clone(args[0].Shape)
 	like, readErr := args[1].shape()
-	cut, err := axisSet(c.Axes, len(shape))
+	listed, err := axisSet(axes, len(shape))
 	if err := cmp.Or(readErr, err); err != nil {
-		return Call{}, err
+		return nil, err
 	}
-	for axis, is := range cut {
-		if len(like) != len(shape) || is && like[axis] > shape[axis] {
-			return Call{}, fmt.Errorf("axes %v of %v cannot be cut to those of %v", c.Axes, args[0].Shape, like)
+	for axis, is := range listed {
+		if len(like) != len(shape) || is && cmp.Compare(like[axis], shape[axis]) == refused {
+			return nil, fmt.Errorf("axes %v of %v cannot be %s to those of %v", axes, args[0].Shape, verb, like)
 		}
 		if is {
 			shape[axis] = like[axis]
 		}
 	}
-	return NewCall(ir.Crop{Box: corner(len(shape))}, args[0].Shaped(shape), 1), nil
+	return shape, nil
 }
 
 // Concat joins its arguments along an axis.

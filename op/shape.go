@@ -68,6 +68,9 @@ func (r Reshape) Lower(args []Arg) (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
+	if len(wanted) > ir.MaxRank {
+		return Call{}, wanted.Check()
+	}
 	shape, size := slices.Clone(wanted), args[0].Shape.Size()
 	if free := slices.Index(shape, -1); free >= 0 {
 		if shape[free] = 1; shape.Check() == nil {

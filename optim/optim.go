@@ -91,7 +91,7 @@ func (o Options) members(g *graph.Graph) ([]member, error) {
 	seen := map[*graph.Expr]bool{}
 	for _, group := range groups {
 		if group.Rate == 0 || !nonNegative(group.Rate, group.Decay) {
-			return nil, fmt.Errorf("the rate must be positive and the decay not negative, but they are %v and %v", group.Rate, group.Decay)
+			return nil, fmt.Errorf("Rate must be positive and Decay not negative, but they are %v and %v", group.Rate, group.Decay)
 		}
 		params, err := g.Exprs(group.Params...)
 		if err != nil {

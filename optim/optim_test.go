@@ -124,13 +124,14 @@ func TestBadOptions(t *testing.T) {
 	g := graph.New()
 	x := g.Param("x", graph.Zeros, tensor.Float32)
 	for want, o := range map[string]optim.Options{
-		"the rate must be positive": {},
-		"they are 1 and NaN":        {Rate: 1, Decay: math.NaN()},
-		"cannot be negative":        {Rate: 1, ClipNorm: -1},
-		"betas must be":             {Rate: 1, Method: optim.AdamW{Beta2: 1}},
-		"momentum cannot be 0":      {Rate: 1, Method: optim.SGD{Nesterov: true}},
-		"length must be positive":   {Rate: 1, Schedule: optim.WarmUp(0)},
-		"listed twice":              {Groups: []optim.Group{{Params: []*graph.Node{x, x}, Rate: 1}}},
+		"factor must be finite":   {Rate: 1, Schedule: optim.StepDecay(1, -1)},
+		"Rate must be positive":   {},
+		"they are 1 and NaN":      {Rate: 1, Decay: math.NaN()},
+		"cannot be negative":      {Rate: 1, ClipNorm: -1},
+		"betas must be":           {Rate: 1, Method: optim.AdamW{Beta2: 1}},
+		"momentum cannot be 0":    {Rate: 1, Method: optim.SGD{Nesterov: true}},
+		"length must be positive": {Rate: 1, Schedule: optim.WarmUp(0)},
+		"listed twice":            {Groups: []optim.Group{{Params: []*graph.Node{x, x}, Rate: 1}}},
 	} {
 		_, err := optim.Minimise(x, o)
 		require.ErrorContains(t, err, want)

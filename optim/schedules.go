@@ -28,6 +28,14 @@ func progress(steps *graph.Expr, length int) *graph.Expr {
 	return periods(steps, length).Zip(ir.Min, steps.Scalar(1))
 }
 
+// power is a factor that has been applied some times.
+func power(factor float64, times *graph.Expr) *graph.Expr {
+	if !nonNegative(factor) {
+		return graph.Failed("a schedule's factor must be finite and not negative, but is %v", factor)
+	}
+	return times.Scalar(factor).Zip(ir.Pow, times)
+}
+
 // WarmUp rises evenly, to reach 1 at update number length.
 func WarmUp(length int) Schedule {
 	return func(steps *graph.Expr) *graph.Expr { return progress(steps.Shift(1), length) }
@@ -48,7 +56,7 @@ func CosineDecay(length int) Schedule {
 // StepDecay is multiplied by factor after every length updates.
 func StepDecay(length int, factor float64) Schedule {
 	return func(steps *graph.Expr) *graph.Expr {
-		return steps.Scalar(factor).Zip(ir.Pow, periods(steps, length).Map(ir.Floor))
+		return power(factor, periods(steps, length).Map(ir.Floor))
 	}
 }
 
@@ -59,6 +67,6 @@ func Milestones(factor float64, marks ...int) Schedule {
 		for _, mark := range marks {
 			passed = passed.Add(steps.Zip(ir.AtLeast, steps.Scalar(float64(mark))))
 		}
-		return steps.Scalar(factor).Zip(ir.Pow, passed)
+		return power(factor, passed)
 	}
 }

@@ -1,0 +1,60 @@
+package nodes
+
+import (
+	"slices"
+
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/op"
+)
+
+var crossEntropy = op.Matching{Label: "cross_entropy"}
+
+// CrossEntropy is the mean cross-entropy of logits with their classes on axis 1. The
+// target holds integer classes, and lacks that axis; or probabilities, and has the logits' shape.
+func CrossEntropy(logits, target *Node) (*Node, error) {
+	return build2(logits, target, func(logits, target *expr) *expr {
+		if target.Type.DType.IsFloat() && len(target.Type.Shape) == len(logits.Type.Shape) {
+			return mean(logProbabilities(logits).Apply(crossEntropy, target).Gate(target).Mul(target).Sum(1)).Map(ir.Neg)
+		}
+		return mean(gather(logProbabilities(logits), classesOf(logits, target), 1)).Map(ir.Neg)
+	})
+}
+
+// ClassOptions says how much each class counts.
+type ClassOptions struct {
+	Weights *Node // a vector, with one for each class; the default is ones
+	Ignore  []int // labels that count for nothing, such as 255; they need be no class
+}
+
+// WeightedCrossEntropy is [CrossEntropy] of integer classes, as a mean weighted by class. If nothing counts, it is 0.
+func WeightedCrossEntropy(logits, target *Node, o ClassOptions) (*Node, error) {
+	return graph.Build(func(in []*expr) *expr {
+		logits, classes := in[0], classesOf(in[0], in[1])
+		counted := classes.Full(1)
+		for _, label := range o.Ignore {
+			counted = counted.Mul(counted.Sub(classes.Zip(ir.Equal, number("cross_entropy", classes, float64(label)))))
+		}
+		classes, weights := classes.Mul(counted), counted.Cast(logits.Type.DType)
+		if o.Weights != nil && classes.Err == nil {
+			stored, spread := perChannel(logits.Type.Shape)
+			if !slices.Equal(in[2].Type.Shape, stored) {
+				return graph.Failed("cross_entropy: Weights must have shape %v, not %v", stored, in[2].Type.Shape)
+			}
+			weights = weights.Mul(gather(in[2].Reshape(spread...).Apply(op.Broadcast{}, logits.Shape()), classes, 1))
+		}
+		picked := gather(logProbabilities(logits), classes, 1)
+		return picked.Map(ir.Neg).Gate(weights).Mul(weights).Total().Zip(ir.DivOrZero, weights.Total())
+	}, withOptional(logits, target, o.Weights)...)
+}
+
+func logProbabilities(logits *expr) *expr { return logits.Apply(op.Softmax{Axis: 1, Log: true}) }
+
+// classesOf checks a target of integer classes, and gives it as int64 with an axis 1 of length 1.
+func classesOf(logits, target *expr) *expr {
+	shape := logits.Type.Shape
+	if len(shape) < 2 || target.Type.DType.IsFloat() || !slices.Equal(target.Type.Shape, slices.Concat(shape[:1], shape[2:])) {
+		return graph.Failed("cross_entropy: the classes for logits %v must be integers of that shape without axis 1, not %v", shape, target.Type)
+	}
+	return target.Apply(op.Unsqueeze{Axes: []int{1}}).Apply(crossEntropy, firstChannel(logits)).Cast(ir.Int64)
+}
