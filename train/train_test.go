@@ -304,7 +304,10 @@ func TestFormat1Resumes(t *testing.T) {
 	want, got := timeless(t, finished(t)), timeless(t, f)
 	require.Len(t, got, len(want))
 	for i := range want {
-		require.InDeltaMapValues(t, want[i], got[i], 2e-2) // bits differ between instruction sets
+		// The bias before the BatchNorm has only rounding for a gradient. Adam follows that, and evaluation alone sees it.
+		delete(want[i], "validation/error")
+		delete(got[i], "validation/error")
+		require.InDeltaMapValues(t, want[i], got[i], 1e-4) // bits differ between instruction sets
 	}
 
 	stored := string(contents(t, "testdata/format1/"+LastFile))
