@@ -15,6 +15,7 @@ import (
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nodes"
 )
 
@@ -198,4 +199,16 @@ func TestGorgoniasMachinesRefuseAnotherSize(t *testing.T) {
 	g.Try(nodes.Interpolate(g.Const(testkit.Random[float32](1, 1, 1, 2, 2)), nodes.InterpolateOptions{SizeNode: size}))
 	require.NoError(t, gorgonia.Let(size, testkit.Tensor([]int32{5, 4}, 2)))
 	require.ErrorContains(t, gorgonia.NewTapeMachine(g.ExprGraph).RunAll(), "only as it was built")
+}
+
+func TestABrokenOpIsAnError(t *testing.T) {
+	x := graph.New().Input("x", tensor.Float32, 2)
+	_, err := graph.Apply(graph.Custom{
+		Label:   "pair",
+		Shape:   func(in []ir.Shape) (ir.Shape, error) { return in[1], nil },
+		Forward: func(graph.Array, []graph.Array) error { return nil },
+	}, x)
+	require.ErrorContains(t, err, "pair: its Shape panics: runtime error: index out of range")
+	_, err = graph.Apply(nil, x)
+	require.ErrorContains(t, err, "the op is nil")
 }
