@@ -77,14 +77,14 @@ func recipes() map[string]recipe {
 		"fill": {"nchw", func(m *maker, x *Node) (*Node, error) {
 			return ReshapeTo(m.weight(6), m.Try(Concat(0, size(m, x, 0), m.ints(-1), m.ints(1))))
 		}},
-		"shape":   {"nchw", func(_ *maker, x *Node) (*Node, error) { return ShapeOf(x) }},
-		"squeeze": {"nchw", func(m *maker, x *Node) (*Node, error) { return Squeeze(m.Try(Unsqueeze(x, 1, -1)), 1) }},
-		"slice":   {"nchw", func(m *maker, x *Node) (*Node, error) { return SliceStep(m.Try(Slice(x, 2, -7, End)), -1, 1, -1, 2) }},
-		"crop":    {"nchw", func(m *maker, x *Node) (*Node, error) { return CropLike(m.Try(Concat(2, x, x)), x) }},
-		"padlike": {"", func(m *maker, x *Node) (*Node, error) { return PadLike(x, m.Try(Concat(2, x, x))) }},
-		"concat":  {"h", func(m *maker, x *Node) (*Node, error) { return Concat(2, x, m.weight(2, 4, 1, 6)) }},
-		"spread":  {"nchw", func(m *maker, x *Node) (*Node, error) { return BroadcastLike(m.weight(1, 1), x) }},
-		"select":  {"nchw", func(m *maker, x *Node) (*Node, error) { return IndexSelect(x, m.ints(3, 0, 3), 1) }},
+		"shape":    {"nchw", func(_ *maker, x *Node) (*Node, error) { return ShapeOf(x) }},
+		"squeeze":  {"nchw", func(m *maker, x *Node) (*Node, error) { return Squeeze(m.Try(Unsqueeze(x, 1, -1)), 1) }},
+		"slice":    {"nchw", func(m *maker, x *Node) (*Node, error) { return SliceStep(m.Try(Slice(x, 2, -7, End)), -1, 1, -1, 2) }},
+		"crop":     {"nchw", func(m *maker, x *Node) (*Node, error) { return CropLike(m.Try(Concat(2, x, x)), x) }},
+		"pad like": {"nchw", func(m *maker, x *Node) (*Node, error) { return PadLike(x, m.Try(Concat(2, x, x))) }},
+		"concat":   {"h", func(m *maker, x *Node) (*Node, error) { return Concat(2, x, m.weight(2, 4, 1, 6)) }},
+		"spread":   {"nchw", func(m *maker, x *Node) (*Node, error) { return BroadcastLike(m.weight(1, 1), x) }},
+		"select":   {"nchw", func(m *maker, x *Node) (*Node, error) { return IndexSelect(x, m.ints(3, 0, 3), 1) }},
 		"gather": {"nchw", func(m *maker, x *Node) (*Node, error) {
 			return Gather(x, m.Try(Unsqueeze(m.Try(ArgMax(x, 2)), 2)), 2)
 		}},

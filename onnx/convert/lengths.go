@@ -61,8 +61,9 @@ func (c *call) lengthsByOp() []*length {
 	case op.Slice:
 		return c.changing([]int{o.Axis}, c.follow)
 	case op.CropTo:
-		like := c.shapeIn(1)
-		return c.changing(o.Axes, func(axis int) *length { return like[axis] })
+		return c.changing(o.Axes, c.like)
+	case op.PadTo:
+		return c.changing(o.Axes, c.like)
 	case op.Pad:
 		return c.changing(upTo(len(c.out))[len(c.out)-len(o.Margins):], c.grow)
 	case op.PadEdges:
@@ -154,6 +155,9 @@ func (c *call) resized(layout ir.Layout, to func(side int, in *length) *length) 
 	axes := imageAxes(layout)
 	return c.changing(axes, func(axis int) *length { return to(axis-axes[0], c.x.lengths[axis]) })
 }
+
+// like is a length of the shape that the second argument holds.
+func (c *call) like(axis int) *length { return c.shapeIn(1)[axis] }
 
 // follow is a length of the result that depends on the first operand's on that axis.
 func (c *call) follow(axis int) *length { return following(c.Result.Shape[axis], c.x.lengths[axis]) }

@@ -62,7 +62,8 @@ func padded(x *model.Value, rank, axis, before, after int) *model.Value {
 
 func (c *call) embed(p ir.Embed) *model.Value {
 	y, rank := c.x.value, len(c.out)
-	pads := make([]int, 2*rank)
+	_, toLike := c.Op.(op.PadTo)
+	pads := make([]*length, 2*rank)
 	for axis, n := range c.x.Shape {
 		if step := p.Step[axis]; step > 1 && n > 1 { // the gaps read a zero that is added at the end
 			places := slices.Repeat([]int{n}, (n-1)*step+1)
@@ -71,12 +72,15 @@ func (c *call) embed(p ir.Embed) *model.Value {
 			}
 			y, n = padded(y, rank, axis, 0, 1).Gather(axis, model.Ints(places...)), len(places)
 		}
-		pads[axis], pads[rank+axis] = p.Start[axis], c.out[axis].n-n-p.Start[axis]
+		pads[axis], pads[rank+axis] = fixed(p.Start[axis]), fixed(c.out[axis].n-n-p.Start[axis])
+		if toLike && !c.out[axis].same(c.x.lengths[axis]) {
+			pads[rank+axis] = c.out[axis].minus(c.x.lengths[axis])
+		}
 	}
-	if !slices.ContainsFunc(pads, func(n int) bool { return n > 0 }) {
+	if !slices.ContainsFunc(pads, func(l *length) bool { return !l.is(0) }) {
 		return y
 	}
-	return y.Do("Pad", model.Ints(pads...))
+	return y.Do("Pad", vector(pads...))
 }
 
 func (c *call) concat(p ir.Concat) *model.Value {
