@@ -33,7 +33,7 @@ func (format Format) encode(f Field) ([]byte, error) {
 	case KITTI:
 		return encodeKITTI(f)
 	case Colour:
-		return encodePNG(f.Picture(f.MaxLength()))
+		return encodePNG(f.Picture(f.MaxLength()).Pix, f.Width, f.Height, 1)
 	}
 	return nil, fmt.Errorf("there is no format %q", format)
 }
@@ -88,7 +88,7 @@ func decodeField(data []byte) (Field, error) {
 		return decodeFlo(data)
 	case starts("PF"), starts("Pf"):
 		return decodePFM(data)
-	case starts("\x89PNG"):
+	case starts(pngMagic):
 		return decodeKITTI(data)
 	}
 	return Field{}, errors.New("not a .flo, PFM or KITTI PNG file")

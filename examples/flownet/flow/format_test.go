@@ -1,6 +1,9 @@
 package flow
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"testing"
@@ -69,6 +72,15 @@ func TestFormatsRoundTrip(t *testing.T) {
 			require.Equal(t, want, got)
 		})
 	}
+}
+
+func TestAColourFileHoldsThePicture(t *testing.T) {
+	f := swirl()
+	data, err := Colour.encode(f)
+	require.NoError(t, err)
+	read, err := png.Decode(bytes.NewReader(data))
+	require.NoError(t, err)
+	require.True(t, bytes.Equal(f.Picture(f.MaxLength()).Pix, read.(*image.RGBA).Pix))
 }
 
 func TestWriteField(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"image/color"
 	"sync"
 )
 
@@ -46,9 +47,7 @@ func ReadFrames(path1, path2 string) (Frame, Frame, error) {
 // Image returns the frame with 8 bits a channel, clamping values outside [0, 1].
 func (f Frame) Image() image.Image {
 	area := f.Width * f.Height
-	return opaqueImage(f.Width, f.Height, func(i int) [3]float32 {
-		return [3]float32{f.Pix[i], f.Pix[area+i], f.Pix[2*area+i]}
-	})
+	return paint(f.Width, f.Height, func(i int) color.RGBA { return rgb{f.Pix[i], f.Pix[area+i], f.Pix[2*area+i]}.rounded() })
 }
 
 func decodeFrame(data []byte) (Frame, error) {

@@ -8,10 +8,8 @@ import (
 	"image/color"
 	"image/draw"
 	_ "image/jpeg" // Registers the format with image.Decode.
-	"image/png"
+	_ "image/png"  // Likewise.
 	"math"
-	"runtime"
-	"sync"
 )
 
 var errNoImage = errors.New("not a PNG, JPEG or binary PPM or PGM image")
@@ -98,28 +96,4 @@ func (l interleaving) frame(raster []byte, width, height int) Frame {
 		}
 	}
 	return f
-}
-
-// opaqueImage builds an 8-bit image, on all cores, from the RGB colour in [0, 1] of each pixel in row order.
-func opaqueImage(width, height int, colorAt func(i int) [3]float32) image.Image {
-	img, area, parts := image.NewRGBA(image.Rect(0, 0, width, height)), width*height, runtime.GOMAXPROCS(0)
-	var group sync.WaitGroup
-	for part := range parts {
-		group.Go(func() {
-			for i := area * part / parts; i < area*(part+1)/parts; i++ {
-				for c, value := range colorAt(i) {
-					img.Pix[4*i+c] = uint8(min(max(value, 0), 1)*math.MaxUint8 + 0.5)
-				}
-				img.Pix[4*i+3] = math.MaxUint8
-			}
-		})
-	}
-	group.Wait()
-	return img
-}
-
-func encodePNG(img image.Image) ([]byte, error) {
-	var encoded bytes.Buffer
-	err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, img)
-	return encoded.Bytes(), err
 }

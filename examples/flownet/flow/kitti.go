@@ -51,5 +51,5 @@ func encodeKITTI(f Field) ([]byte, error) {
 		}
 		img.SetRGBA64(x, y, pixel)
 	}
-	return encodePNG(img)
+	return encodePNG(img.Pix, f.Width, f.Height, 2)
 }

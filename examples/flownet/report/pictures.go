@@ -105,7 +105,7 @@ func errorBands() (bands []band) {
 		if math.IsInf(b.UpTo, 1) {
 			label = fmt.Sprint("> ", flow.ErrorColours[i-1].UpTo)
 		}
-		bands = append(bands, band{label, template.CSS(fmt.Sprintf("rgb(%.0f,%.0f,%.0f)", 255*b.RGB[0], 255*b.RGB[1], 255*b.RGB[2]))})
+		bands = append(bands, band{label, template.CSS(fmt.Sprintf("rgb(%d,%d,%d)", b.R, b.G, b.B))})
 	}
 	return append(bands, band{"no truth", "black"})
 }
