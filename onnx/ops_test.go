@@ -33,11 +33,12 @@ func recipes() map[string]recipe {
 	size := func(m *maker, x *Node, axis int) *Node { return m.Try(Slice(m.Try(ShapeOf(x)), 0, axis, axis+1)) }
 	norm := func(m *maker) NormOptions { return NormOptions{Weight: m.weight(4), Bias: m.weight(4)} }
 	all := map[string]recipe{
-		"itself":   {"nchw", func(_ *maker, x *Node) (*Node, error) { return x, nil }},
-		"constant": {"nchw", func(m *maker, _ *Node) (*Node, error) { return m.weight(3), nil }},
-		"stop":     {"nchw", func(m *maker, x *Node) (*Node, error) { return Add(m.Try(StopGradient(x)), m.Try(Join(x))) }},
-		"clamp":    {"nchw", func(_ *maker, x *Node) (*Node, error) { return Clamp(x, -0.5, 1) }},
-		"where":    {"nchw", func(m *maker, x *Node) (*Node, error) { return Where(m.Try(Floor(x)), x, m.weight()) }},
+		"itself":      {"nchw", func(_ *maker, x *Node) (*Node, error) { return x, nil }},
+		"constant":    {"nchw", func(m *maker, _ *Node) (*Node, error) { return m.weight(3), nil }},
+		"stop":        {"nchw", func(m *maker, x *Node) (*Node, error) { return Add(m.Try(StopGradient(x)), m.Try(Join(x))) }},
+		"int8 scalar": {"nchw", func(m *maker, x *Node) (*Node, error) { return Quantize(m.Try(Max(x, ReduceOptions{})), 5) }},
+		"clamp":       {"nchw", func(_ *maker, x *Node) (*Node, error) { return Clamp(x, -0.5, 1) }},
+		"where":       {"nchw", func(m *maker, x *Node) (*Node, error) { return Where(m.Try(Floor(x)), x, m.weight()) }},
 		"bytes": {"nchw", func(m *maker, x *Node) (*Node, error) {
 			bytes := m.Try(Cast(m.Try(Scale(m.Try(Abs(x)), 40)), tensor.Uint8))
 			return Interpolate(m.Try(Mul(bytes, bytes)), InterpolateOptions{Scale: [2]float64{2, 1.5}})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -74,7 +75,7 @@ func (b *bench) put(data []byte) device.Buffer {
 	}
 	remote, ok := b.device.(device.Remote)
 	if !ok {
-		aligned := ir.NewTensor(ir.Type{DType: ir.Uint8, Shape: ir.Shape{len(data)}}).Data
+		aligned := get(memory.Alloc(len(data))) // as the executor does: the last bit of a result may depend on it
 		copy(aligned, data)
 		return device.HostBuffer(aligned)
 	}

@@ -82,7 +82,8 @@ func (c *call) quantize(p ir.Quantize, result *Tensor) *model.Value {
 		return y
 	}
 	result.int8 = y
-	return isNumber(x.value).Do("Where", y, x.value)
+	// NaNs are added, because ONNX Runtime 1.24 crashes on a Where between a scalar and a DequantizeLinear.
+	return y.Do("Add", isNumber(x.value).Do("Where", x.scalar(0), x.value))
 }
 
 // isNumber is false for NaN. Equal is in more targets' tables than IsNaN.
