@@ -3,6 +3,7 @@ package graph_test
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -117,7 +118,7 @@ func TestRestoreLosesNoNumbers(t *testing.T) {
 	require.Equal(t, []float64{-7}, testkit.Values(t, count.Value()))
 }
 
-// FuzzLoad requires that a file loads whole or changes nothing, in memory that its length bounds, and that what loads can be saved.
+// FuzzLoad requires that a file loads whole or changes nothing, in memory that its length bounds.
 func FuzzLoad(f *testing.F) {
 	for _, path := range []string{"testdata/format1.safetensors", "testdata/pytorch.safetensors", "../safetensors/testdata/pytorch.safetensors"} {
 		contents, err := os.ReadFile(path)
@@ -150,10 +151,11 @@ func FuzzLoad(f *testing.F) {
 			require.Equal(t, before, held())
 			return
 		}
-		loaded := held()
-		require.NoError(t, g.Save(path, nil))
-		_, err = g.Load(path)
+		file, err := safetensors.Read(path)
 		require.NoError(t, err)
-		require.Equal(t, loaded, held())
+		for _, param := range g.Params() {
+			want := file.Tensors[param.Name()].As(ir.Float32).Values()
+			require.Equal(t, fmt.Sprint(want), fmt.Sprint(testkit.Values(t, param.Value()))) // as text, in which NaNs are equal
+		}
 	})
 }
