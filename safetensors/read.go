@@ -1,6 +1,7 @@
 package safetensors
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -34,6 +35,9 @@ func Read(path string) (File, error) {
 	}
 	return file, nil
 }
+
+// Parse is [Read] for a file that is in memory, such as an embedded one.
+func Parse(data []byte) (File, error) { return decode(bytes.NewReader(data), len(data)) }
 
 // decode allocates no tensor until the whole header has been found to agree with the file's size.
 func decode(r io.Reader, size int) (File, error) {
