@@ -14,6 +14,8 @@ func (p point) plus(q point) point { return point{p.x + q.x, p.y + q.y} }
 
 func (p point) minus(q point) point { return point{p.x - q.x, p.y - q.y} }
 
+func (p point) times(factor float64) point { return point{p.x * factor, p.y * factor} }
+
 // affine maps (x, y) to (xx·x + xy·y + x0, yx·x + yy·y + y0).
 type affine struct{ xx, xy, x0, yx, yy, y0 float64 }
 
@@ -37,6 +39,11 @@ func (a affine) then(b affine) affine {
 		b.xx*a.xx + b.xy*a.yx, b.xx*a.xy + b.xy*a.yy, origin.x,
 		b.yx*a.xx + b.yy*a.yx, b.yx*a.xy + b.yy*a.yy, origin.y,
 	}
+}
+
+// halfway moves each point half as far.
+func (a affine) halfway() affine {
+	return affine{(a.xx + 1) / 2, a.xy / 2, a.x0 / 2, a.yx / 2, (a.yy + 1) / 2, a.y0 / 2}
 }
 
 func (a affine) inverse() affine {

@@ -1,8 +1,8 @@
 // Package synth generates pairs of frames with exact optical flow, to train on.
 //
-// A scene is a textured background behind two to six textured shapes, each with its own affine
-// motion. Both frames are drawn from the scene in the same way, neither from the other, so
-// resampling gives no hint of the motion.
+// A scene is a textured background behind up to seven textured shapes, which drift, turn, zoom and
+// ripple, and in some scenes the camera travels past planes in perspective. Both frames are drawn
+// from the scene, neither from the other, so resampling gives no hint of the motion.
 package synth
 
 import (
@@ -31,8 +31,16 @@ func New(seed uint64) *Generator {
 func (g *Generator) Pair(index uint64, width, height int) (frame1, frame2 flow.Frame, truth flow.Field) {
 	r := newRandom(g.seed, index)
 	before := newScene(r, g.textures, width, height)
-	frame1, owners := before.render()
-	frame2, _ = before.next().render()
+	frame1, truth = before.render(width, height)
+	frame2, _ = before.next().render(width, height)
+	if r.chance(0.25) {
+		shade(r, frame2)
+	}
+	if r.chance(0.12) {
+		reach := polar(r.logUniform(0.7, 3), r.orientation())
+		smear(frame1, reach.times(r.uniform(0.6, 1.4)))
+		smear(frame2, reach.times(r.uniform(0.6, 1.4)))
+	}
 	g.sensor.record(r, frame1, frame2)
-	return frame1, frame2, before.truth(owners)
+	return frame1, frame2, truth
 }

@@ -70,14 +70,25 @@ func TestFramesAreEquallySharp(t *testing.T) {
 func TestMotionsRangeFromSubPixelToLarge(t *testing.T) {
 	var lengths []float64
 	for index := range uint64(200) {
-		_, _, truth := generator().Pair(index, 64, 64)
-		for i := 0; i < 64*64; i += 97 {
-			lengths = append(lengths, math.Hypot(float64(truth.UV[i]), float64(truth.UV[64*64+i])))
+		_, _, truth := generator().Pair(index, 96, 96)
+		for i := 0; i < 96*96; i += 97 {
+			lengths = append(lengths, math.Hypot(float64(truth.UV[i]), float64(truth.UV[96*96+i])))
 		}
 	}
 	slices.Sort(lengths)
 	require.Less(t, lengths[len(lengths)/10], 1.0)
 	require.Greater(t, lengths[len(lengths)*9/10], 10.0)
+	require.Greater(t, lengths[len(lengths)*99/100], 20.0)
+}
+
+func TestParallaxIsThatOfAPinholeCamera(t *testing.T) {
+	camera := travel{focus: point{40, 30}, sideways: point{6, -2}, forward: 0.4}
+	const x, y, depth = 25.0, -70.0, 2.5
+	project := func(x, y, depth float64) point { return camera.focus.plus(point{x / depth, y / depth}) }
+	from, want := project(x, y, depth), project(x+6, y-2, depth-0.4)
+	for _, got := range []point{from.plus(camera.parallax(from, 1/depth)), camera.facing(1 / depth).apply(from)} {
+		require.InDeltaSlice(t, []float64{want.x, want.y}, []float64{got.x, got.y}, 1e-9)
+	}
 }
 
 func TestAnySizeGivesAValidPair(t *testing.T) {
@@ -90,7 +101,7 @@ func TestAnySizeGivesAValidPair(t *testing.T) {
 			require.True(t, slices.Min(frame.Pix) >= 0 && slices.Max(frame.Pix) <= 1)
 		}
 		require.Equal(t, []int{width, height, 2 * width * height}, []int{truth.Width, truth.Height, len(truth.UV)})
-		require.True(t, slices.Min(truth.UV) > -100 && slices.Max(truth.UV) < 100)
+		require.True(t, slices.Min(truth.UV) > -200 && slices.Max(truth.UV) < 200)
 	})
 }
 

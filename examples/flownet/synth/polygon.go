@@ -10,8 +10,14 @@ type polygon struct {
 	top, bottom float64
 }
 
-// edge is the function a·x + b·y + c, which climbs from 0 to 1 across a soft edge, going inwards.
+// edge is the function a·x + b·y + c. In a polygon it climbs from 0 to 1 across a soft edge, going inwards.
 type edge struct{ a, b, c float64 }
+
+func (e edge) at(p point) float64 { return e.a*p.x + e.b*p.y + e.c }
+
+func (e edge) times(factor float64) edge { return edge{e.a * factor, e.b * factor, e.c * factor} }
+
+func halfPlane(e edge) polygon { return polygon{edges: []edge{e}}.withBounds() }
 
 // newPolygon returns a triangle, box or rounder shape that fits the ellipse with the given radii.
 // Its edges fade over softness pixels.
@@ -36,6 +42,9 @@ func newPolygon(r random, center point, radiusX, radiusY, softness float64) poly
 
 // withBounds finds top and bottom, from where the outer sides of neighbouring edges meet.
 func (p polygon) withBounds() polygon {
+	if len(p.edges) == 1 {
+		return polygon{p.edges, math.Inf(-1), math.Inf(1)}
+	}
 	p.top, p.bottom = math.Inf(1), math.Inf(-1)
 	for i, e := range p.edges {
 		f := p.edges[(i+1)%len(p.edges)]
@@ -91,7 +100,7 @@ func (p polygon) spanAbove(level, y float64, width int) span {
 func (p polygon) coverageAt(x, y float64) float32 {
 	coverage := 1.0
 	for _, e := range p.edges {
-		if t := e.a*x + e.b*y + e.c; t < 1 {
+		if t := e.at(point{x, y}); t < 1 {
 			coverage *= t * t * (3 - 2*t)
 		}
 	}

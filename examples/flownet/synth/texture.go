@@ -40,11 +40,10 @@ const (
 	sampleUnit = texelUnit << (2 * weightBits)
 )
 
-func fixedPoint(v float64) int64 { return int64(v * (1 << fractionBits)) }
-
-// sample interpolates the three channels bilinearly at a fixed-point position.
-func (t *texture) sample(x, y int64) (brightness, hue1, hue2 float32) {
+// sample interpolates the three channels bilinearly.
+func (t *texture) sample(p point) (brightness, hue1, hue2 float32) {
 	const wrap, one = textureSize - 1, 1 << weightBits
+	x, y := int64(p.x*(1<<fractionBits)), int64(p.y*(1<<fractionBits))
 	left, top := x>>fractionBits&wrap, y>>fractionBits&wrap
 	right, bottom := (left+1)&wrap, (top+1)&wrap
 	a, b := &t[top*textureSize+left], &t[top*textureSize+right]
