@@ -1,6 +1,8 @@
 package models
 
 import (
+	"math"
+
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/nodes"
 )
@@ -14,7 +16,21 @@ func (t target) mean(g *graph.Graph) *graph.Node {
 	if t.valid == nil {
 		return t.flow
 	}
-	return g.Try(nodes.Div(t.flow, g.Try(nodes.Clamp(t.valid, 1e-9, 1))))
+	return g.Try(nodes.Div(t.flow, g.Try(nodes.Clamp(t.valid, 1e-9, math.MaxFloat32))))
+}
+
+// coarser is the target on cells twice as wide, in units of those cells.
+func (t target) coarser(b builder) target {
+	return target{b.scale(b.halve(t.flow), 0.5), b.halve(t.valid)}
+}
+
+// robustError grows as the root of each cell's end-point error, so that hopeless cells do not drown out the rest.
+func (t target) robustError(b builder, flow *graph.Node) *graph.Node {
+	const knee = 0.25 // up to which it is nearly linear
+	total := func(x *graph.Node) *graph.Node { return b.Try(nodes.Sum(x, nodes.ReduceOptions{})) }
+	distance := b.Try(nodes.Norm(b.sub(flow, t.mean(b.Graph)), nodes.ReduceOptions{Axes: []int{1}, Keep: true}))
+	errors := b.shift(b.Try(nodes.Sqrt(b.shift(distance, knee))), -math.Sqrt(knee))
+	return b.div(total(b.mul(errors, t.valid)), b.shift(total(t.valid), 1e-9))
 }
 
 // pooledLike is the target on the grid of like, in the same unit.

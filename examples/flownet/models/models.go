@@ -1,5 +1,5 @@
-// Package models holds the optical-flow networks: FlowNetS, FlowNetC, and a
-// small pyramid that learns in minutes. Each graph serves any batch and image size.
+// Package models holds the optical-flow networks: FlowNetS, FlowNetC, and two small
+// ones that learn in minutes, with trained weights for the first. Each graph serves any batch and image size.
 package models
 
 import (
@@ -17,7 +17,7 @@ type Network interface {
 	// Loss is what training minimises. valid is [N, 1, H, W]: 1 where the truth is known, and 0 where
 	// it is not, and there the truth is 0. With no valid pixel the loss is 0.
 	Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node
-	// Predict gives flow at the frames' size. Only a pyramid heeds the scales, which come from [ScalesFor].
+	// Predict gives flow at the frames' size. The scales come from [ScalesFor], and the FlowNets ignore them.
 	Predict(frame1, frame2 *graph.Node, scales Scales) *graph.Node
 }
 
@@ -32,12 +32,16 @@ type Model struct {
 
 // All lists the models, the default first.
 var All = []Model{
-	{"pyramid", newPyramid, 6000, 2, 96, optim.Options{Method: optim.AdamW{Beta2: 0.99}, Rate: 2e-3, Decay: 0.01, ClipNorm: 1}, "features.0.weight"},
+	{"cascade", newCascade, 8000, 2, 96, smallOptimiser, "search.head.weight"},
+	{"pyramid", newPyramid, 6000, 2, 96, smallOptimiser, "features.0.weight"},
 	{"flownetc", newFlowNet(FlowNetC), 500, 4, 128, flowNetOptimiser, "conv_redir.0.weight"},
 	{"flownets", newFlowNet(FlowNetS), 500, 4, 128, flowNetOptimiser, "conv1.0.weight"},
 }
 
-var flowNetOptimiser = optim.Options{Method: optim.Adam{}, Rate: 1e-4, Decay: 4e-4}
+var (
+	smallOptimiser   = optim.Options{Method: optim.AdamW{Beta2: 0.99}, Rate: 2e-3, Decay: 0.01, ClipNorm: 1}
+	flowNetOptimiser = optim.Options{Method: optim.Adam{}, Rate: 1e-4, Decay: 4e-4}
+)
 
 // Schedule is the factor of the learning rate over a run of that many steps: a short warm-up, then an even fall to 0.
 func (m Model) Schedule(steps int) optim.Schedule {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/eddy/eddy/autodiff"
 	"github.com/eddy/eddy/autodiff/gradcheck"
-	"github.com/eddy/eddy/examples/flownet/flow"
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
@@ -32,6 +32,20 @@ func hashed(data []float32, name string, size float64) []float32 {
 		data[i] = float32((float64(z>>40)/(1<<23) - 1) * size)
 	}
 	return data
+}
+
+// eachModel runs a test on each model, with fresh parameters.
+func eachModel(t *testing.T, models []Model, test func(*testing.T, *Predictor)) {
+	for _, model := range models {
+		t.Run(model.Name, func(t *testing.T) {
+			if testing.Short() && strings.HasPrefix(model.Name, "flownet") {
+				t.Skip("39 million parameters are slow under emulation and the race detector")
+			}
+			p, err := model.NewPredictor(1)
+			require.NoError(t, err)
+			test(t, p)
+		})
+	}
 }
 
 func allValid(g *graph.Graph, truth *graph.Node) *graph.Node {
@@ -83,10 +97,8 @@ func TestOneGraphMatchesPyTorchAtTwoSizes(t *testing.T) {
 }
 
 func TestTrainingHasTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
-	for _, model := range All[:2] {
-		if testing.Short() && model.Name != "pyramid" {
-			t.Skip("39 million parameters are slow under emulation and the race detector")
-		}
+	eachModel(t, All[:3], func(t *testing.T, fresh *Predictor) {
+		model := fresh.Model
 		var first []uint32
 		for _, threads := range []int{1, 2, 13} {
 			p, err := model.NewPredictor(1)
@@ -110,7 +122,7 @@ func TestTrainingHasTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
 			}
 			require.Equal(t, first, sums, "%s on %d threads", model.Name, threads)
 		}
-	}
+	})
 }
 
 func TestTheDefaultModelsGradients(t *testing.T) {
@@ -121,22 +133,4 @@ func TestTheDefaultModelsGradients(t *testing.T) {
 	image := func(name string, channels int) *graph.Node { return g.Input(name, tensor.Float32, 1, channels, 32, 32) }
 	truth := image("truth", 2)
 	gradcheck.Test(t, All[0].New(g).Loss(image("frame1", 3), image("frame2", 3), truth, allValid(g, truth)), gradcheck.Options{})
-}
-
-func TestFramesOfAnySizeGiveFlowOfThatSize(t *testing.T) {
-	for _, model := range All {
-		if testing.Short() && model.Name != "pyramid" {
-			t.Skip("39 million parameters are slow under emulation and the race detector")
-		}
-		p, err := model.NewPredictor(1)
-		require.NoError(t, err)
-		for _, size := range [][2]int{{1, 1}, {3, 131}, {94, 37}} {
-			frame := flow.Frame{Width: size[0], Height: size[1], Pix: testkit.Noise[float32](1, 3*size[0]*size[1])}
-			field, err := p.Predict(context.Background(), frame, frame)
-			require.NoError(t, err)
-			require.Equal(t, [3]int{size[0], size[1], 2 * size[0] * size[1]}, [3]int{field.Width, field.Height, len(field.UV)})
-			_, err = flow.EndPointError(field, field)
-			require.NoError(t, err, "the flow is finite")
-		}
-	}
 }

@@ -1,0 +1,70 @@
+package models
+
+import (
+	_ "embed" // For the shipped weights.
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/safetensors"
+)
+
+// shipped is the result of the command in docs/flow-models.md.
+//
+//go:embed shipped.safetensors
+var shipped []byte
+
+// Shipped loads the weights that are built into the program: the default model, trained on generated pairs.
+func Shipped(options ...exec.Option) (*Predictor, error) {
+	file, err := safetensors.Parse(shipped)
+	if err != nil {
+		return nil, err
+	}
+	return restore(file, options)
+}
+
+// Load reads weights or a training checkpoint, and knows the model by the tensors' names.
+func Load(path string, options ...exec.Option) (*Predictor, error) {
+	file, err := safetensors.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	p, err := restore(file, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
+}
+
+func restore(file safetensors.File, options []exec.Option) (*Predictor, error) {
+	i := slices.IndexFunc(All, func(m Model) bool { return file.Tensors[m.telltale].Data != nil })
+	if i < 0 {
+		return nil, strangers(file)
+	}
+	p, err := All[i].NewPredictor(0, options...)
+	if err == nil {
+		err = p.Graph.Restore(file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", All[i].Name, err)
+	}
+	return p, nil
+}
+
+// strangers describes weights that belong to no model.
+func strangers(file safetensors.File) error {
+	const most = 5
+	var wanted, held []string
+	for _, m := range All {
+		wanted = append(wanted, fmt.Sprintf("%q (%s)", m.telltale, m.Name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Tensors)) {
+		held = append(held, fmt.Sprintf("%q %v", name, file.Tensors[name].Shape))
+	}
+	if len(held) > most {
+		held = append(held[:most], fmt.Sprintf("and %d more", len(held)-most))
+	}
+	return fmt.Errorf("these are not the weights of a flow model: they have none of %s, but [%s]", strings.Join(wanted, ", "), strings.Join(held, ", "))
+}
