@@ -52,7 +52,7 @@ func (c exportCommand) Run(to console) error {
 	_, err = fmt.Fprintf(to.out, "%s: %s, %.1f MB, from %v and %v to flow\n", c.Out, p.Model.Name, float64(len(model.File))/1e6, model.Inputs[0], model.Inputs[1])
 	depth := func(n *graph.Node) int { return len(graph.Sorted(g.Expr(n))) }
 	if isFree := model.Inputs[0].Shape[2] < 0; err == nil && isFree && depth(predict(size{1, 1})) != depth(flow) {
-		_, err = fmt.Fprintf(to.out, "At every size it keeps the scales that predict chooses for %dx%d.\n", c.Size.width, c.Size.height)
+		_, err = fmt.Fprintf(to.out, "At every size it keeps the scales that suit %dx%d.\n", c.Size.width, c.Size.height)
 	}
 	return err
 }

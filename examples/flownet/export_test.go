@@ -49,21 +49,22 @@ func TestEveryModelExportsItsFlow(t *testing.T) {
 			require.NoError(t, err)
 			weights, out := filepath.Join(t.TempDir(), "weights.safetensors"), filepath.Join(t.TempDir(), "flow.onnx")
 			require.NoError(t, p.Graph.SaveWeights(weights, nil))
-			export := func(target string) (printed string, file []byte) {
-				return succeeds(t, "export", "--weights", weights, "--out", out, "--size", "96x64", "--target", target), contents(t, out)
-			}
-			printed, free := export("tensorrt")
+			printed, free := succeeds(t, "export", "--weights", weights, "--out", out, "--size", "96x64", "--target", "tensorrt"), contents(t, out)
 			require.Contains(t, printed, "frame1 [? 3 ? ?] and frame2 [? 3 ? ?]")
 			exportsItsFlow(t, p, free, [3]int{1, 96, 64}, [3]int{2, 131, 75}, [3]int{1, 17, 5})
 			t.Logf("%d operators", len(onnxkit.Check(t, free)[0]))
-			if m.Name == models.All[0].Name {
-				printed, fixed := export("bm")
-				require.Contains(t, printed, "frame1 [1 3 64 96]")
-				exportsItsFlow(t, p, fixed, [3]int{1, 96, 64})
-				onnxkit.Check(t, fixed)
-			}
 		})
 	}
+}
+
+func TestTheShippedWeightsExportForBM(t *testing.T) {
+	skipIfShort(t)
+	p, err := models.Shipped()
+	require.NoError(t, err)
+	out := filepath.Join(t.TempDir(), "flow.onnx")
+	require.Contains(t, succeeds(t, "export", "--out", out, "--size", "96x64", "--target", "bm"), "frame1 [1 3 64 96]")
+	exportsItsFlow(t, p, contents(t, out), [3]int{1, 96, 64})
+	onnxkit.Check(t, contents(t, out))
 }
 
 func TestExportRefusesBadFlags(t *testing.T) {
