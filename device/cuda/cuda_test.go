@@ -1,13 +1,16 @@
 package cuda
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/device/devicetest"
 	"github.com/eddy/eddy/internal/cudatest"
 	"github.com/eddy/eddy/internal/testkit"
@@ -75,4 +78,68 @@ func TestProductsEachWay(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestScatteredSumsKeepSmallCellsBesideLargeOnes(t *testing.T) {
+	g := openWith(t, "", preferOwn)
+	index := ir.TensorOf(ir.Type{DType: ir.Int64, Shape: ir.Shape{7}}, 0, 1, 1, 2, 2, 2, 3)
+	for dtype, huge := range map[ir.DType]float64{ir.Float32: 0x1p120, ir.Float64: 0x1p1020} {
+		terms := ir.TensorOf(ir.Type{DType: dtype, Shape: index.Shape}, huge, 1/huge, 2/huge, 0x1p30, 1.25, -0x1p30, 1/huge/0x1p20)
+		got := ir.NewTensor(terms.Shaped(ir.Shape{4}))
+		r := device.Request{Primitive: ir.Gather{Scatter: true}, Operands: []ir.Type{terms.Type, index.Type}, Result: got.Type}
+		require.NoError(t, g.runOnce(r, false, got.Data, terms.Data, index.Data))
+		require.Equal(t, []float64{huge, 3 / huge, 1.25, 1 / huge / 0x1p20}, got.Values())
+	}
+}
+
+func TestLongReductions(t *testing.T) {
+	x := noise(3, 40000, 5)
+	require.NoError(t, cpu.EvaluateInto(x, ir.Abs, x))
+	g := openWith(t, "", preferOwn)
+	for _, shape := range []ir.Shape{{}, {5}, {3, 1, 1}, {40000, 1}} {
+		checkAll(t, g, device.Float32, []devicetest.Case{caseOf(ir.Reduce{Fold: ir.Add}, noise(shape...), x)})
+	}
+}
+
+func TestAMissingBarrierIsCaught(t *testing.T) {
+	e, g := emulator(t), openWith(t, "", preferOwn)
+	x := noise(40, 300)
+	for _, c := range append(convolution(ir.Images{N: 1, C: 8, H: 9, W: 9}, 8, 3, 1),
+		caseOf(ir.Transpose{Order: []int{1, 0}}, noise(300, 40), x), caseOf(ir.Softmax{Axis: 1}, x, x)) {
+		e.Plant(t, cudatest.Faults{})
+		require.NoError(t, devicetest.Check(g, c, devicetest.Options{}))
+		e.Plant(t, cudatest.Faults{NoBarriers: true})
+		require.ErrorContains(t, devicetest.Check(g, c, devicetest.Options{}), "but the CPU's is")
+	}
+}
+
+func TestErrorsSayWhatWasLookedFor(t *testing.T) {
+	absent := filepath.Join(t.TempDir(), "libcuda.so.1")
+	t.Run("no driver", func(t *testing.T) {
+		t.Setenv("EDDY_CUDA_DRIVER", absent)
+		_, err := new(system).Open("")
+		if !errors.Is(err, errors.ErrUnsupported) {
+			require.ErrorContains(t, err, absent)
+		}
+		require.Equal(t, []device.Finding{{Name: "cuda", Err: err}}, new(system).Survey())
+		t.Setenv("EDDY_CUDA_PREFER", "speed")
+		_, err = new(system).Open("")
+		require.ErrorContains(t, err, `EDDY_CUDA_PREFER is "speed"`)
+	})
+	t.Run("no such GPU", func(t *testing.T) {
+		emulator(t)
+		for which, message := range map[string]string{"2": "finds 2 GPUs", "-1": "finds 2 GPUs", "big": "by its number"} {
+			_, err := new(system).Open(which)
+			require.ErrorContains(t, err, message)
+		}
+	})
+	t.Run("cuDNN", func(t *testing.T) {
+		for path, want := range map[string]string{absent: "no cuDNN 9 (" + absent, emulator(t).Path: "cuDNN 9.10"} {
+			t.Setenv("EDDY_CUDA_PREFER", "")
+			t.Setenv("EDDY_CUDNN", path)
+			findings := new(system).Survey()
+			require.Len(t, findings, 2)
+			require.Contains(t, findings[1].Description, "Emulated GPU, compute capability 8.6, 10 processors, 4 GiB; "+want)
+		}
+	})
 }

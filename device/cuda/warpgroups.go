@@ -33,7 +33,7 @@ func (g *gpu) provesWarpgroups(precision device.Precision) bool {
 	r := device.Request{Primitive: ir.MatMul{}, Operands: []ir.Type{a.Type, b.Type}, Result: ir.Type{Shape: ir.Shape{rows, columns}}, Precision: precision}
 	want, err := cpu.Evaluate(r.Primitive, r.Result, a, b)
 	got := make([]byte, len(want.Data))
-	if err = errors.Join(err, g.runOnce(r, got, a.Data, b.Data)); err == nil && !bytes.Equal(got, want.Data) {
+	if err = errors.Join(err, g.runOnce(r, true, got, a.Data, b.Data)); err == nil && !bytes.Equal(got, want.Data) {
 		err = errors.New("a test product was wrong")
 	}
 	if err != nil {
@@ -42,9 +42,9 @@ func (g *gpu) provesWarpgroups(precision device.Precision) bool {
 	return err == nil
 }
 
-// runOnce runs a request with wgmma, on memory of its own.
-func (g *gpu) runOnce(r device.Request, result []byte, operands ...[]byte) (err error) {
-	k, err := g.compileOwn(r, true)
+// runOnce runs a request on memory of its own.
+func (g *gpu) runOnce(r device.Request, warpgroups bool, result []byte, operands ...[]byte) (err error) {
+	k, err := g.compileOwn(r, warpgroups)
 	if err != nil {
 		return err
 	}
