@@ -36,6 +36,19 @@ cuda-toolkit: $(CACHE)/cuda/include/cudnn_graph.h
 $(CACHE)/cuda/include/cudnn_graph.h:
 	micromamba create -y -q -p "$(CACHE)/cuda" -c conda-forge --no-deps cuda-nvrtc=12.0.76 cuda-cudart-dev_linux-64=12.0 libcudnn-dev=9.10
 
+# A folder to copy to a machine with a GPU and no Go; run its `run` there.
+gpu-check: export CGO_ENABLED = 0
+gpu-check: export GOOS = linux
+gpu-check:
+	rm -rf bin/gpu-check
+	mkdir -p bin/gpu-check/peer
+	go build -ldflags=-s -o bin/gpu-check/ ./benchmarks ./examples/flownet
+	go build -ldflags=-s -o bin/gpu-check/conformance ./conformance/run
+	go test -c -ldflags=-s -o bin/gpu-check/ ./device/cuda
+	cp -r "$(CASES)" bin/gpu-check/cases
+	cp benchmarks/peer/*.py benchmarks/peer/workloads.jsonl bin/gpu-check/peer
+	cp device/cuda/gpu-check.sh bin/gpu-check/run
+
 generate: cuda-toolkit
 	go generate ./...
 	go generate device/cpu/internal/simd/supported_arm64.go

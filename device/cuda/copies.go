@@ -2,76 +2,12 @@ package cuda
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
 
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/device/cuda/internal/driver"
 )
-
-const (
-	chunkSize = 4 << 20
-	maxChunks = 8
-)
-
-// staging is a ring of pinned memory, through which all copies pass. Chunks are pinned when first needed.
-type staging struct {
-	chunks        [maxChunks]chunk
-	current, used int
-}
-
-type chunk struct {
-	memory device.Buffer
-	done   driver.Event // follows its last copy
-}
-
-// piece is a part of a copy that is under way.
-type piece struct {
-	pinned device.Buffer
-	done   driver.Event
-}
-
-// take returns up to size bytes that no copy is using.
-func (s *staging) take(g *gpu, size int) (piece, error) {
-	size = min(size, chunkSize)
-	if s.used+size > chunkSize {
-		s.current, s.used = (s.current+1)%maxChunks, 0
-	}
-	c := &s.chunks[s.current]
-	if s.used == 0 {
-		if err := c.prepare(g); err != nil {
-			return piece{}, err
-		}
-	}
-	p := piece{c.memory.Slice(s.used, size), c.done}
-	s.used += (size + device.Alignment - 1) &^ (device.Alignment - 1)
-	return p, nil
-}
-
-func (c *chunk) prepare(g *gpu) error {
-	if c.memory.Size > 0 {
-		return g.Check("waiting for a copy", g.WaitForEvent(c.done))
-	}
-	if err := g.Check("making an event", g.API.NewEvent(&c.done, driver.Untimed)); err != nil {
-		return err
-	}
-	if err := g.Check("pinning memory", g.AllocHost(&c.memory.Address, chunkSize, 0)); err != nil {
-		return errors.Join(err, g.Check("freeing an event", g.DestroyEvent(c.done)))
-	}
-	c.memory.Size = chunkSize
-	return nil
-}
-
-func (s *staging) free(g *gpu) (err error) {
-	for _, c := range s.chunks {
-		if c.memory.Size > 0 {
-			err = errors.Join(err, g.Check("freeing pinned memory", cmp.Or(g.FreeHost(c.memory.Address), g.DestroyEvent(c.done))))
-		}
-	}
-	return err
-}
 
 func fits(host []byte, b device.Buffer) error {
 	if len(host) != b.Size {
@@ -124,7 +60,7 @@ func (s *stream) Download(dst []byte, src device.Buffer) error {
 
 // copyQuickly is copy on a few cores, since one is slower than the bus.
 func copyQuickly(dst, src []byte) int {
-	const leastShare = 1 << 20
+	const leastShare = chunkSize / 4
 	size := min(len(dst), len(src))
 	parts := max(min(size/leastShare, runtime.GOMAXPROCS(0)), 1)
 	var others sync.WaitGroup

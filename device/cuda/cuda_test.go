@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -110,6 +111,23 @@ func TestAMissingBarrierIsCaught(t *testing.T) {
 		require.NoError(t, devicetest.Check(g, c, devicetest.Options{}))
 		e.Plant(t, cudatest.Faults{NoBarriers: true})
 		require.ErrorContains(t, devicetest.Check(g, c, devicetest.Options{}), "but the CPU's is")
+	}
+}
+
+func TestAMissingEventWaitIsCaught(t *testing.T) {
+	e, g := emulator(t), openWith(t, "", preferOwn)
+	for _, missing := range []bool{false, true} {
+		e.Plant(t, cudatest.Faults{NoEventWaits: missing})
+		sent, got := []byte{1, 2, 3}, make([]byte, 3)
+		buffer, errAlloc := g.Alloc(len(sent))
+		event, errEvent := g.NewEvent()
+		first, errFirst := g.NewStream()
+		second, errSecond := g.NewStream()
+		require.NoError(t, errors.Join(errAlloc, errEvent, errFirst, errSecond))
+		from, to := first.(device.RemoteStream), second.(device.RemoteStream)
+		require.NoError(t, errors.Join(from.Upload(buffer, sent), from.Record(event), to.Await(event), to.Download(got, buffer), from.Wait()))
+		require.NoError(t, errors.Join(from.Close(), to.Close(), event.Close(), g.Free(buffer)))
+		require.Equal(t, missing, !bytes.Equal(sent, got))
 	}
 }
 

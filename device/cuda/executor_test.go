@@ -1,4 +1,4 @@
-package cuda
+package cuda_test
 
 import (
 	"context"
@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/device/cuda"
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/examples/flownet/synth"
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/cudatest"
 	"github.com/eddy/eddy/internal/testkit"
-	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/op"
@@ -70,14 +70,17 @@ func small(g *graph.Graph) *graph.Node {
 
 var adam = optim.Options{Rate: 0.01}
 
-func plain(g *gpu) device.Device { return g }
+func plain(g device.Remote) device.Device { return g }
 
 // onEmulator trains wholly on the emulator, and fails the test if that leaves anything behind.
-func onEmulator(t *testing.T, wrap func(*gpu) device.Device) (trainer, *cudatest.Emulator) {
-	e := emulator(t)
+func onEmulator(t *testing.T, wrap func(device.Remote) device.Device) (trainer, *cudatest.Emulator) {
+	e := cuda.Emulator(t)
 	before := e.Counts().Held
 	t.Cleanup(func() { require.Equal(t, before, e.Counts().Held) })
-	return newTrainer(t, small, adam, exec.WithDevices(wrap(openWith(t, "", preferOwn))), exec.On("cuda:0"), exec.Strict()), e
+	n := newTrainer(t, small, adam, exec.WithDevices(wrap(cuda.OpenFirst(t))), exec.On("cuda:0"), exec.Strict())
+	_, err := n.machine.Placement(nil, n.loss, n.step) // compiles, so that planted faults fall in a run
+	require.NoError(t, err)
+	return n, e
 }
 
 func TestASteadyStepIsOneGraphLaunch(t *testing.T) {
@@ -88,12 +91,6 @@ func TestASteadyStepIsOneGraphLaunch(t *testing.T) {
 	before.GraphLaunches += 3
 	require.Equal(t, before, e.Counts())
 	testkit.Close(t, newTrainer(t, small, adam).train(t, 5), losses, 1e-5)
-}
-
-func TestAMissingEventWaitIsCaught(t *testing.T) {
-	n, e := onEmulator(t, plain)
-	e.Plant(t, cudatest.Faults{NoEventWaits: true})
-	require.True(t, math.IsNaN(n.train(t, 1)[0]), "the loss was read before it was computed, and nothing showed")
 }
 
 // failsCleanly wants an error, idle streams, and a machine that still works.
@@ -109,14 +106,13 @@ func TestEachAllocationMayFail(t *testing.T) {
 		failed = false
 		t.Run("", func(t *testing.T) {
 			n, e := onEmulator(t, plain)
-			_, err := n.machine.Placement(nil, n.loss, n.step)
-			require.NoError(t, err)
 			e.Plant(t, cudatest.Faults{FailedAllocation: which})
-			if err = n.try(t.Context()); err == nil {
+			err := n.try(t.Context())
+			if err == nil {
 				require.Greater(t, which, 10)
 				return
 			}
-			t.Log(err)
+			require.Regexp(t, `^(parameter|optimiser state) "|executor_test.go:\d+|^cuda:0.*: pinning memory`, err)
 			failsCleanly(t, n, e, err, "out of memory")
 			failed = true
 		})
@@ -125,19 +121,13 @@ func TestEachAllocationMayFail(t *testing.T) {
 
 func TestAFailedLaunchNamesItsNode(t *testing.T) {
 	for message, fault := range map[string]cudatest.Faults{"too many resources": {RefusedLaunch: 1}, "launch failure": {CrashedLaunch: 4}} {
-		for _, steps := range []int{1, 3} { // before the graph, and in it
+		for _, steps := range []int{0, 3} { // before the graph, and in it
 			t.Run(message, func(t *testing.T) {
 				n, e := onEmulator(t, plain)
-				if steps == 1 {
-					_, err := n.machine.Placement(nil, n.loss, n.step)
-					require.NoError(t, err)
-				} else {
-					n.train(t, steps)
-				}
+				n.train(t, steps)
 				before := n.weights(t)
 				e.Plant(t, fault)
 				err := n.try(t.Context())
-				t.Log(err)
 				require.Regexp(t, `executor_test.go:\d+`, err)
 				require.Equal(t, before, n.weights(t))
 				failsCleanly(t, n, e, err, message)
@@ -146,49 +136,35 @@ func TestAFailedLaunchNamesItsNode(t *testing.T) {
 	}
 }
 
-// cancelling is a GPU whose streams cancel a run as they launch a convolution.
+// cancelling is a GPU whose streams cancel a run as they launch a kernel.
 type cancelling struct {
-	*gpu
+	device.Remote
 	cancel func()
 }
 
 type cancellingStream struct {
-	*stream
+	device.RemoteStream
 	cancel func()
 }
 
-type lastKernel struct{ *kernel }
-
-func (c *cancelling) Compile(r device.Request) (device.Kernel, error) {
-	k, err := c.gpu.Compile(r)
-	if conv, ok := r.Primitive.(ir.Conv); ok && conv.Find == ir.ConvOutput && err == nil {
-		return lastKernel{k.(*kernel)}, nil
-	}
-	return k, err
-}
-
 func (c *cancelling) NewStream() (device.Stream, error) {
-	s, err := c.gpu.NewStream()
+	s, err := c.Remote.NewStream()
 	if err != nil {
 		return nil, err
 	}
-	return cancellingStream{s.(*stream), c.cancel}, nil
+	return cancellingStream{s.(device.RemoteStream), c.cancel}, nil
 }
 
 func (s cancellingStream) Launch(k device.Kernel, c device.Call) error {
-	if last, ok := k.(lastKernel); ok {
-		k = last.kernel
-		s.cancel()
-	}
-	return s.stream.Launch(k, c)
+	s.cancel()
+	return s.RemoteStream.Launch(k, c)
 }
 
 func TestACancelledRunChangesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	n, e := onEmulator(t, func(g *gpu) device.Device { return &cancelling{g, cancel} })
+	n, e := onEmulator(t, func(g device.Remote) device.Device { return &cancelling{g, cancel} })
 	before := n.weights(t)
 	err := n.try(ctx)
-	t.Log(err)
 	require.ErrorIs(t, err, context.Canceled)
 	require.Equal(t, before, n.weights(t))
 	failsCleanly(t, n, e, err, "canceled")
@@ -215,7 +191,7 @@ func flowLoss(t *testing.T, correlations string) func(*graph.Graph) *graph.Node 
 
 func TestTrainingTheFlowModelMatchesTheCPU(t *testing.T) {
 	const steps = 3
-	g, optimiser := openWith(t, "", preferOwn), models.All[0].Optimiser
+	g, optimiser := cuda.OpenFirst(t), models.All[0].Optimiser
 	reference := newTrainer(t, flowLoss(t, "cpu"), optimiser)
 	start, want := reference.weights(t), reference.train(t, steps)
 	learnt := reference.weights(t)
@@ -223,7 +199,7 @@ func TestTrainingTheFlowModelMatchesTheCPU(t *testing.T) {
 		n := newTrainer(t, flowLoss(t, correlations), optimiser, exec.WithDevices(g), exec.On("cuda:0"), exec.Strict())
 		placement, err := n.machine.Placement(nil, n.loss, n.step)
 		require.NoError(t, err)
-		require.Equal(t, correlations == "cpu", len(placement.Partitions) > 1)
+		require.Equal(t, correlations == "cpu", slices.ContainsFunc(placement.Partitions, func(p exec.Partition) bool { return p.Device == "cpu" && slices.Contains(p.Ops, "correlation") }))
 		losses := n.train(t, steps)
 		testkit.Close(t, want, losses, 1e-4)
 		var missed, moved float64

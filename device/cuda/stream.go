@@ -28,12 +28,21 @@ func (g *gpu) NewStream() (device.Stream, error) {
 	if err := g.do("making a stream", func() driver.Result { return g.API.NewStream(&s.handle, driver.NonBlocking) }); err != nil {
 		return nil, err
 	}
-	if err := g.do("pinning memory", func() driver.Result { return g.AllocHost(&s.fault, int(unsafe.Sizeof(kernels.Fault{})), driver.Mapped) }); err != nil {
-		s.fault = nil
+	if err := g.within(s.pin); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	*(*kernels.Fault)(s.fault) = kernels.Fault{}
 	return s, nil
+}
+
+func (s *stream) pin() (err error) {
+	var fault unsafe.Pointer
+	if err = s.gpu.Check("pinning memory", s.gpu.AllocHost(&fault, int(unsafe.Sizeof(kernels.Fault{})), driver.Mapped)); err == nil {
+		s.fault, *(*kernels.Fault)(fault) = fault, kernels.Fault{}
+	}
+	for err == nil && len(s.staging.chunks) < leastChunks {
+		err = s.staging.grow(s.gpu)
+	}
+	return err
 }
 
 func (s *stream) Launch(compiled device.Kernel, c device.Call) error {

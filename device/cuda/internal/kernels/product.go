@@ -110,8 +110,8 @@ func (b *builder) multiply(p product) {
 		b.inParts(p, "product", named("direct", b.dtype()), threads(count))
 		return
 	}
-	const leastDepth, mostSplits = 32, 1024
-	p.RowTiles, p.Splits = by(p.problems[0].Taps), int32(min(ceilDiv(8*b.Processors*blockThreads, count), ceilDiv(depth, leastDepth), mostSplits))
+	// One thread adds up the splits, so there are no more of them than each has terms.
+	p.RowTiles, p.Splits = by(p.problems[0].Taps), int32(min(ceilDiv(8*b.Processors*blockThreads, count), int(math.Sqrt(float64(depth)))))
 	b.inParts(p, "product", named("direct_transposed", b.dtype()), threads(count*int(p.Splits)))
 }
 

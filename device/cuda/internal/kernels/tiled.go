@@ -140,5 +140,9 @@ func (b *builder) pack(p *product, t tiling, channels int) {
 	pack.Packed = b.scratch(steps * pack.Tiles * t.stepBytes())
 	p.Packed = pack.Packed
 	blocks := len(distinct) * pack.TapBlocks.Value * pack.Squares[0].Value * pack.Squares[1].Value * p.Groups.Value
-	launch(b, "product", named("pack", t.precision), grid{blocks, blockThreads, min(taps, packTaps) * squareCells * 4}, pack)
+	name, squares := "pack", 1
+	if taps > 1 {
+		name, squares = "pack_taps", packTaps
+	}
+	launch(b, "product", named(name, t.precision), grid{blocks, blockThreads, squares * squareCells * 4}, pack)
 }

@@ -11,32 +11,35 @@ INLINE void pad(const Pad<float>& p) {
   store(p.to + 4 * threadIndex(), x);
 }
 
-// pack rounds the factor, and lays it out in steps. A block takes a square of channels and columns, for a few taps.
-template <int Precision> INLINE void pack(const Pack<float>& p) {
+// pack rounds the factor, and lays it out in steps. A block takes a square of channels and columns, for a few taps,
+// which are neighbours in a weight and so are loaded together.
+template <int Precision, int Taps> INLINE void pack(const Pack<float>& p) {
   using L = Layout<Precision>;
   constexpr int pitch = squareSide + 1, warps = blockThreads / squareSide, perThread = squareSide / warps;
   int block = blockIdx.x, lane = threadIdx.x % squareSide, warp = threadIdx.x / squareSide;
-  int which = take(block, p.problemCount), firstTap = take(block, p.tapBlocks) * packTaps;
+  int which = take(block, p.problemCount), firstTap = take(block, p.tapBlocks) * Taps;
   int firstColumn = take(block, p.squares[0]) * squareSide, firstChannel = take(block, p.squares[1]) * squareSide, group = block;
   const Problem q = p.problems[which];
   const Factor<float>& f = p.factor;
-  int taps = least<int>(packTaps, q.taps - firstTap);
+  int taps = least<int>(Taps, q.taps - firstTap);
   if (taps <= 0) return;
 
   float* squares = shared<float>();
   bool alongColumns = f.column < f.channel;
-  ROLLED for (int tap = 0; tap < taps; tap++) {
+  auto cell = [&](int i) { return alongColumns ? Vec<int, 2>{{lane, warp + i * warps}} : Vec<int, 2>{{warp + i * warps, lane}}; };
+  i64 offsets[Taps];
+  UNROLLED for (int tap = 0; tap < Taps; tap++) {
     int y = firstTap + tap, x = take(y, q.tapsAcross);
-    const float* from = f.data + q.factor + group * f.group + y * f.taps[0] + x * f.taps[1];
-    float values[perThread];
-    int columns[perThread], channels[perThread];
-    UNROLLED for (int i = 0; i < perThread; i++) {
-      columns[i] = alongColumns ? lane : warp + i * warps, channels[i] = alongColumns ? warp + i * warps : lane;
-      int column = firstColumn + columns[i], channel = firstChannel + channels[i];
-      values[i] = column < p.columns && channel < p.channels ? from[column * f.column + channel * f.channel] : 0;
-    }
-    UNROLLED for (int i = 0; i < perThread; i++) squares[(tap * squareSide + columns[i]) * pitch + channels[i]] = values[i];
+    offsets[tap] = y * f.taps[0] + x * f.taps[1];
   }
+  float values[perThread][Taps];
+  UNROLLED for (int i = 0; i < perThread; i++) {
+    int column = firstColumn + cell(i)[0], channel = firstChannel + cell(i)[1], present = column < p.columns && channel < p.channels ? taps : 0;
+    const float* from = f.data + q.factor + group * f.group + column * f.column + channel * f.channel;
+    UNROLLED for (int tap = 0; tap < Taps; tap++) values[i][tap] = tap < present ? from[offsets[tap]] : 0;
+  }
+  UNROLLED for (int i = 0; i < perThread; i++)
+    UNROLLED for (int tap = 0; tap < Taps; tap++) squares[(tap * squareSide + cell(i)[0]) * pitch + cell(i)[1]] = values[i][tap];
   __syncthreads();
 
   int depth = q.taps * p.paddedChannels, steps = (depth + stepDepth - 1) / stepDepth, partBytes = p.width * L::rowBytes;
@@ -115,9 +118,10 @@ template <class T> INLINE void directTransposed(const Product<T>& p) {
 }
 
 KERNEL(pad_float32, Pad<float>, pad)
-KERNEL(pack_float32, Pack<float>, pack<precision_float32>)
-KERNEL(pack_tf32, Pack<float>, pack<precision_tf32>)
-KERNEL(pack_bfloat16, Pack<float>, pack<precision_bfloat16>)
+#define PACK_KERNELS(format) KERNEL(pack_##format, Pack<float>, pack<precision_##format, 1>) KERNEL(pack_taps_##format, Pack<float>, pack<precision_##format, packTaps>)
+PACK_KERNELS(float32)
+PACK_KERNELS(tf32)
+PACK_KERNELS(bfloat16)
 FLOAT_KERNELS(finish, Finish, finish)
 FLOAT_KERNELS(direct, Product, direct)
 FLOAT_KERNELS(direct_transposed, Product, directTransposed)

@@ -1,0 +1,13 @@
+package cuda
+
+import (
+	"testing"
+
+	"github.com/eddy/eddy/device"
+)
+
+// For the tests that import the executor, which imports this package.
+
+var Emulator = emulator
+
+func OpenFirst(t *testing.T) device.Remote { return openWith(t, "", preferOwn) }
