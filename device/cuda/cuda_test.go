@@ -31,6 +31,13 @@ func emulator(t *testing.T) *cudatest.Emulator {
 	return cudatest.Enable(t)
 }
 
+// slow marks a test that spends its time in kernels, where the race detector sees nothing.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test is slow")
+	}
+}
+
 // openWith returns a GPU that shares nothing with other tests but its context.
 func openWith(t *testing.T, which string, p preference) *gpu {
 	if !*onGPU {
@@ -71,6 +78,7 @@ func (p products) Compile(r device.Request) (device.Kernel, error) {
 }
 
 func TestProductsEachWay(t *testing.T) {
+	slow(t)
 	for i, p := range []preference{preferOwn, preferMMA, preferCuDNN} {
 		for _, precision := range precisions {
 			t.Run(fmt.Sprint(p, " ", precision), func(t *testing.T) {

@@ -84,6 +84,7 @@ func eachWay(t *testing.T, test func(*testing.T, *gpu, device.Precision)) {
 
 // On one processor the widest tile that is not mostly empty wins, and no sum is split, so each pipeline goes round its stages.
 func TestEveryTiledKernel(t *testing.T) {
+	slow(t)
 	eachWay(t, func(t *testing.T, g *gpu, precision device.Precision) {
 		g.processors = 1
 		n, in := noting{g, map[string]bool{}}, ir.Images{N: 2, C: 27, H: 11, W: 12}
@@ -100,6 +101,7 @@ func TestEveryTiledKernel(t *testing.T) {
 
 // A GPU takes the layers of FlowNetC, and the emulator a small piece of each.
 func TestLayers(t *testing.T) {
+	slow(t)
 	eachWay(t, func(t *testing.T, g *gpu, precision device.Precision) {
 		of := func(channels, height, width int) ir.Images {
 			if *onGPU {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/eddy/eddy/internal/dl"
 )
@@ -39,6 +40,9 @@ func openCompiler(folder string) (c compiler, err error) {
 	return c, err
 }
 
+// comments are dropped from the PTX, since those that number its calls depend on what else has been compiled.
+var comments = regexp.MustCompile(`[ \t]*//.*`)
+
 type output struct{ log, ptx, cubin []byte }
 
 func (c compiler) compile(path, architecture string) (out output, err error) {
@@ -66,5 +70,5 @@ func (c compiler) compile(path, architecture string) (out output, err error) {
 		err = errors.New("it does not compile")
 	}
 	text := func(size sizer, read reader) []byte { return bytes.TrimRight(get(size, read), "\x00") }
-	return output{text(c.LogSize, c.Log), text(c.PTXSize, c.PTX), get(c.CubinSize, c.Cubin)}, err
+	return output{text(c.LogSize, c.Log), comments.ReplaceAll(text(c.PTXSize, c.PTX), nil), get(c.CubinSize, c.Cubin)}, err
 }
