@@ -3,10 +3,12 @@ package train
 import (
 	"context"
 	"errors"
+
+	"github.com/eddy/eddy/optim"
 )
 
 // Group is the processes that train one model together, each on its share of every batch.
-// All of them make the same calls in the same order, from one goroutine.
+// All of them make the same calls in the same order. Package dist has one.
 type Group interface {
 	Rank() int
 	Size() int
@@ -14,14 +16,17 @@ type Group interface {
 	Broadcast(data []byte) error
 	// Sum replaces each value by its sum over the ranks, with the same bits on all.
 	Sum(values []float64) error
+	// Gradients sums the gradients of all ranks' losses, each times its rank's weight.
+	Gradients(weight float64) optim.Gradients
 }
 
 type alone struct{}
 
-func (alone) Rank() int              { return 0 }
-func (alone) Size() int              { return 1 }
-func (alone) Broadcast([]byte) error { return nil }
-func (alone) Sum([]float64) error    { return nil }
+func (alone) Rank() int                         { return 0 }
+func (alone) Size() int                         { return 1 }
+func (alone) Broadcast([]byte) error            { return nil }
+func (alone) Sum([]float64) error               { return nil }
+func (alone) Gradients(float64) optim.Gradients { return nil }
 
 var errElsewhere = errors.New("another rank has failed")
 

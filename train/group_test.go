@@ -28,6 +28,9 @@ type member struct {
 func (m member) Rank() int { return m.rank }
 func (m member) Size() int { return len(m.links) }
 
+// Gradients exchanges none: package dist tests that.
+func (member) Gradients(float64) optim.Gradients { return nil }
+
 func gather[T any](m member, mine []T) (all [][]T) {
 	for _, link := range m.links[m.rank] {
 		link <- slices.Clone(mine)
@@ -164,7 +167,7 @@ func TestAllRanksStopTogether(t *testing.T) {
 		require.ErrorIs(t, err, exec.ErrNotFinite)
 	}
 	for _, err := range onRanks(batch+1, t.TempDir(), func(_ int, f Folder) error { return trainIn(t.Context(), f.Create, tally(0, ignore)) }) {
-		require.ErrorContains(t, err, "too small to share between 6 ranks")
+		require.NoError(t, err, "more ranks than samples")
 	}
 }
 

@@ -57,7 +57,7 @@ type Validation struct {
 	Score          func(ctx context.Context, item int) ([]float64, error)
 }
 
-func (j Job) check(ranks int) error {
+func (j Job) check() error {
 	switch v := j.Validation; {
 	case j.Data == nil || len(j.Inputs) == 0:
 		return errors.New("a job needs Inputs and Data")
@@ -65,8 +65,6 @@ func (j Job) check(ranks int) error {
 		return fmt.Errorf("the number of steps must be positive, but is %d", j.Steps)
 	case j.Batch < 1 || j.Batch > maxBatch:
 		return fmt.Errorf("a batch has 1 to %d samples, not %d", maxBatch, j.Batch)
-	case j.Batch < ranks:
-		return fmt.Errorf("a batch of %d is too small to share between %d ranks", j.Batch, ranks)
 	case min(j.LogEvery, j.SaveEvery, v.Every, v.Items) < 0:
 		return errors.New("LogEvery, SaveEvery and the validation's Every and Items cannot be negative")
 	case (v.Items > 0) != (v.Score != nil) || v.Items > 0 && len(v.Metrics) == 0:

@@ -32,6 +32,7 @@ func (l *loop) startLoader() *loader {
 		d.stages[i] = l.machine.Stage()
 	}
 	from, to := l.team.share(l.Batch)
+	to = max(to, from+1) // a rank without a share must still take each step, with a weight of 0
 	job, first, steps := l.Job, l.position.Samples+from, l.Steps-l.Step()
 	coming := make(chan chan loaded, max(runtime.GOMAXPROCS(0)/(to-from), 1))
 	d.working.Go(func() { d.upload(ctx, coming) })

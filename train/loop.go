@@ -45,7 +45,7 @@ func (l *loop) start() error {
 }
 
 func (l *loop) build() (err error) {
-	if err := l.check(l.team.Size()); err != nil {
+	if err := l.check(); err != nil {
 		return err
 	}
 	if l.Step() > l.Steps {
@@ -53,6 +53,12 @@ func (l *loop) build() (err error) {
 	}
 	if l.graph, err = graph.Of(l.Loss); err != nil {
 		return err
+	}
+	if l.team.Size() > 1 {
+		if l.Optimiser.Gradients != nil {
+			return errors.New("a job for several ranks cannot have Gradients of its own")
+		}
+		l.Optimiser.Gradients = l.team.Gradients(l.weight())
 	}
 	l.graph.SetTraining(true)
 	if l.optimiser, err = optim.Minimise(l.Loss, l.Optimiser); err != nil {

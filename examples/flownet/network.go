@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/dist"
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/exec"
 )
@@ -14,10 +15,20 @@ type hardware struct {
 	Device    string           `json:"device" default:"cpu" placeholder:"NAME" help:"A name that the devices command lists (default: cpu)."`
 	Precision device.Precision `json:"precision" default:"float32" placeholder:"NAME" help:"float32 (default), or tf32 or bfloat16 for faster products on devices that have them."`
 	Strict    bool             `json:"strict" help:"Fail if the device lacks an op, which otherwise runs on the CPU."`
+
+	world *dist.World // in training
+}
+
+// device gives each rank a GPU of its own.
+func (h hardware) device() string {
+	if h.world == nil {
+		return h.Device
+	}
+	return h.world.Device(h.Device)
 }
 
 func (h hardware) options() []exec.Option {
-	options := []exec.Option{exec.On(h.Device), exec.WithPrecision(h.Precision)}
+	options := []exec.Option{exec.On(h.device()), exec.WithPrecision(h.Precision)}
 	if h.Strict {
 		options = append(options, exec.Strict())
 	}
@@ -26,7 +37,7 @@ func (h hardware) options() []exec.Option {
 
 // open finds the device now, so that its error is not blamed on a file.
 func (h hardware) open() error {
-	_, err := device.Open(h.Device)
+	_, err := device.Open(h.device())
 	return err
 }
 

@@ -28,8 +28,14 @@ type process struct {
 func start(t *testing.T, prelude string, args ...string) *process {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	p := &process{Cmd: exec.CommandContext(t.Context(), "sh", append([]string{"-c", prelude + "\nexec \"$@\"", "sh", self}, args...)...), ended: make(chan struct{})}
-	p.Env, p.Stdout, p.Stderr = append(os.Environ(), asCommand+"=1", "TMPDIR="+t.TempDir()), &p.output, &p.output
+	command := exec.CommandContext(t.Context(), "sh", append([]string{"-c", prelude + "\nexec \"$@\"", "sh", self}, args...)...)
+	command.Env = append(os.Environ(), asCommand+"=1")
+	return watch(t, command)
+}
+
+func watch(t *testing.T, command *exec.Cmd) *process {
+	p := &process{Cmd: command, ended: make(chan struct{})}
+	p.Env, p.Stdout, p.Stderr = append(p.Env, "TMPDIR="+t.TempDir()), &p.output, &p.output
 	require.NoError(t, p.Start())
 	go func() {
 		_ = p.Wait()

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,7 +22,7 @@ type settings struct {
 	Weights string  `json:"weights" placeholder:"FILE" help:"Fine-tune these weights; \"shipped\" means the built-in ones."`
 	Data    string  `json:"data" placeholder:"PATH" help:"A FlyingChairs, Sintel, KITTI or Middlebury folder, or a file list (default: generated pairs)."`
 	Steps   uint32  `json:"steps" placeholder:"N" help:"The number of updates (default: the model's own)."`
-	Batch   uint16  `json:"batch" placeholder:"N" help:"Pairs for each update (default: the model's own)."`
+	Batch   uint16  `json:"batch" placeholder:"N" help:"Pairs for each update, over all ranks (default: the model's own, and at least one a rank)."`
 	Crop    size    `json:"crop" placeholder:"WxH" help:"The size of training pairs; one number means a square (default: the model's own)."`
 	Rate    float64 `json:"rate" placeholder:"X" help:"The peak learning rate (default: the model's own, or a tenth of that with --weights)."`
 	Seed    uint64  `json:"seed" default:"1" help:"Fixes the first weights and the pairs."`
@@ -59,7 +60,7 @@ func (s *settings) complete(m models.Model) error {
 		m.Optimiser.Rate /= 10
 	}
 	s.Model, s.Rate, s.Crop = m.Name, cmp.Or(s.Rate, m.Optimiser.Rate), cmp.Or(s.Crop, size{m.Side, m.Side})
-	s.Steps, s.Batch = cmp.Or(s.Steps, uint32(m.Steps)), cmp.Or(s.Batch, uint16(m.Batch))
+	s.Steps, s.Batch = cmp.Or(s.Steps, uint32(m.Steps)), cmp.Or(s.Batch, uint16(min(max(m.Batch, s.world.Size()), math.MaxUint16)))
 	s.ValidateEvery = cmp.Or(s.ValidateEvery, min(max(s.Steps/10, 200), 5000))
 	return nil
 }

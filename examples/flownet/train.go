@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/eddy/eddy/dist"
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/train"
 )
@@ -31,11 +32,18 @@ type training struct {
 	predictor *models.Predictor
 }
 
-func (c trainCommand) Run(ctx context.Context, parsed *kong.Context, to console) (err error) {
+func (c trainCommand) Run(ctx context.Context, parsed *kong.Context, to console) error {
+	return dist.Run(func(world *dist.World) error {
+		c.world = world
+		return c.train(ctx, parsed, to)
+	})
+}
+
+func (c trainCommand) train(ctx context.Context, parsed *kong.Context, to console) (err error) {
 	if err := c.absolute(); err != nil {
 		return err
 	}
-	s := &training{settings: c.settings, folder: train.Folder{Dir: c.Out}}
+	s := &training{settings: c.settings, folder: train.Folder{Dir: c.Out, Group: c.world}}
 	if c.Resume {
 		err = s.resume(givenFlags(parsed))
 	} else {
