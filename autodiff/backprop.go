@@ -41,6 +41,7 @@ func Backprop(outputs, seeds, wrt []*graph.Expr) ([]*graph.Expr, error) {
 		if !seeds[i].Type.Equal(output.Type) {
 			return nil, fmt.Errorf("a vector of %v was given for %v, which is %v", seeds[i].Type, output, output.Type)
 		}
+		new(graph.Origin).Stamp(output) // or one that has no node would pass for part of its own gradient
 		receive(output, seeds[i].Apply(op.Matching{Label: "the gradient's seed"}, output), output)
 	}
 	varying, again := dependents(forward, wrt), recomputation{}

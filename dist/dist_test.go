@@ -151,14 +151,17 @@ func TestAFailureEndsTheJobAndIsToldOnce(t *testing.T) {
 func TestFiftyJobsEndCleanly(t *testing.T) {
 	jobs := 50
 	if testing.Short() {
-		jobs = 1
+		jobs = 2
 	}
 	t.Setenv("GOMAXPROCS", "")
-	for range jobs {
-		output, err := launch(t, 2, "greet")
-		require.NoError(t, err, output)
-		cores := max(runtime.GOMAXPROCS(0)/2, 1)
-		require.ElementsMatch(t, []string{fmt.Sprintf("0 of 2: a [3] on %d", cores), fmt.Sprintf("1 of 2: a [3] on %d", cores), ""}, strings.Split(output, "\n"))
+	for job := range jobs {
+		command, cores := mpitest.Command(t, 2, scenarioVariable+"=greet"), runtime.GOMAXPROCS(0)
+		if job%2 == 1 { // MPICH sees that they are on one machine, and they share its memory and its cores
+			command.Env, cores = append(command.Env, "MPIR_CVAR_NOLOCAL=0"), max(cores/2, 1)
+		}
+		output, err := command.CombinedOutput()
+		require.NoError(t, err, string(output))
+		require.ElementsMatch(t, []string{fmt.Sprintf("0 of 2: a [3] on %d", cores), fmt.Sprintf("1 of 2: a [3] on %d", cores), ""}, strings.Split(string(output), "\n"))
 	}
 }
 
