@@ -117,7 +117,7 @@ func TestLayers(t *testing.T) {
 	})
 }
 
-// Sums of positive terms show the bias of tensor cores, which would be 1e-4 here if they added up the whole depth.
+// Sums of positive terms show the bias of tensor cores, which grows with the depth that they are left to add up.
 func TestFloat32OnTensorCoresIsFloat32(t *testing.T) {
 	const side, depth = 8, 8192
 	a, b := noise(side, depth), noise(depth+1, side)
