@@ -32,7 +32,7 @@ func regression() Job {
 	g := graph.New()
 	g.Seed(1)
 	x, y := g.Input("x", tensor.Float32, 1, 3), g.Input("y", tensor.Float32, 1, 1)
-	hidden := g.Try(nodes.Dropout(nn.Sequential{&nn.Linear{Name: "a", Out: 8}, &nn.BatchNorm{Name: "norm"}}.Apply(x), 0.1))
+	hidden := g.Try(nodes.Dropout(nn.Sequential{&nn.Linear{Name: "a", Out: 8, NoBias: true}, &nn.BatchNorm{Name: "norm"}}.Apply(x), 0.1))
 	loss := g.Try(nodes.MeanSquaredError((&nn.Linear{Name: "b", Out: 1}).Apply(hidden), y))
 	sample := func(item int, noise float32) []tensor.Tensor {
 		v := testkit.Noise[float32](uint64(item), 3)
@@ -304,9 +304,6 @@ func TestFormat1Resumes(t *testing.T) {
 	want, got := timeless(t, finished(t)), timeless(t, f)
 	require.Len(t, got, len(want))
 	for i := range want {
-		// The bias before the BatchNorm has only rounding for a gradient. Adam follows that, and evaluation alone sees it.
-		delete(want[i], "validation/error")
-		delete(got[i], "validation/error")
 		require.InDeltaMapValues(t, want[i], got[i], 1e-4) // bits differ between instruction sets
 	}
 

@@ -49,14 +49,19 @@ func argMax[T simd.Float](p ir.ArgMax, s signature) kernel {
 	length, inner := s.in[0].Shape[p.Axis], s.in[0].Shape[p.Axis+1:].Size()
 	return func(c *call) {
 		c.Range(s.out.Shape.Size(), length, func(_ *team.Scratch, lo, hi int) {
-			for i := lo; i < hi; i++ {
-				line, best := operand[T](c, 0)[i/inner*length*inner+i%inner:], 0
-				for j := 1; j < length && !math.IsNaN(float64(line[best*inner])); j++ {
-					if loses := line[j*inner] <= line[best*inner]; !loses {
+			x, places := operand[T](c, 0), result[int32](c)
+			for i, start, col := lo, lo/inner*length*inner, lo%inner; i < hi; i++ {
+				best, most := 0, x[start+col]
+				for j := 1; j < length && !math.IsNaN(float64(most)); j++ {
+					value := x[start+col+j*inner]
+					if loses := value <= most; !loses {
 						best = j
 					}
+					most = max(most, value)
 				}
-				result[int32](c)[i] = int32(best)
+				if places[i], col = int32(best), col+1; col == inner {
+					start, col = start+length*inner, 0
+				}
 			}
 		})
 	}

@@ -62,23 +62,39 @@ func fold[T simd.Float](t *team.Team, f simd.Func, p folding, dst, src []T) {
 	}
 	width := min(p.inner, 1024)
 	across := team.CeilDiv(p.inner, width)
-	t.Range(p.outer*parts*across, min(p.length, p.limit)*width, func(_ *team.Scratch, lo, hi int) {
+	t.Range(p.outer*parts*across, min(p.length, p.limit)*width, func(s *team.Scratch, lo, hi int) {
 		for block := lo; block < hi; block++ {
 			part, col := block/across, block%across*width
 			start := part % parts * p.limit
 			rows := simd.Rows(src, p.inner).At(part/parts*p.length+start, col)
-			foldDown(f, dst[part*p.inner+col:], rows, min(p.limit, p.length-start), min(width, p.inner-col))
+			foldDown(s, f, dst[part*p.inner+col:], rows, min(p.limit, p.length-start), min(width, p.inner-col))
 		}
 	})
 }
 
 // foldDown folds the rows of src into one.
-func foldDown[T simd.Float](f simd.Func, dst []T, src simd.Matrix[T], rows, n int) {
+func foldDown[T simd.Float](s *team.Scratch, f simd.Func, dst []T, src simd.Matrix[T], rows, n int) {
 	sum := simd.Rows(dst, 0)
 	if src.Row == 1 {
 		simd.Fold(f, sum, src, src, 1, rows)
 		return
 	}
+	// Each short row would wait for the last one's sum, so several are folded as one.
+	if together := 16 * max(8/n, 1); n <= 64 && src.Row == n && rows >= 4*together {
+		s.Scope(func() {
+			wide, whole := team.Take[T](s, together*n), rows/together
+			foldRows(f, wide, simd.Rows(src.Data, together*n), whole, together*n)
+			if foldRows(f, dst, simd.Rows(wide, n), together, n); whole*together < rows {
+				simd.Map(f, sum, sum, src.At(whole*together, 0), rows-whole*together, n, 0)
+			}
+		})
+		return
+	}
+	foldRows(f, dst, src, rows, n)
+}
+
+func foldRows[T simd.Float](f simd.Func, dst []T, src simd.Matrix[T], rows, n int) {
+	sum := simd.Rows(dst, 0)
 	if copy(dst[:n], src.Data); rows > 1 {
 		simd.Map(f, sum, sum, src.At(1, 0), rows-1, n, 0)
 	}

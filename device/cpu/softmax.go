@@ -9,6 +9,24 @@ import (
 func softmax[T simd.Float](p ir.Softmax, s signature) kernel {
 	shape := s.out.Shape
 	outer, length, inner := shape[:p.Axis].Size(), shape[p.Axis], shape[p.Axis+1:].Size()
+	down := func(s *team.Scratch, y, x simd.Matrix[T], n int) {
+		normalise(p.Log, y, x, length, n, func(f simd.Func, m simd.Matrix[T]) simd.Matrix[T] {
+			line := team.Take[T](s, n)
+			foldDown(s, f, line, m, length, n)
+			return simd.Rows(line, 0)
+		})
+	}
+	if inner == 1 && length < 16 && outer >= 16 { // too short for vectors, which so run across the lines
+		return func(c *call) {
+			c.Range(outer, 4*length, func(s *team.Scratch, lo, hi int) {
+				lines := simd.Rows(team.Take[T](s, length*simd.Pitch(hi-lo)), simd.Pitch(hi-lo))
+				simd.Transpose(lines, simd.Rows(operand[T](c, 0)[lo*length:], length), hi-lo, length)
+				results := simd.Rows(team.Take[T](s, len(lines.Data)), lines.Row)
+				down(s, results, lines, hi-lo)
+				simd.Transpose(simd.Rows(result[T](c)[lo*length:], length), results, length, hi-lo)
+			})
+		}
+	}
 	if inner == 1 {
 		return func(c *call) {
 			c.Range(outer, 4*length, func(s *team.Scratch, lo, hi int) {
@@ -27,12 +45,7 @@ func softmax[T simd.Float](p ir.Softmax, s signature) kernel {
 		c.Range(outer*across, length*min(inner, width), func(s *team.Scratch, lo, hi int) {
 			for block := lo; block < hi; block++ {
 				row, col := block/across*length, block%across*width
-				y, x, n := simd.Rows(result[T](c), inner).At(row, col), simd.Rows(operand[T](c, 0), inner).At(row, col), min(width, inner-col)
-				normalise(p.Log, y, x, length, n, func(f simd.Func, m simd.Matrix[T]) simd.Matrix[T] {
-					line := team.Take[T](s, n)
-					foldDown(f, line, m, length, n)
-					return simd.Rows(line, 0)
-				})
+				down(s, simd.Rows(result[T](c), inner).At(row, col), simd.Rows(operand[T](c, 0), inner).At(row, col), min(width, inner-col))
 			}
 		})
 	}

@@ -69,6 +69,10 @@ func Apply[T ir.Number](f Func, dst, a Matrix[T], rows, n int) { Map(f, dst, a, 
 // It is called on rows so short that [Map]'s own overhead would show.
 func Copy[T ir.Number](dst, src Matrix[T], rows, n int) {
 	fast := assembly[T]()
+	if fast == nil && n < 8 {
+		copyStrided(dst, src, rows, n)
+		return
+	}
 	if fast == nil || dst.Row == n && src.Row == n*src.Col {
 		Apply(Identity, dst, src, rows, n)
 		return

@@ -9,7 +9,7 @@ const block = 8
 func Transpose[T ir.Number](dst, src Matrix[T], rows, cols int) {
 	fast := assembly[T]()
 	if fast == nil || min(rows, cols) < block {
-		transposePortable(dst, src, rows, cols)
+		copyStrided(dst.Transposed(), src, rows, cols)
 		return
 	}
 	// Strips run along the longer side. At a ragged edge, the last block overlaps the one before it.
@@ -34,8 +34,9 @@ func Transpose[T ir.Number](dst, src Matrix[T], rows, cols int) {
 	}
 }
 
-func transposePortable[T ir.Number](dst, src Matrix[T], rows, cols int) {
-	if dst = dst.Transposed(); rows > cols {
+// copyStrided copies between any two views, along their longer side.
+func copyStrided[T ir.Number](dst, src Matrix[T], rows, cols int) {
+	if rows > cols {
 		dst, src, rows, cols = dst.Transposed(), src.Transposed(), cols, rows
 	}
 	for i := range rows {
