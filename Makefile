@@ -9,6 +9,7 @@ BENCH ?=
 # Needs only Go.
 test:
 	go test ./...
+	@test -e "$(CACHE)/cuda/include/cudnn_graph.h" && command -v g++ >/dev/null || echo "Skipped: the CUDA emulator and header checks, which need g++ and make cuda-toolkit."
 	@echo "Not run here: instruction sets that this processor lacks, the race detector and fresh PyTorch cases (.ci/run), and make long."
 
 ifeq ($(ON),cuda-emulated)

@@ -191,6 +191,7 @@ func flowLoss(t *testing.T, correlations string) func(*graph.Graph) *graph.Node 
 
 func TestTrainingTheFlowModelMatchesTheCPU(t *testing.T) {
 	const steps = 3
+	cuda.Slow(t)
 	g, optimiser := cuda.OpenFirst(t), models.All[0].Optimiser
 	reference := newTrainer(t, flowLoss(t, "cpu"), optimiser)
 	start, want := reference.weights(t), reference.train(t, steps)

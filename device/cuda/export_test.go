@@ -8,6 +8,6 @@ import (
 
 // For the tests that import the executor, which imports this package.
 
-var Emulator = emulator
+var Emulator, Slow = emulator, slow
 
 func OpenFirst(t *testing.T) device.Remote { return openWith(t, "", preferOwn) }
