@@ -3,13 +3,16 @@ ON ?= cpu
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eddy
 PEER ?= $(CACHE)/peer
 BENCH ?=
+FUZZTIME ?= 5m
 
-.PHONY: test conformance bench peer cuda-toolkit gpu-check generate lint long
+.PHONY: test conformance bench peer cuda-toolkit gpu-check generate lint long fuzz dist
 
 # Needs only Go.
 test:
 	go test ./...
 	@test -e "$(CACHE)/cuda/include/cudnn_graph.h" && command -v g++ >/dev/null || echo "Skipped: the CUDA emulator and header checks, which need g++ and make cuda-toolkit."
+	@test -n "$$EDDY_ONNXRUNTIME" || echo "Skipped, unless it is installed: ONNX Runtime (.ci/npu)."
+	@command -v mpiexec.hydra >/dev/null || echo "Skipped: jobs of several ranks, which need MPICH 5 on the PATH."
 	@echo "Not run here: instruction sets that this processor lacks, the race detector and fresh PyTorch cases (.ci/run), and make long."
 
 ifeq ($(ON),cuda-emulated)
@@ -55,13 +58,33 @@ generate: cuda-toolkit
 	go generate device/cpu/internal/simd/supported_arm64.go
 
 lint:
-	go vet ./...
-	GOARCH=arm64 go vet ./device/...
-	golangci-lint run
+	go vet -tags long ./...
+	GOARCH=arm64 go vet ./device/cpu/...
+	golangci-lint run --build-tags long
 	cd device/cpu/internal/simd/gen && go vet ./... && golangci-lint run
 	ruff check .
-	mypy --python-executable "$(PEER)/bin/python" benchmarks/peer
+	mypy --python-executable "$(PEER)/bin/python" benchmarks/peer internal/testkit/onnxkit
 
-# The property tests, on fresh seeds and twenty times the cases.
+# The property tests on fresh seeds and twenty times the cases, then kills, soaks and fuzzing.
 long:
 	go test -timeout 1h ./device/cpu ./device/cpu/internal/simd ./device/cpu/internal/conv ./exec -rapid.seed=0 -rapid.checks=2000
+	go test -timeout 1h -tags long ./examples/flownet
+	go test -timeout 1h -tags long -race -run Soak ./exec
+	$(MAKE) fuzz
+
+# Each target in turn, with at most 4 GB of data.
+fuzz:
+	ulimit -d 4000000 && grep -rEo --include='*_test.go' '^func Fuzz\w+' . | while IFS=': ' read -r file _ target; do \
+		go test "$${file%/*}" -run - -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
+	done
+
+# The committed source as an archive, and the flownet command for each system.
+dist: VERSION = $(shell git describe --always)
+dist:
+	rm -rf bin/dist
+	mkdir -p bin/dist
+	git archive --prefix eddy/ -o bin/dist/eddy-$(VERSION).tar.gz HEAD
+	for system in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64; do \
+		export GOOS=$${system%/*} GOARCH=$${system#*/} CGO_ENABLED=0; \
+		go build -trimpath -ldflags=-s -o bin/dist/$$GOOS-$$GOARCH/ ./examples/flownet || exit; \
+	done

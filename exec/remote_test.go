@@ -159,6 +159,7 @@ func TestARunThatStopsOnAnyDeviceChangesNothing(t *testing.T) {
 	inBackwardPass = func() error { cancel(); return nil }
 	_, err = n.Run(ctx, nil, n.step)
 	require.ErrorIs(t, err, context.Canceled)
+	require.Regexp(t, `stopped before .*machine_test.go:\d+`, err.Error())
 	require.Equal(t, before, n.synced(t))
 
 	inBackwardPass, gpu.before = func() error { return nil }, during(ir.Conv{}, func() error { return broken })

@@ -63,10 +63,10 @@ func (d *driver) end(s *segment) (err error) {
 func (d *driver) launchAll(s *segment) bool {
 	if replayer, recorded := d.recordingOf(s); recorded != nil {
 		d.started += len(s.steps)
-		return d.proceed(s.updates) && d.succeeded(blame(span(s.steps), replayer.Replay(recorded)))
+		return d.proceed(s.steps[0], s.updates) && d.succeeded(blame(span(s.steps), replayer.Replay(recorded)))
 	}
 	for _, step := range s.steps {
-		if d.started++; !d.proceed(step.updates) {
+		if d.started++; !d.proceed(step, step.updates) {
 			return false
 		}
 		if d.watch == nil && !d.succeeded(d.launch(step)) || d.watch != nil && !d.succeeded(d.observe(step)) {

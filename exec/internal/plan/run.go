@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,12 +60,12 @@ type run struct {
 	committed atomic.Bool // an update has started
 }
 
-// proceed reports whether a lane may launch more, which may be an update.
-func (r *run) proceed(update bool) bool {
+// proceed reports whether a lane may launch more, from a step on, which may include an update.
+func (r *run) proceed(next *step, update bool) bool {
 	if !r.committed.Load() {
 		select {
 		case <-r.cancelled:
-			r.decide(context.Cause(r.ctx))
+			r.decide(fmt.Errorf("stopped before %v: %w", next.value.Origin.Node, context.Cause(r.ctx)))
 		default:
 			if update {
 				r.decide(nil)
