@@ -17,8 +17,8 @@ type cascade struct {
 	searcher, polisher         decoder
 }
 
-// repeats is how often the search runs at each scale but its finest, where it would cost most.
-const repeats = 3
+// How often the search runs at each scale but its finest, where it would cost most and runs once.
+const trainingRepeats, predictingRepeats = 3, 2
 
 func newCascade(g *graph.Graph) Network {
 	b := builder{g}
@@ -89,7 +89,7 @@ func (c cascade) polish(flow *graph.Node, first, second view) *graph.Node {
 }
 
 // flows gives the final flow, and the search's passes at each scale from fine to coarse, in cells of that scale.
-func (c cascade) flows(frame1, frame2 *graph.Node, count int) (flow *graph.Node, searched [][]*graph.Node) {
+func (c cascade) flows(frame1, frame2 *graph.Node, count, repeats int) (flow *graph.Node, searched [][]*graph.Node) {
 	first, second := c.views(frame1, count), c.views(frame2, count)
 	for i := count - 1; i > 0; i-- {
 		passes := repeats
@@ -103,7 +103,7 @@ func (c cascade) flows(frame1, frame2 *graph.Node, count int) (flow *graph.Node,
 }
 
 func (c cascade) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
-	flow, searched := c.flows(frame1, frame2, trainingScales)
+	flow, searched := c.flows(frame1, frame2, trainingScales, trainingRepeats)
 	t := target{truth, valid}
 	terms := []*graph.Node{t.robustError(c.builder, flow)}
 	t = t.coarser(c.builder)
@@ -117,6 +117,6 @@ func (c cascade) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
 }
 
 func (c cascade) Predict(frame1, frame2 *graph.Node, s Scales) *graph.Node {
-	flow, _ := c.flows(frame1, frame2, max(s.Count, 2))
+	flow, _ := c.flows(frame1, frame2, max(s.Count, 2), predictingRepeats)
 	return flow
 }
