@@ -12,7 +12,6 @@ import (
 // set of weights, down to cells of 4×4 pixels. The polish, a lighter net, then works on cells of 2×2.
 type cascade struct {
 	matcher
-	luma                       *graph.Node
 	context, features, outline nn.Layer
 	searcher, polisher         decoder
 }
@@ -32,7 +31,6 @@ func newCascade(g *graph.Graph) Network {
 	blend := newBlender(b)
 	return cascade{
 		matcher:  newMatcher(b),
-		luma:     b.constant([]float32{85, 85, 85}, 3, 1, 1),
 		context:  nn.Sequential{onFrames("search.features.0", featureChannels), leaky, feature("search.features.1"), leaky},
 		features: feature("search.features.2"),
 		outline:  nn.Sequential{onFrames("polish.features.0", 16), leaky},
@@ -45,10 +43,11 @@ func newCascade(g *graph.Graph) Network {
 type view struct{ colour, grey *graph.Node }
 
 // views halves a frame again and again.
-func (c cascade) views(frame *graph.Node, count int) []view {
-	views := []view{{c.shift(frame, -0.45), c.Try(nodes.Sum(c.mul(frame, c.luma), nodes.ReduceOptions{Axes: []int{1}, Keep: true}))}}
-	for i := range count - 1 {
-		views = append(views, view{c.halve(views[i].colour), c.halve(views[i].grey)})
+func (c cascade) views(frame *graph.Node, count int) (views []view) {
+	grey := c.scale(c.Try(nodes.Sum(frame, nodes.ReduceOptions{Axes: []int{1}, Keep: true})), 255.0/3)
+	for range count {
+		views = append(views, view{c.shift(frame, -0.45), grey})
+		frame, grey = c.halve(frame), c.halve(grey)
 	}
 	return views
 }
