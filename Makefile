@@ -69,6 +69,7 @@ lint:
 long:
 	go test -timeout 1h ./device/cpu ./device/cpu/internal/simd ./device/cpu/internal/conv ./exec -rapid.seed=0 -rapid.checks=2000
 	go test -timeout 1h -tags long ./examples/flownet
+	go test -timeout 1h -tags long -run Indices ./exec
 	go test -timeout 1h -tags long -race -run Soak ./exec
 	$(MAKE) fuzz
 
