@@ -6,6 +6,9 @@
 package conv
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
@@ -22,17 +25,25 @@ func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound b
 	if p.groups > 1 && p.k == 1 && p.n == 1 {
 		return depthwise[T]{p}.kernel()
 	}
-	best := newDriver[T](p, newDirect[T](p))
-	best.rounded = mayRound && min(best.plan.rows, best.plan.depth*p.k, p.n) >= simd.WorthRounding
+	plain := newDriver[T](p, newDirect[T](p))
+	plain.rounded = mayRound && min(plain.plan.rows, plain.plan.depth*p.k, p.n) >= simd.WorthRounding
+	algorithms := []algorithm[T]{plain}
 	if tiled, ok := newTiled[T](p); ok {
-		if other := newDriver[T](p, tiled); other.cost() < best.cost() {
-			best = other
-		}
+		algorithms = append(algorithms, newDriver[T](p, tiled))
 	}
-	if few, ok := newNarrow[T](p); ok && few.cost() < best.cost() {
-		return few.kernel()
+	if fewChannels, ok := newNarrow[T](p); ok {
+		algorithms = append(algorithms, fewChannels)
 	}
-	return best.kernel()
+	if fewPixels, ok := newUnpacked[T](p); ok {
+		algorithms = append(algorithms, fewPixels)
+	}
+	return slices.MinFunc(algorithms, func(a, b algorithm[T]) int { return cmp.Compare(a.cost(), b.cost()) }).kernel()
+}
+
+// algorithm is one way to solve a problem. Its cost is in cycles, for one group.
+type algorithm[T simd.Float] interface {
+	cost() float64
+	kernel() Kernel[T]
 }
 
 // problem is a convolution as a map from src to dst. For the input's gradient

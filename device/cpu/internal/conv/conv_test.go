@@ -67,6 +67,9 @@ func (l layer) kernels() map[string]Kernel[float32] {
 	if few, ok := newNarrow[float32](p); ok {
 		all["narrow"] = few.kernel()
 	}
+	if few, ok := newUnpacked[float32](p); ok {
+		all["unpacked"] = few.kernel()
+	}
 	if p.k == 1 && p.n == 1 {
 		all["depthwise"] = Compile[float32](l.Conv, first, second, l.shapes[l.Find], false)
 	}

@@ -15,6 +15,7 @@ const (
 	reuse         = 48       // rows that pay for fetching weights from beyond the core's cache
 	fewRows       = 256      // rows that pay for packing them
 	packedLimit   = 9 << 19  // the most weights that are packed ahead
+	widestVector  = 16
 )
 
 // driver runs a scheme's products.
@@ -28,20 +29,39 @@ type driver[T simd.Float] struct {
 }
 
 func newDriver[T simd.Float](p *problem, s scheme[T]) *driver[T] {
-	const unit = 16 // the widest vector
 	d := &driver[T]{problem: p, scheme: s, plan: s.Outline()}
-	d.chunk = evenPieces(p.k, max(min(chunkElements/len(d.plan.products), chunkDepth/d.plan.depth), unit), unit)
-	d.panel = evenPieces(p.n, max(panelChannels, min(blockElements/2/d.weightsPerChannel(), 4*panelChannels)), unit)
+	elements, channels := sectionSize[T](d.plan)
+	d.chunk = evenPieces(p.k, max(min(elements/len(d.plan.products), chunkDepth/d.plan.depth), widestVector), widestVector)
+	d.panel = evenPieces(p.n, max(channels, min(blockElements/2/d.weightsPerChannel(), 4*panelChannels)), widestVector)
 	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
-	tasks := p.groups * d.panels
-	if p.find == ir.ConvWeight {
-		tasks *= d.chunks
-	}
-	if d.plan.rows <= fewRows && tasks%2 == 1 && p.n > unit { // too few rows to share: cores share the weights
-		d.panel = evenPieces(p.n, team.CeilDiv(p.n, d.panels+1), simd.Lanes[T]())
-		d.panels = team.CeilDiv(p.n, d.panel)
+	if p.find == ir.ConvWeight && d.plan.rows <= fewRows {
+		return d.spread(2, p.groups*d.chunks) // for two cores on any machine, since the sections decide the order of the sums
 	}
 	return d
+}
+
+// sectionSize gives the limits that chunkElements and panelChannels stand for. The widest vectors double the speed of
+// products and not of caches, so there a section is wider, to gather less often, and for few rows shallower, to stay cached.
+func sectionSize[T simd.Float](plan outline) (elements, channels int) {
+	const mostSums = 64 // planes that may be twice as wide
+	if simd.Lanes[T]() < widestVector {
+		return chunkElements, panelChannels
+	}
+	if elements = min(max(reuse*plan.rows, chunkElements/4), chunkElements); plan.sums > mostSums {
+		return elements, panelChannels
+	}
+	return elements, 2 * panelChannels
+}
+
+// spread narrows the panels, each of which makes that many tasks, until the cores have as many each.
+// It stops where gathering the rows for each panel would cost more than packing its weights.
+func (d driver[T]) spread(cores, tasks int) *driver[T] {
+	panels := team.CeilDiv(team.CeilDiv(d.panels*tasks, cores)*cores, tasks)
+	narrowest := d.plan.sources * d.plan.rows / len(d.plan.products)
+	if panel := evenPieces(d.n, team.CeilDiv(d.n, panels), simd.Lanes[T]()); panel >= narrowest {
+		d.panel, d.panels = panel, team.CeilDiv(d.n, panel)
+	}
+	return &d
 }
 
 // weightsPerChannel is the packed weights of all chunks, for one channel of dst.
@@ -97,9 +117,12 @@ func (d *driver[T]) upcoming(weights planes[T], i int) []T {
 // convolve finds dst, in a task for each panel and block of rows. The weights are
 // packed once, ahead, unless rows are few or weights too many; then each task packs its own.
 func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
-	columns, size := d.groups*d.panels, d.plan.rows
-	ahead := size > fewRows && d.weightsPerChannel()*d.dst.C <= packedLimit
-	if size = fewRows; ahead {
+	if d.plan.rows <= fewRows {
+		d = d.spread(t.Size(), d.groups)
+	}
+	columns, size := d.groups*d.panels, fewRows
+	ahead := d.plan.rows > fewRows && d.weightsPerChannel()*d.dst.C <= packedLimit
+	if ahead {
 		size = d.blockRows(reuse)
 	}
 	blocks := team.CeilDiv(d.plan.rows, size)

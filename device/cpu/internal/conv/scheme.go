@@ -33,8 +33,9 @@ type outline struct {
 type product struct{ a, b, c, depth int }
 
 const (
-	callCost  = 50 // cycles
-	startCost = 3  // steps of a product that take as long as loading and storing its sums
+	callCost      = 50   // cycles
+	transposeCost = 1.25 // cycles to fetch an element and transpose it
+	startCost     = 3    // steps of a product that take as long as loading and storing its sums
 )
 
 // cost estimates the cycles, on a core that retires two multiply-adds of vectors in each.
@@ -49,8 +50,12 @@ func (d *driver[T]) cost() float64 {
 	if d.rounded { // half the steps, and a pass over each factor
 		multiplying, moving = multiplying/2+inner*vectors[T](p.n)/reuse, moving+inner/float64(simd.Lanes[T]())
 	}
-	return float64(o.rows)*(multiplying+o.moves*moving) + o.moves*inner*vectors[T](p.n) + callCost*float64(o.calls)
+	packing := p.readingCost() + o.moves*inner*vectors[T](p.n)*float64(max(simd.Lanes[T]()/8, 1))
+	return float64(o.rows)*(multiplying+o.moves*moving) + packing + callCost*float64(o.calls)
 }
+
+// readingCost is that of the first pass over the weights, in any algorithm that packs them.
+func (p *problem) readingCost() float64 { return transposeCost * float64(p.k*p.n*p.taps) }
 
 func vectors[T simd.Float](n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }
 

@@ -40,6 +40,9 @@ type gemm struct {
 
 func (g gemm) sum(row, col int) Op { return g.vec(row*g.width + col) }
 
+// hungry reports whether a block ends so soon that it must prefetch the next one's rows of a and c.
+func (g gemm) hungry() bool { return g.wide() && g.width > 2 }
+
 // block computes some rows of the panel in registers, and moves on to the next.
 func (g gemm) block(rows int) {
 	eachSum := func(c reg.GPVirtual, move func(sum Op, cell Mem)) {
@@ -56,6 +59,13 @@ func (g gemm) block(rows int) {
 	CMPB(argument("accumulate"), U8(0))
 	unless(JE, func() { eachSum(copied(g.c), func(sum Op, cell Mem) { VMOVUPS(cell, sum) }) })
 
+	if g.hungry() {
+		c := parameter("cRow")
+		LEAQ(Mem{Base: c, Index: c, Scale: 2}, c)
+		LEAQ(Mem{Base: g.c, Index: c, Scale: 2}, c)
+		eachSum(c, func(_ Op, cell Mem) { PREFETCHT1(cell) })
+	}
+
 	a, b := parameter("a"), parameter("b")
 	repeat(parameter("batches"), func() {
 		k := parameter("k")
@@ -64,6 +74,13 @@ func (g gemm) block(rows int) {
 				if i < max(g.width*g.bytes()/128, 1) {
 					PREFETCHT1(at(g.next))
 					ADDQ(argument("nextStep"), g.next)
+				}
+				if g.hungry() {
+					below := GP64()
+					LEAQ(Mem{Base: a, Index: g.aRows.thrice, Scale: 2}, below)
+					for row := i; row < spec.GemmRows; row += gemmUnroll {
+						PREFETCHT1(g.aRows.row(below, row))
+					}
 				}
 				g.step(rows, a, b)
 			}

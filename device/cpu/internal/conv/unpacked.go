@@ -1,0 +1,64 @@
+package conv
+
+import (
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+// unpacked serves a dst with too few pixels to pay for packing the weights. Its vectors run
+// over the pixels, so the weights are the left factor of the product and are read where they lie.
+type unpacked[T simd.Float] struct {
+	direct[T]
+	pixels int
+}
+
+func newUnpacked[T simd.Float](p *problem) (unpacked[T], bool) {
+	pixels := p.dst.N * p.dst.H * p.dst.W
+	return unpacked[T]{newDirect[T](p), pixels}, p.find == ir.ConvOutput && p.groups == 1 && pixels <= fewRows
+}
+
+func (u unpacked[T]) cost() float64 {
+	const waiting = 1.15 // for weights, which come from memory
+	inner := float64(u.k * u.taps)
+	return waiting*inner*float64(u.n)*multiplyCost[T](u.pixels) +
+		transposeCost*float64(u.pixels)*(inner+float64(u.n)) + callCost*float64(u.Outline().calls)
+}
+
+// patches gives a column for each pixel of dst, whose rows are ordered as a filter's weights are.
+func (u unpacked[T]) patches(t *team.Team, src []T) simd.Matrix[T] {
+	const channels = 64
+	patches := takePlanes[T](&t.Scratch, 1, u.k*u.taps, u.pixels).matrix(0, 0)
+	t.For(team.CeilDiv(u.k, channels), func(s *team.Scratch, task int) {
+		k := piece(task, channels, u.k)
+		byPixel := takePlanes[T](s, 1, u.pixels, u.taps*k.count)
+		u.Gather(s, byPixel, newImage(u.src, src, k), span{0, u.pixels})
+		for tap := range u.taps {
+			rows := simd.Rows(patches.At(k.lo*u.taps+tap, 0).Data, u.taps*patches.Row)
+			simd.Transpose(rows, byPixel.matrix(0, 0).At(0, tap*k.count), u.pixels, k.count)
+			simd.Clear(rows.At(0, u.pixels), k.count, simd.Padded[T](u.pixels)-u.pixels)
+		}
+	})
+	return patches
+}
+
+func (u unpacked[T]) kernel() Kernel[T] {
+	const channels = 48 // of dst, in a task
+	inner, width := u.k*u.taps, simd.Padded[T](u.pixels)
+	depth := evenPieces(inner, blockElements/width, 1)
+	return func(t *team.Team, dst, src, weight, bias []T) {
+		patches := u.patches(t, src)
+		t.For(team.CeilDiv(u.n, channels), func(s *team.Scratch, task int) {
+			n := piece(task, channels, u.n)
+			sums := takePlanes[T](s, 1, n.count, width).matrix(0, 0)
+			for k := 0; k < inner; k += depth {
+				simd.Gemm(sums, simd.Rows(weight, inner).At(n.lo, k), patches.At(k, 0), n.count, width, min(depth, inner-k), k > 0, nil)
+			}
+			to := simd.Rows(dst[n.lo:], u.n)
+			simd.Transpose(to, sums, n.count, u.pixels)
+			if finish := (epilogue[T]{bias, u.activation}); !finish.isEmpty() {
+				finish.from(n.lo).store(to, to, u.pixels, n.count)
+			}
+		})
+	}
+}
