@@ -3,9 +3,11 @@ package train
 import (
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 )
 
 const smoothingSteps = 50
@@ -24,8 +26,12 @@ func newProgress(to io.Writer, step, steps int) progress {
 	if to == nil || step == steps {
 		return progress{}
 	}
+	pause := 15 * time.Second // A log file keeps every redrawing.
+	if file, ok := to.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		pause = time.Second / 2
+	}
 	bar := progressbar.NewOptions(steps-step, progressbar.OptionSetWriter(to), progressbar.OptionSetWidth(15),
-		progressbar.OptionShowIts(), progressbar.OptionSetItsString("steps"), progressbar.OptionThrottle(time.Second/2))
+		progressbar.OptionShowIts(), progressbar.OptionSetItsString("steps"), progressbar.OptionThrottle(pause))
 	return progress{to: to, bar: bar}
 }
 

@@ -32,7 +32,7 @@ type Model struct {
 
 // All lists the models, the default first.
 var All = []Model{
-	{"cascade", newCascade, 8000, 2, 96, smallOptimiser, "search.head.weight"},
+	{"cascade", newCascade, 5000, 2, 96, smallOptimiser, "search.head.weight"},
 	{"pyramid", newPyramid, 6000, 2, 96, smallOptimiser, "features.0.weight"},
 	{"flownetc", newFlowNet(FlowNetC), 500, 4, 128, flowNetOptimiser, "conv_redir.0.weight"},
 	{"flownets", newFlowNet(FlowNetS), 500, 4, 128, flowNetOptimiser, "conv1.0.weight"},

@@ -12,7 +12,7 @@ const (
 	chunkDepth    = 320      // and its inner dimension, where a patch has many taps
 	panelChannels = 128      // its channels of dst
 	blockElements = 64 << 10 // the sources and the sums of a block of rows, where the weights are few
-	reuse         = 48       // rows that pay for fetching weights from beyond the core's cache
+	reuse         = 72       // rows that pay for fetching weights from beyond the core's cache
 	fewRows       = 256      // rows that pay for packing them
 	packedLimit   = 9 << 19  // the most weights that are packed ahead
 	widestVector  = 16

@@ -27,7 +27,7 @@ func (d *driver[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T) {
 
 // correlate finds what some rows give to a section of the gradient.
 func (d *driver[T]) correlate(s *team.Scratch, gradient, src, dst []T, at section, share span) {
-	size := evenPieces(share.count, max(d.blockRows(2*reuse), reuse), 1)
+	size := evenPieces(share.count, max(d.blockRows(reuse), reuse), 1)
 	weights := d.takeWeights(s, 1)
 	sources, sums := d.takeRows(s, size)
 	for block := range team.CeilDiv(share.count, size) {
