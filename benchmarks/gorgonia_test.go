@@ -106,7 +106,7 @@ func BenchmarkTinyMLP(b *testing.B) {
 
 // BenchmarkLargeGraph builds a chain of that many nodes, differentiates it, and compiles and runs it once.
 func BenchmarkLargeGraph(b *testing.B) {
-	for _, size := range []int{2500, 5000, 10000} {
+	for _, size := range []int{1000, 10000, 100000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			spent := map[string]time.Duration{}
 			timed := func(phase string, f func()) {
