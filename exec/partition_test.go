@@ -151,7 +151,9 @@ func TestNodesFollowTheirInputsAndGradientsTheirNodes(t *testing.T) {
 	placement, err := m.Placement(nil, adam.Step)
 	require.NoError(t, err)
 	require.Equal(t, []string{"cpu", "gpu", "cpu"}, devicesOf(placement))
-	count := func(part int, op string) int { return strings.Count(" "+strings.Join(placement.Partitions[part].Ops, "  ")+" ", " "+op+" ") }
+	count := func(part int, op string) int {
+		return strings.Count(" "+strings.Join(placement.Partitions[part].Ops, "  ")+" ", " "+op+" ")
+	}
 	require.Equal(t, []int{1, 1, 1, 1, 2, 2}, []int{count(0, "conv"), count(1, "conv"), count(1, "conv_weight"), count(2, "conv_weight"), count(1, "adam"), count(2, "adam")}, "%v", placement)
 	images := slices.DeleteFunc(placement.Copies, func(c exec.Copy) bool { return c.Bytes <= 8 })
 	require.Len(t, images, 2, "one layer's output goes up, and its gradient comes down: %v", placement)

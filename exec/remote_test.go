@@ -146,23 +146,24 @@ func TestAnInputThatIsUpdatedComesBackAtOnce(t *testing.T) {
 
 func TestARunThatStopsOnAnyDeviceChangesNothing(t *testing.T) {
 	var gpu remote
-	var inBackwardPass func() error
-	n := onRemote(t, &gpu, hook(func() error { return inBackwardPass() }))
+	var failure error
+	inBackwardPass := func() {}
+	n := onRemote(t, &gpu, hook(func() error { inBackwardPass(); return failure }))
 	before, broken := n.weights(t), errors.New("broken")
 
-	inBackwardPass = func() error { return broken }
+	failure = broken
 	_, err := n.Run(background, nil, n.step)
 	require.ErrorIs(t, err, broken)
 	require.Equal(t, before, n.synced(t))
 
 	ctx, cancel := context.WithCancel(background)
-	inBackwardPass = func() error { cancel(); return nil }
+	failure, inBackwardPass = nil, cancel
 	_, err = n.Run(ctx, nil, n.step)
 	require.ErrorIs(t, err, context.Canceled)
 	require.Regexp(t, `stopped before .*machine_test.go:\d+`, err.Error())
 	require.Equal(t, before, n.synced(t))
 
-	inBackwardPass, gpu.before = func() error { return nil }, during(ir.Conv{}, func() error { return broken })
+	gpu.before = during(ir.Conv{}, func() error { return broken })
 	_, err = n.Run(background, nil, n.step)
 	require.ErrorIs(t, err, broken)
 	require.Regexp(t, `machine_test.go:\d+`, err.Error())

@@ -27,7 +27,9 @@ func Example_distributed() {
 	job := train.Job{
 		Loss: g.Try(nodes.Norm((&nn.Linear{Name: "fit", Out: 2}).Apply(x), nodes.ReduceOptions{})), Optimiser: optim.Options{Rate: 0.1},
 		Inputs: []*graph.Node{x}, Steps: 20, Batch: 4,
-		Data: func(i int) ([]tensor.Tensor, error) { return []tensor.Tensor{testkit.Random[float32](uint64(i), 3)}, nil },
+		Data: func(i int) ([]tensor.Tensor, error) {
+			return []tensor.Tensor{testkit.Random[float32](uint64(i), 3)}, nil
+		},
 	}
 
 	check(dist.Run(func(world *dist.World) error {

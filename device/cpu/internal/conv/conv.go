@@ -37,12 +37,12 @@ func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound b
 	if fewPixels, ok := newUnpacked[T](p); ok {
 		algorithms = append(algorithms, fewPixels)
 	}
-	return slices.MinFunc(algorithms, func(a, b algorithm[T]) int { return cmp.Compare(a.cost(), b.cost()) }).kernel()
+	return slices.MinFunc(algorithms, func(a, b algorithm[T]) int { return cmp.Compare(a.Cost(), b.Cost()) }).kernel()
 }
 
 // algorithm is one way to solve a problem. Its cost is in cycles, for one group.
 type algorithm[T simd.Float] interface {
-	cost() float64
+	Cost() float64
 	kernel() Kernel[T]
 }
 

@@ -20,7 +20,7 @@ func newNarrow[T simd.Float](p *problem) (narrow[T], bool) {
 	return narrow[T]{p, width}, p.find != ir.ConvWeight && width <= widest && p.src.W*width <= ir.MaxLength
 }
 
-func (r narrow[T]) cost() float64 {
+func (r narrow[T]) Cost() float64 {
 	terms := func(a axis) (total int) {
 		for _, p := range a.phases {
 			total += p.positions * len(p.terms)

@@ -38,8 +38,8 @@ const (
 	startCost     = 3    // steps of a product that take as long as loading and storing its sums
 )
 
-// cost estimates the cycles, on a core that retires two multiply-adds of vectors in each.
-func (d *driver[T]) cost() float64 {
+// Cost estimates the cycles, on a core that retires two multiply-adds of vectors in each.
+func (d *driver[T]) Cost() float64 {
 	p, o, depth := d.problem, d.plan, 0
 	for _, product := range o.products {
 		depth += product.depth

@@ -18,7 +18,7 @@ func newUnpacked[T simd.Float](p *problem) (unpacked[T], bool) {
 	return unpacked[T]{newDirect[T](p), pixels}, p.find == ir.ConvOutput && p.groups == 1 && pixels <= fewRows
 }
 
-func (u unpacked[T]) cost() float64 {
+func (u unpacked[T]) Cost() float64 {
 	const waiting = 1.15 // for weights, which come from memory
 	inner := float64(u.k * u.taps)
 	return waiting*inner*float64(u.n)*multiplyCost[T](u.pixels) +
