@@ -28,8 +28,9 @@ func (r narrow[T]) Cost() float64 {
 		return total
 	}
 	multiplying := float64(terms(r.axes[0])*r.src.W) * float64(r.k+startCost) * multiplyCost[T](r.width)
-	adding := float64(r.dst.H*(terms(r.axes[1])+2*r.dst.W)) * 4 * vectors[T](r.n)
-	return r.readingCost() + float64(r.dst.N)*(multiplying+adding+callCost*float64(terms(r.axes[0])+2*r.dst.H))
+	adding := float64(r.dst.H*(terms(r.axes[1])+2*r.dst.W)) * 2 * vectors[T](r.n)
+	packing := 2 * r.readingCost() // its short transposes are scalar
+	return packing + float64(r.dst.N)*(multiplying+adding+callCost*float64(terms(r.axes[0])+2*r.dst.H))
 }
 
 // dues lists, for each pixel of a line of dst, where its products start.

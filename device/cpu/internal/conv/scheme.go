@@ -33,8 +33,10 @@ type outline struct {
 type product struct{ a, b, c, depth int }
 
 const (
-	callCost      = 50   // cycles
+	callCost      = 100  // cycles
 	transposeCost = 1.25 // cycles to fetch an element and transpose it
+	productCalls  = 2    // calls that cost as much as setting up one product
+	imageFactor   = 1.5  // on moves of pixels, which come from further away than a block of weights
 	startCost     = 3    // steps of a product that take as long as loading and storing its sums
 )
 
@@ -51,7 +53,8 @@ func (d *driver[T]) Cost() float64 {
 		multiplying, moving = multiplying/2+inner*vectors[T](p.n)/reuse, moving+inner/float64(simd.Lanes[T]())
 	}
 	packing := p.readingCost() + o.moves*inner*vectors[T](p.n)*float64(max(simd.Lanes[T]()/8, 1))
-	return float64(o.rows)*(multiplying+o.moves*moving) + packing + callCost*float64(o.calls)
+	calls := o.calls + productCalls*len(o.products)*d.panels*d.chunks*team.CeilDiv(o.rows, reuse)
+	return float64(o.rows)*(multiplying+imageFactor*o.moves*moving) + packing + callCost*float64(calls)
 }
 
 // readingCost is that of the first pass over the weights, in any algorithm that packs them.
