@@ -236,7 +236,7 @@ func TestCorrelation(t *testing.T) {
 
 func TestWarp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		x := noise(t, between(t, 1, 2), oneOf(t, 1, 3, 16, 75), between(t, 1, 12), between(t, 1, 23))
+		x := noise(t, between(t, 1, 2), oneOf(t, 1, 3, fewChannels, fewChannels+1, 16, 75), between(t, 1, 12), between(t, 1, 23))
 		flow, seed := noise(t, x.shape.With(1, 2)...), noise(t, x.shape...)
 		y, forImage, forFlow := zeros(x.shape...), zeros(x.shape...), zeros(flow.shape...)
 		y.each(func(i []int, v *float64) {

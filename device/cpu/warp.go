@@ -16,6 +16,9 @@ type warper[T simd.Float] struct {
 
 func warp[T simd.Float](p ir.Warp, s signature) kernel {
 	w := warper[T]{p, ir.NHWC.Images(s.in[0].Shape)}
+	if few := (&pixelWarper[T]{w}); w.C <= fewChannels && w.Order == [2]int{} {
+		return [...]kernel{ir.WarpOutput: few.sample, ir.WarpImage: few.splat, ir.WarpFlow: few.flowGradient}[p.Find]
+	}
 	return [...]kernel{ir.WarpOutput: w.sample, ir.WarpImage: w.splat, ir.WarpFlow: w.flowGradient}[p.Find]
 }
 
@@ -25,6 +28,20 @@ func (w warper[T]) image(data []T, line int) simd.Matrix[T] { return w.line(data
 func (w warper[T]) line(data []T, line int) simd.Matrix[T] {
 	return simd.Rows(data[line*w.W*w.C:], w.C)
 }
+
+func (w warper[T]) flowOf(flow []T, line int) []T { return flow[2*line*w.W:][:2*w.W] }
+
+// displaced is where a line of flow takes one of its pixels.
+func displaced[T simd.Float](flow []T, x, y int) (u, v float64) {
+	return float64(x) + float64(flow[2*x]), float64(y) + float64(flow[2*x+1])
+}
+
+// interior is the positions that lie strictly inside an image.
+type interior struct{ right, bottom float64 }
+
+func (w warper[T]) interior() interior { return interior{float64(w.W - 1), float64(w.H - 1)} }
+
+func (in interior) holds(u, v float64) bool { return u > 0 && u < in.right && v > 0 && v < in.bottom }
 
 func (w warper[T]) sample(c *call) {
 	c.Range(w.N*w.H, w.W*(w.C+32), func(s *team.Scratch, lo, hi int) {
@@ -73,13 +90,12 @@ func (w warper[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
 
 // fill makes the table for one line, leaving out the taps that fall outside the image.
 func (w warper[T]) fill(taps simd.Taps[T], flow []T, line int, order [2]int) {
-	flow = flow[2*line*w.W:][:2*w.W]
-	y, right, bottom, used := float64(line%w.H), float64(w.W-1), float64(w.H-1), 0
+	flow = w.flowOf(flow, line)
+	y, inner, used := line%w.H, w.interior(), 0
 	across, down := linearWeights(order[0]), linearWeights(order[1])
 	taps.Start[0] = 0
 	for x := range w.W {
-		u, v := float64(x)+float64(flow[2*x]), y+float64(flow[2*x+1])
-		if u > 0 && u < right && v > 0 && v < bottom {
+		if u, v := displaced(flow, x, y); inner.holds(u, v) {
 			left, top := int(u), int(v)
 			before, after := across.at(u - float64(left))
 			above, below := down.at(v - float64(top))

@@ -26,7 +26,7 @@ func (t Taps[T]) Gather(dst, src Matrix[T], n int) {
 		row := dst.Data[o*dst.Row:][:n]
 		clear(row)
 		for tap := t.Start[o]; tap < t.Start[o+1]; tap++ {
-			addScaled(row, src.Data[int(t.Index[tap])*src.Row:][:n], t.Weight[tap])
+			AddScaled(row, src.Data[int(t.Index[tap])*src.Row:][:n], t.Weight[tap])
 		}
 	}
 }
@@ -39,7 +39,7 @@ func (t Taps[T]) Scatter(dst, src Matrix[T], n int) {
 	}
 	for o := range len(t.Start) - 1 {
 		for tap := t.Start[o]; tap < t.Start[o+1]; tap++ {
-			addScaled(dst.Data[int(t.Index[tap])*dst.Row:][:n], src.Data[o*src.Row:][:n], t.Weight[tap])
+			AddScaled(dst.Data[int(t.Index[tap])*dst.Row:][:n], src.Data[o*src.Row:][:n], t.Weight[tap])
 		}
 	}
 }
@@ -51,7 +51,8 @@ func (t Taps[T]) run(kernel tapsKernel, dense, sparse Matrix[T], n int) {
 		&t.Start[0], unsafe.SliceData(t.Index[:taps]), outputs, n, 4*dense.Row, 4*sparse.Row)
 }
 
-func addScaled[T Float](dst, src []T, weight T) {
+// AddScaled adds weight times src to dst, without vectors.
+func AddScaled[T Float](dst, src []T, weight T) {
 	for j, x := range src[:len(dst)] {
 		dst[j] += weight * x
 	}

@@ -31,7 +31,7 @@ func Transform[T Float](t winograd.Transform, dst, src Lines[T], lines, n int) {
 			clear(out)
 			for j, factor := range row {
 				if factor != 0 {
-					addScaled(out, src.Data[src.Offset+line*src.Line+j*src.Point:][:n], T(factor))
+					AddScaled(out, src.Data[src.Offset+line*src.Line+j*src.Point:][:n], T(factor))
 				}
 			}
 		}
