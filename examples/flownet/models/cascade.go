@@ -116,6 +116,6 @@ func (c cascade) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
 }
 
 func (c cascade) Predict(frame1, frame2 *graph.Node, s Scales) *graph.Node {
-	flow, _ := c.flows(frame1, frame2, max(s.ByArea, 2), predictingRepeats)
+	flow, _ := c.flows(frame1, frame2, max(s.BothSides, 2), predictingRepeats)
 	return flow
 }

@@ -50,7 +50,7 @@ func TestBlendCopiesALikedOrAConfidentNeighbour(t *testing.T) {
 }
 
 func TestAWideFrameKeepsEnoughRowsAtItsCoarsestScale(t *testing.T) {
-	require.Equal(t, 5, ScalesFor(960, 288).ByArea) // 60×18
-	require.Equal(t, trainingScales, ScalesFor(96, 96).ByArea)
-	require.Equal(t, 1, ScalesFor(1, 1).ByArea)
+	require.Equal(t, 5, ScalesFor(960, 288).BothSides) // 60×18
+	require.Equal(t, trainingScales, ScalesFor(96, 96).BothSides)
+	require.Equal(t, 1, ScalesFor(1, 1).BothSides)
 }

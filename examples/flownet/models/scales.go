@@ -1,9 +1,6 @@
 package models
 
-import (
-	"math"
-	"math/bits"
-)
+import "math/bits"
 
 // trainingScales is how many scales a loss looks at. Scales share weights, so prediction can use more.
 const trainingScales = 3
@@ -12,13 +9,14 @@ const trainingScales = 3
 type Scales struct {
 	Count int  // for the pyramid model: until the longer side is under 32
 	Small bool // the frames have up to a megapixel, so that model looks at twice their size too
-	// ByArea is the cascade's count: until they have fewer pixels than 36×36. That leaves a
-	// wide frame enough rows to match, and a wrong guess at the coarsest scale is never undone.
-	ByArea int
+	// BothSides is the cascade's count, which also keeps the shorter side at 10 or more. Fewer
+	// rows than that match badly, and a wrong guess at the coarsest scale is never undone.
+	BothSides int
 }
 
 // ScalesFor gives the scales for frames of that size.
 func ScalesFor(width, height int) Scales {
-	count := func(length, least int) int { return max(bits.Len(uint(length/least)), 1) }
-	return Scales{count(max(width, height), 16), width*height <= 1<<20, count(int(math.Sqrt(float64(width*height))), 18)}
+	halvings := func(length, least int) int { return max(bits.Len(uint(length/least)), 1) }
+	count := halvings(max(width, height), 16)
+	return Scales{count, width*height <= 1<<20, min(count, halvings(min(width, height), 10))}
 }
