@@ -121,8 +121,10 @@ func TestRanksMatchOneProcessAndEachOther(t *testing.T) {
 	}
 	alone := t.TempDir()
 	require.NoError(t, dist.Run(func(w *dist.World) error { return fit(w, alone, func() error { return nil }) }))
-	for _, ranks := range []int{2, 3, 5} { // 3 have uneven shares, and one of 5 has none
-		dir := t.TempDir()
+	// 3 ranks have uneven shares, one of 5 has none, and with one core each they sum in line.
+	for _, job := range [][2]int{{2, 2}, {3, 2}, {5, 2}, {2, 1}, {5, 1}} {
+		ranks, dir := job[0], t.TempDir()
+		t.Setenv("GOMAXPROCS", fmt.Sprint(job[1]))
 		output, err := launch(t, ranks, "train", dir)
 		require.NoError(t, err, output)
 		got := read(dir, 0)
@@ -136,7 +138,8 @@ func TestRanksMatchOneProcessAndEachOther(t *testing.T) {
 }
 
 func TestAFailureEndsTheJobAndIsToldOnce(t *testing.T) {
-	for _, scenario := range []string{"fail in a step", "fail at once", "fail while others sleep", "all fail"} {
+	for i, scenario := range []string{"fail in a step", "fail in a step", "fail at once", "fail while others sleep", "all fail"} {
+		t.Setenv("GOMAXPROCS", fmt.Sprint(min(i+1, 2)))
 		output, err := launch(t, 3, scenario, t.TempDir())
 		var exit *exec.ExitError
 		require.ErrorAs(t, err, &exit, scenario)

@@ -2,6 +2,7 @@ package dist
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 
 	"github.com/eddy/eddy/autodiff"
@@ -15,7 +16,7 @@ import (
 const bucketBytes = 1 << 20
 
 // Gradients is for [optim.Options]: it sums the gradients of all ranks' losses, this one's times a weight, such as its
-// share of the batch. Each bucket of them is summed, on a stream of its own, while the backward pass finds the next.
+// share of the batch. Each bucket of them is summed, on a stream of its own if there is a second core, while the backward pass finds the next.
 func (w *World) Gradients(weight float64) optim.Gradients {
 	if w.size == 1 && weight == 1 {
 		return autodiff.Gradients
@@ -25,13 +26,18 @@ func (w *World) Gradients(weight float64) optim.Gradients {
 		if err != nil || w.size == 1 {
 			return gradients, err
 		}
+		// MPI spins until every rank's call has a core, so on one core it would only hold up the backward pass.
+		sum, on := allReduce{w, runtime.GOMAXPROCS(0) == 1}, network{}.Name()
+		if sum.inline {
+			on = "cpu"
+		}
 		for _, bucket := range buckets(gradients) {
 			parts := make([]*graph.Expr, len(bucket))
 			for i, member := range bucket {
 				parts[i] = gradients[member]
 			}
-			sums, offset := graph.NewExpr(allReduce{w}, parts...), 0
-			(&graph.Origin{Device: network{}.Name()}).Stamp(sums)
+			sums, offset := graph.NewExpr(sum, parts...), 0
+			(&graph.Origin{Device: on}).Stamp(sums)
 			for _, member := range bucket {
 				shape := params[member].Type.Shape
 				gradients[member] = sums.Apply(op.Slice{Start: offset, End: offset + shape.Size(), Step: 1}).Reshape(shape...)

@@ -1,6 +1,7 @@
 package dist
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +16,9 @@ import (
 	"github.com/eddy/eddy/optim"
 )
 
-func TestBucketsHaveAStreamOfTheirOwnAndLeaveAsTheyAreReady(t *testing.T) {
+// stepOn builds a step for one of two ranks, which has that many cores.
+func stepOn(t *testing.T, cores int) (*exec.Machine, *optim.Optimiser, *exec.Placement) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	g := graph.New()
 	y := nn.Sequential{&nn.Linear{Name: "a", Out: 600}, nn.ReLU(), &nn.Linear{Name: "b", Out: 500}}.Apply(g.Leaf(graph.Input, "x", graph.Normal(1), tensor.Float32, 2, 700))
 	adam, err := optim.Minimise(g.Try(nodes.Norm(y, nodes.ReduceOptions{})), optim.Options{Rate: 1, Gradients: (&World{size: 2}).Gradients(0.5)})
@@ -24,6 +27,17 @@ func TestBucketsHaveAStreamOfTheirOwnAndLeaveAsTheyAreReady(t *testing.T) {
 	require.NoError(t, err)
 	placement, err := m.Placement(nil, adam.Step)
 	require.NoError(t, err)
+	return m, adam, placement
+}
+
+func TestOnOneCoreBucketsAreSummedInLine(t *testing.T) {
+	_, _, placement := stepOn(t, 1)
+	require.Len(t, placement.Partitions, 1)
+	require.Contains(t, placement.Partitions[0].Ops, "all_reduce")
+}
+
+func TestBucketsHaveAStreamOfTheirOwnAndLeaveAsTheyAreReady(t *testing.T) {
+	m, adam, placement := stepOn(t, 2)
 	require.Len(t, placement.Partitions, 3)
 	require.Equal(t, exec.Partition{Device: "mpi", Ops: slices.Repeat([]string{"all_reduce"}, 3)}, placement.Partitions[1])
 	var text strings.Builder

@@ -11,7 +11,10 @@ import (
 )
 
 // allReduce is an op and its primitive: its arguments end to end, summed over the ranks.
-type allReduce struct{ world *World }
+type allReduce struct {
+	world  *World
+	inline bool // on the CPU's stream
+}
 
 func (allReduce) Name() string   { return "all_reduce" }
 func (allReduce) String() string { return "" }
@@ -21,7 +24,27 @@ func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
 	for _, arg := range args {
 		length += arg.Shape.Size()
 	}
-	return op.NewCall(a, args[0].Shaped(ir.Shape{length}), len(args)), nil
+	var primitive ir.Primitive = a
+	if a.inline {
+		primitive = ir.Host{Label: a.Name(), Run: a.run}
+	}
+	return op.NewCall(primitive, args[0].Shaped(ir.Shape{length}), len(args)), nil
+}
+
+func (a allReduce) run(sums ir.Tensor, parts []ir.Tensor) error {
+	var from unsafe.Pointer
+	lengths, rest := make([]int, len(parts)), sums.Data
+	for i, part := range parts {
+		if lengths[i] = len(part.Data); len(parts) == 1 {
+			from = unsafe.Pointer(unsafe.SliceData(part.Data))
+		} else {
+			rest = rest[copy(rest, part.Data):]
+		}
+	}
+	element := [...]mpi.Datatype{ir.Float32: mpi.Float, ir.Float64: mpi.Double}[sums.DType]
+	return a.world.together(fmt.Sprint("gradients ", sums.Type, lengths), func() error {
+		return a.world.mpi.Sum(unsafe.Pointer(unsafe.SliceData(sums.Data)), from, sums.Shape.Size(), element)
+	})
 }
 
 // network is the device that runs allReduce, and so is its own driver and stream. The executor gives it a
@@ -39,28 +62,20 @@ func (network) Close() error                         { return nil }
 
 type reduction struct {
 	allReduce
-	t       ir.Type
-	purpose string
+	t ir.Type
 }
 
 func (network) Compile(r device.Request) (device.Kernel, error) {
 	if a, ok := r.Primitive.(allReduce); ok {
-		return reduction{a, r.Result, fmt.Sprint("gradients ", r.Operands)}, nil
+		return reduction{a, r.Result}, nil
 	}
 	return nil, device.Decline("it only sums over ranks")
 }
 
 func (network) Launch(k device.Kernel, call device.Call) error {
-	r, sums := k.(reduction), call.Results[0]
-	var from unsafe.Pointer
-	if len(call.Operands) == 1 {
-		from = call.Operands[0].Address
-	} else {
-		rest := sums.Bytes()
-		for _, part := range call.Operands {
-			rest = rest[copy(rest, part.Bytes()):]
-		}
+	r, parts := k.(reduction), make([]ir.Tensor, len(call.Operands))
+	for i, operand := range call.Operands {
+		parts[i].Data = operand.Bytes()
 	}
-	element := [...]mpi.Datatype{ir.Float32: mpi.Float, ir.Float64: mpi.Double}[r.t.DType]
-	return r.world.together(r.purpose, func() error { return r.world.mpi.Sum(sums.Address, from, r.t.Shape.Size(), element) })
+	return r.run(ir.Tensor{Type: r.t, Data: call.Results[0].Bytes()}, parts)
 }
