@@ -74,9 +74,7 @@ func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias 
 				})
 				simd.Weigh(to.pixels(n, y, r.x, across.dstStep), from.pixels(n, 0, r.src, across.srcStep), byTap, terms, r.count, channels)
 			}
-			if !finish.isEmpty() {
-				finish.store(pixels, pixels, d.dst.W, channels)
-			}
+			finish.apply(pixels, d.dst.W, channels)
 		}
 	})
 }

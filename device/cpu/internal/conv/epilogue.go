@@ -20,6 +20,13 @@ func (e epilogue[T]) from(channel int) epilogue[T] {
 	return e
 }
 
+// apply finishes pixels that are in their place already.
+func (e epilogue[T]) apply(to simd.Matrix[T], pixels, channels int) {
+	if !e.isEmpty() {
+		e.store(to, to, pixels, channels)
+	}
+}
+
 func (e epilogue[T]) store(dst, src simd.Matrix[T], pixels, channels int) {
 	switch bias := simd.Rows(e.bias, 0); {
 	case e.isEmpty():

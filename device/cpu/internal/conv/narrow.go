@@ -83,9 +83,7 @@ func (r narrow[T]) kernel() Kernel[T] {
 					}
 				}
 				dues.Gather(to, simd.Rows(products, 1), r.n)
-				if finish := (epilogue[T]{bias, r.activation}); !finish.isEmpty() {
-					finish.from(group*r.n).store(to, to, r.dst.W, r.n)
-				}
+				epilogue[T]{bias, r.activation}.from(group*r.n).apply(to, r.dst.W, r.n)
 			}
 		})
 	}

@@ -15,7 +15,10 @@ type unpacked[T simd.Float] struct {
 
 func newUnpacked[T simd.Float](p *problem) (unpacked[T], bool) {
 	pixels := p.dst.N * p.dst.H * p.dst.W
-	return unpacked[T]{newDirect[T](p), pixels}, p.find == ir.ConvOutput && p.groups == 1 && pixels <= fewRows
+	if p.find != ir.ConvOutput || p.groups > 1 || pixels > fewRows {
+		return unpacked[T]{}, false
+	}
+	return unpacked[T]{newDirect[T](p), pixels}, true
 }
 
 func (u unpacked[T]) Cost() float64 {
@@ -56,9 +59,7 @@ func (u unpacked[T]) kernel() Kernel[T] {
 			}
 			to := simd.Rows(dst[n.lo:], u.n)
 			simd.Transpose(to, sums, n.count, u.pixels)
-			if finish := (epilogue[T]{bias, u.activation}); !finish.isEmpty() {
-				finish.from(n.lo).store(to, to, u.pixels, n.count)
-			}
+			epilogue[T]{bias, u.activation}.from(n.lo).apply(to, u.pixels, n.count)
 		})
 	}
 }
