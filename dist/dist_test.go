@@ -138,8 +138,9 @@ func TestRanksMatchOneProcessAndEachOther(t *testing.T) {
 }
 
 func TestAFailureEndsTheJobAndIsToldOnce(t *testing.T) {
-	for i, scenario := range []string{"fail in a step", "fail in a step", "fail at once", "fail while others sleep", "all fail"} {
-		t.Setenv("GOMAXPROCS", fmt.Sprint(min(i+1, 2)))
+	for _, job := range [][2]string{{"fail in a step", "1"}, {"fail in a step", "2"}, {"fail at once", "2"}, {"fail while others sleep", "2"}, {"all fail", "2"}} {
+		scenario, cores := job[0], job[1]
+		t.Setenv("GOMAXPROCS", cores)
 		output, err := launch(t, 3, scenario, t.TempDir())
 		var exit *exec.ExitError
 		require.ErrorAs(t, err, &exit, scenario)

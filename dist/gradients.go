@@ -27,7 +27,7 @@ func (w *World) Gradients(weight float64) optim.Gradients {
 			return gradients, err
 		}
 		// MPI spins until every rank's call has a core, so on one core it would only hold up the backward pass.
-		sum, on := allReduce{w, runtime.GOMAXPROCS(0) == 1}, network{}.Name()
+		sum, on := allReduce{world: w, inline: runtime.GOMAXPROCS(0) == 1}, network{}.Name()
 		if sum.inline {
 			on = "cpu"
 		}

@@ -12,18 +12,20 @@ import (
 
 // allReduce is an op and its primitive: its arguments end to end, summed over the ranks.
 type allReduce struct {
-	world  *World
-	inline bool // on the CPU's stream
+	world   *World
+	inline  bool   // on the CPU's stream
+	purpose string // what the ranks must agree on, once it is lowered
 }
 
 func (allReduce) Name() string   { return "all_reduce" }
 func (allReduce) String() string { return "" }
 
 func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
-	length := 0
-	for _, arg := range args {
-		length += arg.Shape.Size()
+	length, types := 0, make([]ir.Type, len(args))
+	for i, arg := range args {
+		length, types[i] = length+arg.Shape.Size(), arg.Type
 	}
+	a.purpose = fmt.Sprint("gradients ", types)
 	var primitive ir.Primitive = a
 	if a.inline {
 		primitive = ir.Host{Label: a.Name(), Run: a.run}
@@ -33,16 +35,16 @@ func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
 
 func (a allReduce) run(sums ir.Tensor, parts []ir.Tensor) error {
 	var from unsafe.Pointer
-	lengths, rest := make([]int, len(parts)), sums.Data
-	for i, part := range parts {
-		if lengths[i] = len(part.Data); len(parts) == 1 {
-			from = unsafe.Pointer(unsafe.SliceData(part.Data))
-		} else {
+	if len(parts) == 1 {
+		from = unsafe.Pointer(unsafe.SliceData(parts[0].Data))
+	} else {
+		rest := sums.Data
+		for _, part := range parts {
 			rest = rest[copy(rest, part.Data):]
 		}
 	}
 	element := [...]mpi.Datatype{ir.Float32: mpi.Float, ir.Float64: mpi.Double}[sums.DType]
-	return a.world.together(fmt.Sprint("gradients ", sums.Type, lengths), func() error {
+	return a.world.together(a.purpose, func() error {
 		return a.world.mpi.Sum(unsafe.Pointer(unsafe.SliceData(sums.Data)), from, sums.Shape.Size(), element)
 	})
 }
