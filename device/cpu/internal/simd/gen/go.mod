@@ -1,6 +1,6 @@
 module github.com/eddy/eddy/device/cpu/internal/simd/gen
 
-go 1.26.0
+go 1.27.0
 
 replace github.com/eddy/eddy => ../../../../..
 
