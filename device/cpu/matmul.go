@@ -10,6 +10,12 @@ import (
 const blockRows, blockCols, blockDepth = 32 * simd.GemmRows, 128, 256
 
 func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
+	run := matrixProducts[T](p, s)
+	return func(c *call) { run(c, nil) }
+}
+
+// matrixProducts compiles a batch of products. The function that it returns tells done, which may be nil, of each block of the result.
+func matrixProducts[T simd.Float](p ir.MatMul, s signature) func(c *call, done team.BlockFunc) {
 	split := len(s.out.Shape) - 2
 	m, n := s.out.Shape[split], s.out.Shape[split+1]
 	var matrices [2]simd.Matrix[T]
@@ -24,7 +30,7 @@ func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
 	}
 	batch, k := loops(s.out.Shape[:split], strides...), sizes[0]/m
 	rounded := rounds[T](s) && min(m, n, k) >= simd.WorthRounding
-	return func(c *call) {
+	return func(c *call, done team.BlockFunc) {
 		down, across := team.CeilDiv(m, blockRows), team.CeilDiv(n, blockCols)
 		if count(batch)*down*across < c.Size() {
 			down = min(c.Size(), team.CeilDiv(m, 2*simd.GemmRows))
@@ -36,37 +42,10 @@ func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
 				at, row, col := locate(batch, block/down/across), block/across%down*height, block%across*blockCols
 				a, b := matrices[0], matrices[1]
 				a.Data, b.Data = operand[T](c, 0)[at[1]*sizes[0]:], operand[T](c, 1)[at[2]*sizes[1]:]
-				y := simd.Rows(result[T](c)[at[0]*m*n:], n).At(row, col)
-				s.Scope(func() {
-					multiply(s, y, a.At(row, 0), b.At(0, col), min(height, m-row), min(blockCols, n-col), k, rounded)
-				})
+				y := team.Block{Offset: (at[0]*m+row)*n + col, Stride: n, Rows: min(height, m-row), Cols: min(blockCols, n-col)}
+				multiply(s, simd.Rows(result[T](c)[y.Offset:], n), a.At(row, 0), b.At(0, col), y.Rows, y.Cols, k, rounded)
+				done.Call(s, y)
 			}
 		})
 	}
-}
-
-// multiply computes one block. It packs what the kernel would otherwise read at long strides.
-func multiply[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n, k int, rounded bool) {
-	take := func(rows, cols int) simd.Matrix[T] {
-		return simd.Rows(team.Take[T](s, rows*simd.Pitch(cols)), simd.Pitch(cols))
-	}
-	depth := min(k, blockDepth)
-	sums, packedA, packedB := take(m, n), take(depth, m), take(depth, n)
-	for at := 0; at < k; at += depth {
-		left, right, depth := a.At(0, at), b.At(at, 0), min(depth, k-at)
-		if left.Col != 1 && !rounded {
-			simd.Copy(packedA, left.Transposed(), depth, m)
-			left = packedA.Transposed()
-		}
-		switch {
-		case right.Col != 1:
-			simd.Transpose(packedB, right.Transposed(), n, depth)
-			right = packedB
-		case m > simd.GemmRows && !rounded || n != simd.Padded[T](n):
-			simd.Copy(packedB, right, depth, n)
-			right = packedB
-		}
-		simd.GemmRounded(s, rounded, sums, left, right, m, simd.Padded[T](n), depth, at > 0, nil)
-	}
-	simd.Copy(y, sums, m, n)
 }

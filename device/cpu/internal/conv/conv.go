@@ -14,13 +14,27 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// Kernel runs a convolution on the primitive's operands. bias may be nil.
-type Kernel[T simd.Float] func(t *team.Team, result, first, second, bias []T)
+// Kernel runs a convolution on the primitive's operands. bias and done may be nil.
+// A block that done is given has a row for each of some pixels, or is one row of the weight's gradient.
+type Kernel[T simd.Float] func(t *team.Team, result, first, second, bias []T, done team.BlockFunc)
 
-// Compile picks the cheapest algorithm. The choice rests on shapes and on the
+// Tensor is the shape of an operand or of the result.
+type Tensor struct {
+	Shape ir.Shape
+	// PixelStride is the distance between an image's pixels, if they are some of the channels of a wider image. Zero means dense.
+	PixelStride int
+}
+
+// Compile is [New] for dense tensors.
+func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound bool) func(t *team.Team, result, first, second, bias []T) {
+	run := New[T](c, Tensor{Shape: first}, Tensor{Shape: second}, Tensor{Shape: result}, mayRound)
+	return func(t *team.Team, result, first, second, bias []T) { run(t, result, first, second, bias, nil) }
+}
+
+// New picks the cheapest algorithm. The choice rests on shapes and on the
 // instruction set, never on timing or on the number of cores, so runs repeat. With mayRound the direct one
 // may multiply in bfloat16; Winograd's transforms would magnify that error.
-func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound bool) Kernel[T] {
+func New[T simd.Float](c ir.Conv, first, second, result Tensor, mayRound bool) Kernel[T] {
 	p := newProblem(c, first, second, result)
 	if p.groups > 1 && p.k == 1 && p.n == 1 {
 		return depthwise[T]{p}.kernel()
@@ -50,7 +64,7 @@ type algorithm[T simd.Float] interface {
 // that runs from output to input; otherwise, from input to output.
 type problem struct {
 	find       ir.ConvRole
-	src, dst   ir.Images
+	src, dst   ir.Images // C is the distance between pixels, which may be more than their channels
 	axes       [2]axis
 	groups     int
 	k, n       int // a group's channels in src and in dst
@@ -59,16 +73,18 @@ type problem struct {
 	activation *ir.Gate
 }
 
-func newProblem(c ir.Conv, first, second, result ir.Shape) *problem {
-	dst, weight := result, second
+func newProblem(c ir.Conv, first, second, result Tensor) *problem {
+	dst, weight := result, second.Shape
 	if c.Find == ir.ConvWeight {
-		dst, weight = second, result
+		dst, weight = second, result.Shape
 	}
 	p := &problem{
-		find: c.Find, src: ir.NHWC.Images(first), dst: ir.NHWC.Images(dst), groups: c.Groups,
+		find: c.Find, src: ir.NHWC.Images(first.Shape), dst: ir.NHWC.Images(dst.Shape), groups: c.Groups,
 		taps: weight[2] * weight[3], tapsAcross: weight[3], activation: c.Activation,
 	}
 	p.k, p.n = p.src.C/c.Groups, p.dst.C/c.Groups
+	p.src.C = max(p.src.C, first.PixelStride)
+	p.dst.C = max(p.dst.C, dst.PixelStride)
 	for i := range p.axes {
 		p.axes[i] = newAxis(c, i, weight[2+i], p.dst.Size()[i])
 	}

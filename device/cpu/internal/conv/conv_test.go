@@ -20,6 +20,7 @@ type layer struct {
 	ir.Conv
 	shapes [3]ir.Shape
 	data   [3][]float32
+	gap    int // elements between the pixels of an image
 }
 
 func newLayer(c ir.Conv, in ir.Images, outputs int, kernel [2]int) layer {
@@ -58,8 +59,9 @@ var operands = [3][2]ir.ConvRole{{ir.ConvInput, ir.ConvWeight}, {ir.ConvOutput, 
 
 // kernels gives every algorithm that can find a role, not only the cheapest.
 func (l layer) kernels() map[string]Kernel[float32] {
-	first, second := l.shapes[operands[l.Find][0]], l.shapes[operands[l.Find][1]]
-	p := newProblem(l.Conv, first, second, l.shapes[l.Find])
+	tensor := func(role ir.ConvRole) Tensor { return Tensor{l.shapes[role], l.pixelStride(role)} }
+	first, second := tensor(operands[l.Find][0]), tensor(operands[l.Find][1])
+	p := newProblem(l.Conv, first, second, tensor(l.Find))
 	all := map[string]Kernel[float32]{"direct": newDriver(p, scheme[float32](newDirect[float32](p))).kernel()}
 	if s, ok := newTiled[float32](p); ok {
 		all["tiled"] = newDriver(p, scheme[float32](s)).kernel()
@@ -71,12 +73,31 @@ func (l layer) kernels() map[string]Kernel[float32] {
 		all["unpacked"] = few.kernel()
 	}
 	if p.k == 1 && p.n == 1 {
-		all["depthwise"] = Compile[float32](l.Conv, first, second, l.shapes[l.Find], false)
+		all["depthwise"] = depthwise[float32]{p}.kernel()
 	}
 	return all
 }
 
+// pixelStride is the distance between the pixels of an image, and between the lines of taps of the weight.
+func (l layer) pixelStride(role ir.ConvRole) int {
+	if role == ir.ConvWeight {
+		return l.shapes[role][3]
+	}
+	return l.shapes[role][3] + l.gap
+}
+
+// spaced copies a tensor, with a filler in the gaps between its pixels.
+func (l layer) spaced(role ir.ConvRole, data []float32, filler float32) (wide []float32) {
+	channels := l.shapes[role][3]
+	gap := slices.Repeat([]float32{filler}, l.pixelStride(role)-channels)
+	for pixel := range slices.Chunk(data, channels) {
+		wide = append(append(wide, pixel...), gap...)
+	}
+	return wide[:len(wide)-len(gap)]
+}
+
 // run gives the kernel a result and scratch memory that are full of NaNs, with guards around the result.
+// It returns what the blocks held when they were announced, which must cover the result once.
 func (l layer) run(t require.TestingT, k Kernel[float32], bias []float32) []float32 {
 	const guard = 32
 	nan, size := float32(math.NaN()), l.shapes[l.Find].Size()
@@ -85,10 +106,22 @@ func (l layer) run(t require.TestingT, k Kernel[float32], bias []float32) []floa
 	crew.For(crew.Size(), func(s *team.Scratch, _ int) {
 		simd.Copy(simd.Rows(team.Take[float32](s, 1<<15), 0), simd.Scalar([]float32{nan}), 1, 1<<15)
 	})
-	padded := slices.Concat(make([]float32, guard), slices.Repeat([]float32{nan}, size), make([]float32, guard))
-	k(&crew, padded[guard:guard+size], l.data[operands[l.Find][0]], l.data[operands[l.Find][1]], bias)
-	require.Equal(t, make([]float32, 2*guard), slices.Concat(padded[:guard], padded[guard+size:]))
-	return padded[guard : guard+size]
+	padded := slices.Concat(make([]float32, guard), l.spaced(l.Find, slices.Repeat([]float32{nan}, size), 0), make([]float32, guard))
+	result, announced, visits := padded[guard:len(padded)-guard], make([]float32, size), make([]int, size)
+	operand := func(i int) []float32 { return l.spaced(operands[l.Find][i], l.data[operands[l.Find][i]], nan) }
+	stride, channels := l.pixelStride(l.Find), l.shapes[l.Find][3]
+	k(&crew, result, operand(0), operand(1), bias, func(_ *team.Scratch, b team.Block) {
+		for i := range b.Rows * b.Cols {
+			at := b.Offset + i/b.Cols*b.Stride + i%b.Cols
+			dense := at/stride*channels + at%stride
+			announced[dense] = result[at]
+			visits[dense]++
+			result[at] = 0
+		}
+	})
+	require.Equal(t, [2]int{1, 1}, [2]int{slices.Min(visits), slices.Max(visits)}, "the least and most announcements of an element")
+	require.False(t, slices.ContainsFunc(padded, func(x float32) bool { return x != 0 }), "something was written outside a block, or after it was announced")
+	return announced
 }
 
 func (l layer) check(t require.TestingT, epilogue bool) {
@@ -129,7 +162,9 @@ func TestEveryAlgorithmMatchesTheDefinition(t *testing.T) {
 		if c.Groups > 2 {
 			in, out = 1, pick(1, 1, 2)
 		}
-		newLayer(c, ir.Images{N: pick(1, 2, 3), C: in * c.Groups, H: size[0], W: size[1]}, out*c.Groups, kernel).check(t, pick(0, 1) == 1)
+		l := newLayer(c, ir.Images{N: pick(1, 2, 3), C: in * c.Groups, H: size[0], W: size[1]}, out*c.Groups, kernel)
+		l.gap = pick(0, 0, 5)
+		l.check(t, pick(0, 1) == 1)
 	})
 }
 

@@ -14,9 +14,14 @@ type depthwise[T simd.Float] struct{ *problem }
 func (d depthwise[T]) kernel() Kernel[T] {
 	runs := d.runs()
 	if d.find == ir.ConvWeight {
-		return func(t *team.Team, gradient, src, dst, _ []T) { d.weightGradient(runs, t, gradient, src, dst) }
+		return func(t *team.Team, gradient, src, dst, _ []T, done team.BlockFunc) {
+			d.weightGradient(runs, t, gradient, src, dst)
+			announceAll(t, done, len(gradient))
+		}
 	}
-	return func(t *team.Team, dst, src, weight, bias []T) { d.convolve(runs, t, dst, src, weight, bias) }
+	return func(t *team.Team, dst, src, weight, bias []T, done team.BlockFunc) {
+		d.convolve(runs, t, dst, src, weight, bias, done)
+	}
 }
 
 // eachLine gives each line of src that a line of dst reads, with the taps' row.
@@ -54,7 +59,7 @@ func (d depthwise[T]) runs() (runs []run) {
 	return runs
 }
 
-func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias []T) {
+func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias []T, done team.BlockFunc) {
 	channels, across := d.groups, d.axes[1]
 	byTap := simd.Rows(team.Take[T](&t.Scratch, len(weight)), 0)
 	simd.Transpose(simd.Rows(byTap.Data, channels), simd.Rows(weight, d.taps), channels, d.taps)
@@ -64,7 +69,7 @@ func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias 
 		for i := lo; i < hi; i++ {
 			n, y := i/d.dst.H, i%d.dst.H
 			pixels := to.pixels(n, y, 0, 1)
-			clear(pixels.Data[:d.dst.W*channels])
+			simd.Clear(pixels, d.dst.W, channels)
 			for _, r := range runs {
 				terms := room[:0]
 				d.eachLine(y, func(line, tapRow int) {
@@ -76,6 +81,7 @@ func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias 
 			}
 			finish.apply(pixels, d.dst.W, channels)
 		}
+		d.announceLines(s, done, lo, hi)
 	})
 }
 
@@ -85,7 +91,7 @@ func (d depthwise[T]) weightGradient(runs []run, t *team.Team, gradient, src, ds
 	to, from := newImage(d.dst, dst, span{0, channels}), newImage(d.src, src, span{0, channels})
 	pixels := simd.TermsIn(team.Take[int](&t.Scratch, 2*d.dst.W))
 	for x := range pixels {
-		pixels[x] = simd.Term{A: x * across.srcStep * channels, B: x * channels}
+		pixels[x] = simd.Term{A: x * across.srcStep * d.src.C, B: x * d.dst.C}
 	}
 	shares := min(team.CeilDiv(lines, 8), 128)
 	sumShares(t, gradient, shares, func(partials []T) {

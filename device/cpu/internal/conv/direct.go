@@ -46,6 +46,10 @@ func (d direct[T]) eachRun(rows span, f func(row, n, y, x, count int)) {
 	eachRun(rows, d.axes[0].positions, across, func(col int) int { return across - col }, f)
 }
 
+func (d direct[T]) EachPositions(rows span, f func(n, y, x, spacing, count int)) {
+	d.eachRun(rows, func(_, n, y, x, count int) { f(n, y, x, 1, count) })
+}
+
 func (d direct[T]) Gather(s *team.Scratch, sources planes[T], src image[T], rows span) {
 	step := d.axes[1].srcStep
 	s.Scope(func() {

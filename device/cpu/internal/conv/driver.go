@@ -116,17 +116,17 @@ func (d *driver[T]) upcoming(weights planes[T], i int) []T {
 
 // convolve finds dst, in a task for each panel and block of rows. The weights are
 // packed once, ahead, unless rows are few or weights too many; then each task packs its own.
-func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
+func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T, done team.BlockFunc) {
 	if d.plan.rows <= fewRows {
 		d = d.spread(t.Size(), d.groups)
 	}
 	columns, size := d.groups*d.panels, fewRows
-	ahead := d.plan.rows > fewRows && d.weightsPerChannel()*d.dst.C <= packedLimit
+	ahead := d.plan.rows > fewRows && d.weightsPerChannel()*d.groups*d.n <= packedLimit
 	if ahead {
 		size = d.blockRows(reuse)
 	}
 	blocks := team.CeilDiv(d.plan.rows, size)
-	if work := d.plan.rows * d.weightsPerChannel() * d.dst.C; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
+	if work := d.plan.rows * d.weightsPerChannel() * d.groups * d.n; work > 64*team.Grain && (blocks > 1 || columns < t.Size()) {
 		blocks = team.CeilDiv(team.CeilDiv(blocks*columns, t.Size())*t.Size(), columns)
 	}
 	size = team.CeilDiv(team.CeilDiv(d.plan.rows, blocks), simd.GemmRows) * simd.GemmRows
@@ -158,6 +158,9 @@ func (d *driver[T]) convolve(t *team.Team, dst, src, weight, bias []T) {
 		}
 		at := d.section(first)
 		d.Scatter(s, d.dstImage(dst, at), sums, rows, epilogue[T]{bias, d.activation}.from(at.group*d.n+at.n.lo))
+		if done != nil {
+			d.announce(s, done, rows, span{at.group*d.n + at.n.lo, at.n.count})
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package conv
 
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -38,4 +39,32 @@ func (e epilogue[T]) store(dst, src simd.Matrix[T], pixels, channels int) {
 	default:
 		simd.Map(simd.AddGate, dst, src, bias, pixels, channels, T(e.activation.Slope))
 	}
+}
+
+// announce gives done the pixels of dst that some rows cover, joining neighbouring runs into one block.
+func (d *driver[T]) announce(s *team.Scratch, done team.BlockFunc, rows, channels span) {
+	var pending team.Block
+	add := func(n, y, x, step, count int) {
+		_, count = inside(x, step, count, d.dst.W)
+		offset, stride := ((n*d.dst.H+y)*d.dst.W+x)*d.dst.C+channels.lo, step*d.dst.C
+		if stride == pending.Stride && offset == pending.Offset+pending.Rows*stride {
+			pending.Rows += count
+			return
+		}
+		done.Call(s, pending)
+		pending = team.Block{Offset: offset, Stride: stride, Rows: count, Cols: channels.count}
+	}
+	down, across := d.axes[0].dstStep, d.axes[1].dstStep
+	d.EachPositions(rows, func(n, y, x, spacing, count int) {
+		for line := y * down; line < min((y+1)*down, d.dst.H); line++ {
+			if spacing == 1 { // The phases of neighbouring positions fill the line without gaps.
+				add(n, line, x*across, 1, count*across)
+				continue
+			}
+			for phase := range across {
+				add(n, line, x*across+phase, spacing*across, count)
+			}
+		}
+	})
+	done.Call(s, pending)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // weightGradient finds the weight's gradient, in a task for each section and share of the rows.
-func (d *driver[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T) {
+func (d *driver[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T, done team.BlockFunc) {
 	const (
 		ample, ampleRows   = 64, 512 // tasks for a large machine, if each gets enough rows to hide its unpacking
 		needed, neededRows = 2, 24
@@ -23,6 +23,21 @@ func (d *driver[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T) {
 			d.correlate(s, partials[share*len(gradient):], src, dst, d.section(task%sections), span{lo, hi - lo})
 		})
 	})
+	announceAll(t, done, len(gradient))
+}
+
+// announceAll gives done a finished result of that many elements.
+func announceAll(t *team.Team, done team.BlockFunc, length int) {
+	if done != nil {
+		t.Range(length, 1, func(s *team.Scratch, lo, hi int) {
+			done.Call(s, team.Block{Offset: lo, Stride: hi - lo, Rows: 1, Cols: hi - lo})
+		})
+	}
+}
+
+// announceLines gives done some whole lines of dst, counted through all the images.
+func (p *problem) announceLines(s *team.Scratch, done team.BlockFunc, lo, hi int) {
+	done.Call(s, team.Block{Offset: lo * p.dst.W * p.dst.C, Stride: p.dst.C, Rows: (hi - lo) * p.dst.W, Cols: p.groups * p.n})
 }
 
 // correlate finds what some rows give to a section of the gradient.

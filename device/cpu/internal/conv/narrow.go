@@ -69,7 +69,7 @@ func (r narrow[T]) pack(t *team.Team, weight []T) planes[T] {
 
 func (r narrow[T]) kernel() Kernel[T] {
 	dues, down := r.dues(), r.axes[0]
-	return func(t *team.Team, dst, src, weight, bias []T) {
+	return func(t *team.Team, dst, src, weight, bias []T, done team.BlockFunc) {
 		packed := r.pack(t, weight)
 		t.Range(r.dst.N*r.dst.H, r.src.W*r.src.C, func(s *team.Scratch, lo, hi int) {
 			products := team.Take[T](s, r.src.W*r.width)
@@ -85,6 +85,7 @@ func (r narrow[T]) kernel() Kernel[T] {
 				dues.Gather(to, simd.Rows(products, 1), r.n)
 				epilogue[T]{bias, r.activation}.from(group*r.n).apply(to, r.dst.W, r.n)
 			}
+			r.announceLines(s, done, lo, hi)
 		})
 	}
 }

@@ -9,6 +9,8 @@ import (
 // The planes of sources and sums have a row for each pixel or tile of dst.
 type scheme[T simd.Float] interface {
 	Outline() outline
+	// EachPositions lists the positions that some rows cover, in runs along a line. They may lie past the image's edge.
+	EachPositions(rows span, f func(n, y, x, spacing, count int))
 	// Gather fills planes of sources from some rows of src.
 	Gather(s *team.Scratch, sources planes[T], src image[T], rows span)
 	// Scatter turns planes of sums into some rows of dst; GatherSums is its transpose.

@@ -55,6 +55,15 @@ func (t *tiled[T]) eachStrip(s *team.Scratch, rows span, channels int, f func(st
 	})
 }
 
+func (t *tiled[T]) EachPositions(rows span, f func(n, y, x, spacing, count int)) {
+	limit := func(col int) int { return t.across.run[col] }
+	eachRun(rows, len(t.down.starts), len(t.across.starts), limit, func(_, n, line, col, count int) {
+		for i := range winograd.Outputs {
+			f(n, t.down.starts[line]+i*t.down.spacing, t.across.starts[col], t.across.spacing, count*winograd.Outputs)
+		}
+	})
+}
+
 func (t *tiled[T]) Gather(s *team.Scratch, sources planes[T], src image[T], rows span) {
 	t.eachStrip(s, rows, src.channels, func(at strip) {
 		for _, y := range t.down.windows {

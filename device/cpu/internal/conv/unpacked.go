@@ -49,7 +49,7 @@ func (u unpacked[T]) kernel() Kernel[T] {
 	const channels = 48 // of dst, in a task
 	inner, width := u.k*u.taps, simd.Padded[T](u.pixels)
 	depth := evenPieces(inner, blockElements/width, 1)
-	return func(t *team.Team, dst, src, weight, bias []T) {
+	return func(t *team.Team, dst, src, weight, bias []T, done team.BlockFunc) {
 		patches := u.patches(t, src)
 		t.For(team.CeilDiv(u.n, channels), func(s *team.Scratch, task int) {
 			n := piece(task, channels, u.n)
@@ -57,9 +57,10 @@ func (u unpacked[T]) kernel() Kernel[T] {
 			for k := 0; k < inner; k += depth {
 				simd.Gemm(sums, simd.Rows(weight, inner).At(n.lo, k), patches.At(k, 0), n.count, width, min(depth, inner-k), k > 0, nil)
 			}
-			to := simd.Rows(dst[n.lo:], u.n)
+			to := simd.Rows(dst[n.lo:], u.dst.C)
 			simd.Transpose(to, sums, n.count, u.pixels)
 			epilogue[T]{bias, u.activation}.from(n.lo).apply(to, u.pixels, n.count)
+			done.Call(s, team.Block{Offset: n.lo, Stride: u.dst.C, Rows: u.pixels, Cols: n.count})
 		})
 	}
 }
