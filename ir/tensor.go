@@ -41,12 +41,13 @@ func Read[T Number](dst []T, t Tensor) {
 		convert(dst, Reinterpret[int32](t.Data))
 	case Int64:
 		convert(dst, Reinterpret[int64](t.Data))
-	case Uint8:
+	case Uint8, Bool:
 		convert(dst, t.Data)
 	}
 }
 
-// Assign converts the elements of src into t.
+// Assign converts the elements of src into t as Go does, and to Bool by whether they differ from 0.
+// It is for values that are known to be in range; [Tensor.AssignExact] checks them.
 func (t Tensor) Assign(src Tensor) {
 	switch t.DType {
 	case Float32:
@@ -59,6 +60,15 @@ func (t Tensor) Assign(src Tensor) {
 		Read(Reinterpret[int64](t.Data), src)
 	case Uint8:
 		Read(t.Data, src)
+	case Bool:
+		src.eachBlock(func(start int, values []float64) {
+			for i, v := range values {
+				t.Data[start+i] = 0
+				if v != 0 {
+					t.Data[start+i] = 1
+				}
+			}
+		})
 	}
 }
 

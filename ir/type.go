@@ -15,14 +15,15 @@ const (
 	Int32
 	Int64
 	Uint8
+	Bool // one byte, which is 0 or 1
 )
 
 func (d DType) String() string {
-	return [...]string{"float32", "float64", "int32", "int64", "uint8"}[d]
+	return [...]string{"float32", "float64", "int32", "int64", "uint8", "bool"}[d]
 }
 
 // Size is the length of one element in bytes.
-func (d DType) Size() int { return [...]int{4, 8, 4, 8, 1}[d] }
+func (d DType) Size() int { return [...]int{4, 8, 4, 8, 1, 1}[d] }
 
 // IsFloat reports whether d is a floating-point type, and so has gradients.
 func (d DType) IsFloat() bool { return d == Float32 || d == Float64 }
@@ -45,6 +46,9 @@ func (s Shape) Size() int {
 	}
 	return size
 }
+
+// IsEmpty reports whether an axis has length 0, so that there are no elements.
+func (s Shape) IsEmpty() bool { return slices.Contains(s, 0) }
 
 // Check returns an error if an axis is empty or the shape is over the limits.
 func (s Shape) Check() error {

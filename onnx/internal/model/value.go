@@ -30,7 +30,7 @@ type constant struct {
 
 // ElementType is ONNX's number for an element type.
 func ElementType(d ir.DType) int {
-	return [...]int{ir.Float32: 1, ir.Float64: 11, ir.Int32: 6, ir.Int64: 7, ir.Uint8: 2}[d]
+	return [...]int{ir.Float32: 1, ir.Float64: 11, ir.Int32: 6, ir.Int64: 7, ir.Uint8: 2, ir.Bool: 9}[d]
 }
 
 // Int8Zero is the zero point that makes QuantizeLinear give int8.
