@@ -9,24 +9,25 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/eddy/eddy/internal/atomicfile"
 	"github.com/eddy/eddy/ir"
 )
 
-// Write writes the file whole or not at all: on failure, an earlier one at that path stays.
-// It writes straight from the tensors' memory.
+// Write writes the file whole or not at all: on failure, an earlier one at that path stays. It writes
+// straight from the tensors' memory, to a temporary file in the same folder. If the process is killed
+// meanwhile, the next Write to that folder removes the temporary file.
 func (f File) Write(path string) error {
 	contents, err := f.encode()
-	if err == nil {
-		err = replace(path, contents)
-	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	atomicfile.Clean(filepath.Dir(path))
+	return atomicfile.Write(path, contents)
 }
 
 // Check returns an error if a tensor's name cannot be stored, or its data does not fit its type.
