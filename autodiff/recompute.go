@@ -31,7 +31,7 @@ func (r recomputation) backward(e, gradient *graph.Expr) graph.Backward {
 
 // repeats reports whether e is computed again. What changes or draws on state is not: that must happen once.
 func (s *span) repeats(e *graph.Expr) bool {
-	return len(e.Args) > 0 && e.Origin != nil && e.Origin.Span == s.id && e.IsPure()
+	return len(e.Args) > 0 && e.Origin != nil && e.Origin.Span == s.id && e.IsPure() && !e.IsUpdate()
 }
 
 func (s *span) copy(e *graph.Expr) *graph.Expr {

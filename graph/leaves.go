@@ -165,8 +165,9 @@ func (g *Graph) SetRole(role Role, leaves ...*Node) error {
 	return nil
 }
 
-// Freeze takes parameters out of [Graph.Params], so that gradients and optimisers built from that leave them alone.
-func (g *Graph) Freeze(params ...*Node) error { return g.SetRole(Frozen, params...) }
+// Freeze keeps parameters or state, such as running statistics, as they are in all later runs, even under
+// an optimiser that was built before. It also takes them out of [Graph.Params]. [Graph.Load] still sets them.
+func (g *Graph) Freeze(leaves ...*Node) error { return g.SetRole(Frozen, leaves...) }
 
 // Training returns the int32 scalar input that is 1, as at first, in training
 // mode and 0 in evaluation mode. Feed it to choose the mode of one run.

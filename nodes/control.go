@@ -10,9 +10,12 @@ import (
 func StopGradient(x *Node) (*Node, error) { return graph.Apply(op.StopGradient{}, x) }
 
 // Assign overwrites a parameter or state with a value, in each run that fetches
-// the result. All else in that run sees the old value.
+// the result. All else in that run sees the old value. It is an error if the target
+// is frozen, or if anything else in that run changes it, such as an optimiser's step.
 func Assign(target, value *Node) (*Node, error) {
-	return graph.Apply(op.Update{Update: ir.Assign{}}, target, value)
+	return build2(target, value, func(target, value *expr) *expr {
+		return target.Apply(op.Update{Update: ir.Assign{}, Target: target, Strict: true}, value)
+	})
 }
 
 // Join is a scalar 0 that depends on the nodes: fetching it runs them all.

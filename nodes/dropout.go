@@ -26,7 +26,9 @@ func Dropout(x *Node, rate float64) (*Node, error) {
 		x, runs, training := in[0], in[1], in[2]
 		noise := runs.Apply(op.Random{Seed: g.Rand(name).Uint64()}, x.Shape())
 		mask := noise.Zip(ir.AtLeast, noise.Scalar(rate)).Cast(x.Type.DType)
-		mask = tracked(mask, runs, runs.Shift(1).Apply(op.After{}, mask), training)
+		// Gorgonia's machines assign at once, so the next count must wait until this one has been used.
+		next := runs.Shift(1).Apply(op.After{}, mask)
+		mask = mask.Apply(op.After{}, runs.Update(ir.Assign{}, next, training))
 		return x.Gate(mask).Scale(1/(1-rate)).Apply(op.If{}, x, training)
 	}, x, g.Leaf(graph.State, name, graph.Zeros, tensor.Int64), g.Training())
 }

@@ -105,6 +105,7 @@ type BatchNormOptions struct {
 // BatchNorm normalises each channel, on axis 1. In training mode it uses the
 // batch's statistics, and each run moves the running mean and variance, two
 // vectors of state, towards them. In evaluation mode it uses the running ones.
+// Statistics that are frozen stay as they are.
 func BatchNorm(x, runningMean, runningVariance *Node, o BatchNormOptions) (*Node, error) {
 	g, err := graph.Of(x, runningMean, runningVariance)
 	if err := cmp.Or(err, inRange("batch_norm: Momentum", o.Momentum, 0, 1)); err != nil {
@@ -118,18 +119,12 @@ func BatchNorm(x, runningMean, runningVariance *Node, o BatchNormOptions) (*Node
 		_, spread := perChannel(x.Type.Shape)
 		axes := slices.Delete(x.Axes(), 1, 2)
 		statistic := func(batch, unbiased, running *expr) *expr {
-			step := unbiased.Apply(op.StopGradient{}).Reshape(-1).Sub(running).Scale(cmp.Or(o.Momentum, 0.1))
-			return tracked(batch, running, running.Add(step), training).Apply(op.If{}, running.Reshape(spread...), training)
+			batch = withRunningAverage(batch, running, unbiased, cmp.Or(o.Momentum, 0.1), training)
+			return batch.Apply(op.If{}, running.Reshape(spread...), training)
 		}
 		batchMean, count := x.Mean(axes...), x.Count(axes...)
 		centred := x.Sub(statistic(batchMean, batchMean, in[1]))
 		squares := centred.Mul(centred).Sum(axes...)
 		return centred, o.inverseDeviation(statistic(squares.Div(count), squares.Div(count.Shift(-1).Zip(ir.Max, count.Scalar(1))), in[2]))
 	}, x, runningMean, runningVariance, g.Training())
-}
-
-// tracked is x, and in training mode gives state its next value whenever x is computed.
-// Gorgonia's machines run every node, so the assignment itself must heed the mode.
-func tracked(x, state, next, training *expr) *expr {
-	return x.Apply(op.After{}, state.Apply(op.Update{Update: ir.Assign{}}, next.Apply(op.If{}, state, training)))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/op"
 )
 
 // detachUpdates finds the updates that the outputs ask for, and replaces their
@@ -48,7 +49,7 @@ func (t target) hastenUpdates(p *ir.Program) *ir.Program {
 	slot := make(map[*ir.Value]int, len(p.Values)) // twice the position, and one more for an update behind it
 	for i, v := range p.Values {
 		at := 2 * (i + 1)
-		if isUpdate(v) && v.Primitive != (ir.Assign{}) {
+		if isOptimiserUpdate(v) {
 			at = safeFrom
 			for j, operand := range v.Operands {
 				if at = max(at, slot[operand]); j < len(v.Changed()) {
@@ -68,4 +69,10 @@ func (t target) hastenUpdates(p *ir.Program) *ir.Program {
 	}
 	slices.SortStableFunc(p.Values, func(a, b *ir.Value) int { return slot[a] - slot[b] })
 	return p
+}
+
+// isOptimiserUpdate is false for assignments and moving averages.
+func isOptimiserUpdate(v *ir.Value) bool {
+	update, ok := v.Origin.Op.(op.Update)
+	return ok && isUpdate(v) && update.Update != (ir.Assign{})
 }
