@@ -11,8 +11,19 @@ func (e *Expr) Apply(o op.Op, rest ...*Expr) *Expr { return NewExpr(o, append([]
 // Map applies an element-wise function.
 func (e *Expr) Map(f ir.Unary) *Expr { return e.Apply(op.Unary{Func: f}) }
 
-// Zip applies an element-wise function of two arguments, which are broadcast.
-func (e *Expr) Zip(f ir.Binary, other *Expr) *Expr { return e.Apply(op.Binary{Func: f}, other) }
+// Zip applies an element-wise function of two arguments, which are broadcast. Two bools are computed
+// on as uint8; a product, a maximum, a minimum or a comparison of them is a bool again.
+func (e *Expr) Zip(f ir.Binary, other *Expr) *Expr {
+	if e.Type.DType != ir.Bool || other.Type.DType != ir.Bool {
+		return e.Apply(op.Binary{Func: f}, other)
+	}
+	result := e.Cast(ir.Uint8).Zip(f, other.Cast(ir.Uint8))
+	switch f {
+	case ir.Mul, ir.Max, ir.Min, ir.Greater, ir.AtLeast, ir.Equal:
+		return result.Cast(ir.Bool)
+	}
+	return result
+}
 
 // Add is e + other.
 func (e *Expr) Add(other *Expr) *Expr { return e.Zip(ir.Add, other) }
@@ -32,13 +43,18 @@ func (e *Expr) Scale(factor float64) *Expr { return e.Mul(e.Scalar(factor)) }
 // Shift is e + offset.
 func (e *Expr) Shift(offset float64) *Expr { return e.Add(e.Scalar(offset)) }
 
-// Scalar is a constant with e's element type.
-func (e *Expr) Scalar(value float64) *Expr { return Constant(ir.TensorOf(e.Type.Shaped(nil), value)) }
+// Scalar is a constant with e's element type, which must be able to hold the value.
+func (e *Expr) Scalar(value float64) *Expr {
+	if !e.Type.DType.Holds(value) {
+		return Failed("%v is no %v", value, e.Type.DType)
+	}
+	return Constant(ir.TensorOf(e.Type.Shaped(nil), value))
+}
 
 // Full is a constant with e's type and, at any input size, its shape.
 func (e *Expr) Full(value float64) *Expr { return e.Scalar(value).Apply(op.Broadcast{}, e.Shape()) }
 
-// Cast converts e's elements.
+// Cast converts e's elements, which must be in the type's range: it does not check them.
 func (e *Expr) Cast(to ir.DType) *Expr {
 	if e.Type.DType == to {
 		return e
@@ -48,10 +64,11 @@ func (e *Expr) Cast(to ir.DType) *Expr {
 
 // Shape is e's shape at run time.
 func (e *Expr) Shape() *Expr {
-	if e = e.shapeSource(); e.shape.Load() == nil {
-		e.shape.Store(e.Apply(op.ShapeOf{}))
+	source := e.shapeSource()
+	if source.shape.Load() == nil {
+		source.shape.Store(source.Apply(op.ShapeOf{}))
 	}
-	return e.shape.Load()
+	return source.shape.Load()
 }
 
 // Sum adds along the axes, and keeps them with length 1.
@@ -84,9 +101,14 @@ func (e *Expr) Axes() []int {
 }
 
 // Softplus is log(1 + exp(e)), without overflow.
-func (e *Expr) Softplus() *Expr {
-	return e.Zip(ir.Max, e.Scalar(0)).Add(e.Map(ir.Abs).Map(ir.Neg).Map(ir.Exp).Map(ir.Log1p))
+func (e *Expr) Softplus() *Expr { return e.Apply(op.LeakyReLU{}).Add(e.SoftplusExcess()) }
+
+// SoftplusExcess is Softplus(e) - ReLU(e), which is log(1 + exp(-|e|)). At 0 it takes the branch of
+// the negative numbers, as a ReLU does, so the sum of the two has the right derivatives there, of every order.
+func (e *Expr) SoftplusExcess() *Expr {
+	magnitude := e.Apply(op.LeakyReLU{Slope: -1})
+	return magnitude.Map(ir.Neg).Map(ir.Exp).Map(ir.Log1p)
 }
 
-// Gate is e where control is positive, and exactly 0 elsewhere.
+// Gate is e where control is positive or NaN, and exactly 0 elsewhere, even if e is not finite.
 func (e *Expr) Gate(control *Expr) *Expr { return e.Apply(op.Gate{}, control) }

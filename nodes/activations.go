@@ -48,13 +48,14 @@ func init() {
 		if l.Slope < 0 {
 			return b.Grad.Apply(op.Gate(l), b.In[0])
 		}
-		return b.Grad.Apply(op.Gate(l), b.Out) // it has the input's sign, and the input then need not be kept
+		// The result has the input's sign, so the input need not be kept for the backward pass.
+		return b.Grad.Apply(op.Gate(l), b.Out)
 	})
 	graph.Register(func(gate op.Gate, b backward, arg int) *expr {
 		if arg > 0 {
 			return nil
 		}
-		return b.Grad.Apply(gate, b.In[1]).SumTo(b.In[0])
+		return summedTo(b.Grad.Apply(gate, b.In[1]), b.In[0], b.Out)
 	})
 	graph.Register(func(s op.Softmax, b backward, _ int) *expr {
 		if s.Log {

@@ -15,7 +15,7 @@ var crossEntropy = op.Matching{Label: "cross_entropy"}
 func CrossEntropy(logits, target *Node) (*Node, error) {
 	return build2(logits, target, func(logits, target *expr) *expr {
 		if target.Type.DType.IsFloat() && len(target.Type.Shape) == len(logits.Type.Shape) {
-			return mean(logProbabilities(logits).Apply(crossEntropy, target).Gate(target).Mul(target).Sum(1)).Map(ir.Neg)
+			return mean(timesOrZero(logProbabilities(logits).Apply(crossEntropy, target), target).Sum(1)).Map(ir.Neg)
 		}
 		return mean(gather(logProbabilities(logits), classesOf(logits, target), 1)).Map(ir.Neg)
 	})
@@ -30,22 +30,32 @@ type ClassOptions struct {
 // WeightedCrossEntropy is [CrossEntropy] of integer classes, as a mean weighted by class. If nothing counts, it is 0.
 func WeightedCrossEntropy(logits, target *Node, o ClassOptions) (*Node, error) {
 	return graph.Build(func(in []*expr) *expr {
-		logits, classes := in[0], classesOf(in[0], in[1])
-		counted := classes.Full(1)
+		logits, labels := in[0], classesOf(in[0], in[1])
+		counted := labels.Full(1)
 		for _, label := range o.Ignore {
-			counted = counted.Mul(counted.Sub(classes.Zip(ir.Equal, number("cross_entropy", classes, float64(label)))))
+			counted = counted.Mul(not(labels.Zip(ir.Equal, int64Scalar(label))))
 		}
-		classes, weights := classes.Mul(counted), counted.Cast(logits.Type.DType)
+		classes := labels.Mul(counted) // An ignored label reads class 0, and then has no weight.
+		mask := counted.Cast(logits.Type.DType)
+		weights := mask
 		if o.Weights != nil && classes.Err == nil {
 			stored, spread := perChannel(logits.Type.Shape)
 			if !slices.Equal(in[2].Type.Shape, stored) {
 				return graph.Failed("cross_entropy: Weights must have shape %v, not %v", stored, in[2].Type.Shape)
 			}
-			weights = weights.Mul(gather(in[2].Reshape(spread...).Apply(op.Broadcast{}, logits.Shape()), classes, 1))
+			weights = gather(in[2].Reshape(spread...).Apply(op.Broadcast{}, logits.Shape()), classes, 1).Gate(mask)
 		}
-		picked := gather(logProbabilities(logits), classes, 1)
-		return picked.Map(ir.Neg).Gate(weights).Mul(weights).Total().Zip(ir.DivOrZero, weights.Total())
+		if len(o.Ignore) > 0 { // The logits of an ignored label may be anything, even NaN.
+			logits = logits.Gate(mask)
+		}
+		losses := gather(logProbabilities(logits), classes, 1).Map(ir.Neg)
+		return timesOrZero(losses, weights).Total().Zip(ir.DivOrZero, weights.Total())
 	}, withOptional(logits, target, o.Weights)...)
+}
+
+// int64Scalar is a constant that does not pass through float64, which would round a large one.
+func int64Scalar(value int) *expr {
+	return graph.Constant(ir.Tensor{Type: ir.Type{DType: ir.Int64}, Data: ir.Reinterpret[byte]([]int64{int64(value)})})
 }
 
 func logProbabilities(logits *expr) *expr { return logits.Apply(op.Softmax{Axis: 1, Log: true}) }

@@ -33,7 +33,11 @@ func MeanAbsoluteError(prediction, target *Node) (*Node, error) {
 
 // BinaryCrossEntropy is the mean cross-entropy between Sigmoid(logits) and targets from 0 to 1.
 func BinaryCrossEntropy(logits, target *Node) (*Node, error) {
-	return meanLoss("binary_cross_entropy", logits, target, func(z, t *expr) *expr { return z.Softplus().Sub(z.Mul(t)) })
+	return meanLoss("binary_cross_entropy", logits, target, func(z, t *expr) *expr {
+		// This is Softplus(z) - z*t, with the two large terms joined so that they do not cancel.
+		slope := z.Zip(ir.Greater, z.Scalar(0)).Sub(t)
+		return timesOrZero(z, slope).Add(z.SoftplusExcess())
+	})
 }
 
 // SmoothL1Options says where the error bends, and which elements count.
@@ -53,8 +57,10 @@ func SmoothL1Error(prediction, target *Node, o SmoothL1Options) (*Node, error) {
 		matching := op.Matching{Label: "smooth_l1_error"}
 		miss := in[0].Apply(matching, in[1]).Sub(in[1])
 		miss, count := masked(miss, miss, matching, in[2:])
-		near := miss.Zip(ir.Max, miss.Scalar(-beta)).Zip(ir.Min, miss.Scalar(beta))
-		return near.Scale(1/beta).Mul(miss.Sub(near.Scale(0.5))).Total().Zip(ir.DivOrZero, count)
+		distance := miss.Map(ir.Abs)
+		quadratic, linear := miss.Mul(miss.Scale(0.5/beta)), distance.Shift(-beta/2)
+		isNear := miss.Scalar(beta).Zip(ir.Greater, distance)
+		return choose(isNear, quadratic, linear).Total().Zip(ir.DivOrZero, count)
 	}, withOptional(prediction, target, o.Valid)...)
 }
 

@@ -65,6 +65,6 @@ func init() {
 			return spread(b)
 		}
 		winners := b.In[0].Zip(ir.Equal, b.Out)
-		return winners.Mul(b.Grad.Div(winners.Sum(r.Axes...)))
+		return shareOf(b.Grad, winners.Div(winners.Sum(r.Axes...)))
 	})
 }

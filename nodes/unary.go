@@ -64,12 +64,20 @@ func Cast(x *Node, to tensor.Dtype) (*Node, error) {
 }
 
 func unaryGradient(o op.Unary, b backward, _ int) *expr {
-	g, x, y := b.Grad, b.In[0], b.Out
 	switch o.Func {
+	case ir.Sign, ir.Floor:
+		return nil
 	case ir.Neg:
-		return g.Map(ir.Neg)
+		return b.Grad.Map(ir.Neg)
+	}
+	return onTakenBranch(timesSlope(o.Func, b.Grad, b.In[0], b.Out), b.Grad)
+}
+
+// timesSlope multiplies a gradient g by the derivative of y = f(x).
+func timesSlope(f ir.Unary, g, x, y *expr) *expr {
+	switch f {
 	case ir.Abs:
-		return g.Mul(x.Map(ir.Sign))
+		return g.Mul(x.Map(ir.Sign)).Gate(x.Map(ir.Abs))
 	case ir.Sqrt:
 		return g.Div(y.Scale(2))
 	case ir.Exp:
@@ -91,11 +99,13 @@ func unaryGradient(o op.Unary, b backward, _ int) *expr {
 	case ir.Erf:
 		return g.Mul(x.Mul(x).Map(ir.Neg).Map(ir.Exp).Scale(2 / math.SqrtPi))
 	}
-	return nil
+	return graph.Failed("%s has no derivative", f.Name())
 }
 
 func init() {
 	graph.Register(unaryGradient)
-	graph.Register(func(_ op.Root, b backward, _ int) *expr { return b.Grad.Zip(ir.DivOrZero, b.Out.Scale(2)) })
+	graph.Register(func(_ op.Root, b backward, _ int) *expr {
+		return onTakenBranch(b.Grad.Zip(ir.DivOrZero, b.Out.Scale(2)), b.Grad)
+	})
 	graph.Register(func(_ op.Cast, b backward, _ int) *expr { return b.Grad.Cast(b.In[0].Type.DType) })
 }

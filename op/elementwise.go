@@ -35,15 +35,21 @@ func (b Binary) Lower(args []Arg) (Call, error) {
 	if err := cmp.Or(arity(args, 2), alike(args...)); err != nil {
 		return Call{}, err
 	}
+	if args[0].DType == ir.Bool {
+		return Call{}, fmt.Errorf("needs numbers, not %v; Cast converts it", args[0].Type)
+	}
 	shape, err := broadcast(args[0].Shape, args[1].Shape)
 	return NewCall(b.Func, args[0].Shaped(shape), 2), err
 }
 
+// broadcast is the shape to which two shapes are repeated, by NumPy's rule.
 func broadcast(a, b ir.Shape) (ir.Shape, error) {
 	rank := max(len(a), len(b))
 	shape := a.Raised(rank)
 	for axis, n := range b.Raised(rank) {
-		shape[axis] = max(shape[axis], n)
+		if n != 1 {
+			shape[axis] = n
+		}
 	}
 	if !ir.Broadcasts(a, shape) || !ir.Broadcasts(b, shape) {
 		return nil, fmt.Errorf("shapes %v and %v do not broadcast", a, b)
@@ -60,8 +66,8 @@ func (g Gate) Lower(args []Arg) (Call, error) {
 	if err := floats(args, 2); err != nil {
 		return Call{}, err
 	}
-	if math.IsNaN(g.Slope) || math.IsInf(g.Slope, 0) {
-		return Call{}, fmt.Errorf("the slope must be finite, but is %v", g.Slope)
+	if math.IsNaN(g.Slope) || math.IsInf(g.Slope, 0) || !args[0].DType.Holds(g.Slope) {
+		return Call{}, fmt.Errorf("the slope must be a finite %v, but is %v", args[0].DType, g.Slope)
 	}
 	shape, err := broadcast(args[0].Shape, args[1].Shape)
 	return NewCall(ir.Gate(g), args[0].Shaped(shape), 2), err

@@ -43,7 +43,9 @@ func Read(v gorgonia.Value) (t ir.Tensor, shared bool, err error) {
 	if err != nil || view.strides == nil {
 		return view.Tensor, err == nil, err
 	}
-	t = ir.NewTensor(view.Type)
+	if t, err = Alloc(view.Type); err != nil {
+		return ir.Tensor{}, false, err
+	}
 	view.each(t, func(own, packed []byte) { copy(packed, own) })
 	return t, false, nil
 }

@@ -32,6 +32,12 @@ func viewOf(v gorgonia.Value) (view, error) {
 		return view{Tensor: ir.Tensor{Type: t, Data: unsafe.Slice((*byte)(reflect.ValueOf(v).UnsafePointer()), t.Bytes())}}, nil
 	case *tensor.Dense:
 		return viewOfDense(v, t)
+	case interface{ OnHost() (gorgonia.Value, error) }: // A device keeps this value.
+		host, err := v.OnHost()
+		if err != nil {
+			return view{}, err
+		}
+		return viewOf(host)
 	}
 	return view{}, fmt.Errorf("a %T is not a dense tensor", v)
 }

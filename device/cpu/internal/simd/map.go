@@ -125,7 +125,7 @@ func mapRow[T ir.Number](f Func, dst []T, a, b Matrix[T], slope T) {
 			dst[j] += a.Data[j*a.Col] * b.Data[j*b.Col]
 		}
 	case Pow:
-		each(func(x, y T) T { return T(math.Pow(float64(x), float64(y))) })
+		each(power)
 	case Greater:
 		each(func(x, y T) T { return oneIf[T](x > y) })
 	case AtLeast:
