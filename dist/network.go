@@ -20,6 +20,20 @@ type allReduce struct {
 func (allReduce) Name() string   { return "all_reduce" }
 func (allReduce) String() string { return "" }
 
+func (allReduce) Traits() ir.Traits                       { return ir.Traits{Kind: ir.Computed} }
+func (allReduce) Flops(_ []ir.Type, sums ir.Type) float64 { return float64(sums.Shape.Size()) }
+
+func (allReduce) Check(parts []ir.Type, sums ir.Type) error {
+	bytes := 0
+	for _, part := range parts {
+		bytes += part.Bytes()
+	}
+	if bytes != sums.Bytes() {
+		return fmt.Errorf("the parts have %d bytes", bytes)
+	}
+	return nil
+}
+
 func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
 	length, types := 0, make([]ir.Type, len(args))
 	for i, arg := range args {

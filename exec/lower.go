@@ -47,6 +47,9 @@ func lower(q *query, inputs []input, deviceOf func(*graph.Expr) string) (*ir.Pro
 			operands[i] = lowered[e.Args[arg]]
 		}
 		lowered[e] = program.Append(origin, call.Primitive, call.Type, operands...)
+		if err := lowered[e].Check(); err != nil {
+			return nil, nil, fmt.Errorf("%v: %w", e, err)
+		}
 	}
 	for _, e := range q.outputs {
 		program.Outputs = append(program.Outputs, lowered[e])

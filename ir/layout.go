@@ -67,25 +67,8 @@ type Movable interface {
 // Result stands for a primitive's result where an operand's position is expected.
 const Result = -1
 
-// IsFilter reports whether an operand, or the [Result], is a convolution's
-// weight: a tensor of rank 4 that is no image and has no layout.
-func IsFilter(p Primitive, position int) bool {
-	conv, ok := p.(Conv)
-	if !ok {
-		return false
-	}
-	return position == [...]int{ConvOutput: 1, ConvInput: 1, ConvWeight: Result}[conv.Find]
-}
-
-// PrefersChannelsLast reports whether p is in NCHW and would rather run across
-// channels. Other movable primitives are as fast in either layout.
-func PrefersChannelsLast(p Primitive) bool {
-	switch p.(type) {
-	case Conv, Correlation, Warp, MaxPool:
-		return p.(Movable).ChannelsLast() != nil
-	}
-	return false
-}
+// PrefersChannelsLast is short for p.Traits().PrefersChannelsLast.
+func PrefersChannelsLast(p Primitive) bool { return p.Traits().PrefersChannelsLast }
 
 // movedAxis gives the place in NHWC of an axis of NCHW.
 func movedAxis(axis int) int { return ToNCHW.Order[axis] }

@@ -8,53 +8,6 @@ import (
 	"strings"
 )
 
-// Value is a tensor, and the primitive that computes it.
-type Value struct {
-	Primitive Primitive
-	Operands  []*Value
-	Type      Type
-	Origin    Origin
-}
-
-// Origin ties a value to the graph node that it comes from.
-type Origin struct {
-	Node   fmt.Stringer // for messages
-	Op     Named        // the node's op.Op; nil for an input
-	Device string       // where the value is computed
-}
-
-// Named is an op.Op, as far as this package knows one.
-type Named interface{ Name() string }
-
-// IsView reports whether v shares the memory of its first operand.
-func (v *Value) IsView() bool { return v.Primitive == (Reshape{}) || v.Primitive == (After{}) }
-
-// IsComputed reports whether a kernel writes v, which is neither bound from outside nor a view.
-func (v *Value) IsComputed() bool {
-	switch v.Primitive.(type) {
-	case Input, Literal:
-		return false
-	}
-	return !v.IsView()
-}
-
-// CanFail reports whether v's operands can hold values that its kernel refuses.
-func (v *Value) CanFail() bool {
-	switch v.Primitive.(type) {
-	case Host, Gather:
-		return true
-	}
-	return v.Primitive == Div && !v.Type.DType.IsFloat()
-}
-
-// Storage returns the value that owns v's memory.
-func (v *Value) Storage() *Value {
-	for v.IsView() {
-		v = v.Operands[0]
-	}
-	return v
-}
-
 // Program lists values in the order in which they are computed.
 type Program struct {
 	Values  []*Value

@@ -8,8 +8,12 @@ const Int8Steps = 127
 // Quantize rounds each element to a whole number of steps, halves to even, and clamps it to ±Range.
 type Quantize struct{ Range float64 }
 
-func (Quantize) Name() string { return "quantize" }
-
+func (Quantize) Name() string                        { return "quantize" }
+func (Quantize) Traits() Traits                      { return Traits{Kind: Computed} }
+func (Quantize) Flops(_ []Type, result Type) float64 { return perElement(result) }
+func (Quantize) Check(operands []Type, result Type) error {
+	return checkElementwise(operands, 1, result)
+}
 func (q Quantize) ChannelsLast() Primitive { return q }
 
 // Step is Range/127 in an element type. Every device divides by this very number, so all round alike.

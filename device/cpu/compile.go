@@ -70,7 +70,7 @@ func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 	case ir.Unary, ir.Binary, ir.Gate, ir.Chain:
 		return elementwise[T](p, s)
 	case ir.Cast:
-		return cast(s)
+		return cast(p, s)
 	case ir.Broadcast:
 		return broadcast[T](s)
 	case ir.Reshape, ir.After, ir.Copy:

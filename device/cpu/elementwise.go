@@ -81,13 +81,19 @@ func elementwise[T ir.Number](p ir.Primitive, s signature) kernel {
 	}
 }
 
-func cast(s signature) kernel {
+func cast(p ir.Cast, s signature) kernel {
 	part := func(t ir.Type, data []byte, lo, hi int) ir.Tensor {
-		return ir.Tensor{Type: t, Data: data[lo*t.DType.Size() : hi*t.DType.Size()]}
+		return ir.Tensor{Type: t.Shaped(ir.Shape{hi - lo}), Data: data[lo*t.DType.Size() : hi*t.DType.Size()]}
 	}
 	return func(c *call) {
 		c.Range(s.out.Shape.Size(), 1, func(_ *team.Scratch, lo, hi int) {
-			part(s.out, c.out, lo, hi).Assign(part(s.in[0], c.in[0], lo, hi))
+			from := part(s.in[0], c.in[0], lo, hi)
+			if p.Checked {
+				if err := from.CheckRange(s.out.DType); err != nil {
+					panic(err)
+				}
+			}
+			part(s.out, c.out, lo, hi).Assign(from)
 		})
 	}
 }

@@ -28,6 +28,9 @@ func Check(d device.Device, c Case, o Options) error {
 	for _, t := range c.Operands {
 		r.Operands = append(r.Operands, t.Type)
 	}
+	if err := c.Primitive.Check(r.Operands, c.Result); err != nil {
+		return fmt.Errorf("the case is malformed: %s of %v to %v: %w", describe(c.Primitive), r.Operands, c.Result, err)
+	}
 	if err := withBench(d, func(b *bench) { c.check(b, b.compile(r), o) }); err != nil {
 		return fmt.Errorf("%s of %v to %v: %w", describe(c.Primitive), r.Operands, c.Result, err)
 	}

@@ -15,8 +15,11 @@ const (
 	downloading
 )
 
-// Name makes a job the primitive of a step that has none of its own.
-func (j job) Name() string { return [...]string{"partition", "upload", "download"}[j] }
+// A job stands in as the primitive of a step that has none of its own, for messages and profiles.
+func (j job) Name() string                   { return [...]string{"partition", "upload", "download"}[j] }
+func (job) Traits() ir.Traits                { return ir.Traits{Kind: ir.Computed} }
+func (job) Flops([]ir.Type, ir.Type) float64 { return 0 }
+func (job) Check([]ir.Type, ir.Type) error   { return nil }
 
 type laneKey struct {
 	device device.Device
