@@ -18,7 +18,14 @@ type Initialiser func(t ir.Tensor, random *rand.Rand) error
 func Zeros(ir.Tensor, *rand.Rand) error { return nil }
 
 // Fill sets every element to one value.
-func Fill(value float64) Initialiser { return Draw(func(*rand.Rand) float64 { return value }) }
+func Fill(value float64) Initialiser {
+	return func(t ir.Tensor, random *rand.Rand) error {
+		if !t.DType.Holds(value) {
+			return fmt.Errorf("%v is no %v", value, t.DType)
+		}
+		return Draw(func(*rand.Rand) float64 { return value })(t, random)
+	}
+}
 
 // Normal draws from a normal distribution with mean 0.
 func Normal(deviation float64) Initialiser {
@@ -43,12 +50,13 @@ func Glorot(t ir.Tensor, random *rand.Rand) error {
 	return Uniform(-limit, limit)(t, random)
 }
 
+// fans counts the inputs that each output reads, and the outputs that each input reaches.
 func fans(shape ir.Shape) (in, out float64) {
 	shape = shape.Raised(max(len(shape), 2))
-	return float64(shape.Size() / shape[0]), float64(shape.Size() / shape[1])
+	return float64(shape[1:].Size()), float64(shape[0] * shape[2:].Size())
 }
 
-// Draw calls next for each element, in row order.
+// Draw calls next for each element, in row order. An integer element drops the fraction.
 func Draw(next func(*rand.Rand) float64) Initialiser {
 	return func(t ir.Tensor, random *rand.Rand) error {
 		batch, size := make([]float64, min(t.Shape.Size(), 4096)), t.DType.Size()
@@ -56,6 +64,10 @@ func Draw(next func(*rand.Rand) float64) Initialiser {
 			batch = batch[:min(len(batch), len(rest)/size)]
 			for i := range batch {
 				batch[i] = next(random)
+			}
+			drawn := ir.Tensor{Type: ir.Type{DType: ir.Float64}, Data: ir.Reinterpret[byte](batch)}
+			if err := drawn.CheckRange(t.DType); err != nil {
+				return err
 			}
 			ir.Tensor{Type: t.Type, Data: rest}.SetValues(batch)
 		}
@@ -73,7 +85,6 @@ func From(value tensor.Tensor) Initialiser {
 		if !t.Equal(t.Shaped(held.Shape)) {
 			return fmt.Errorf("a value of shape %v cannot fill %v", held.Shape, t.Shape)
 		}
-		t.Assign(held)
-		return nil
+		return t.AssignExact(held)
 	}
 }

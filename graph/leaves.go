@@ -25,10 +25,11 @@ const (
 	Frozen              // a parameter that is not
 	State               // changed by the model, as running means are
 	OptimiserState      // changed by an optimiser
+	OptionalState       // an optimiser's state that is usually all zeros, and then left out of checkpoints
 )
 
 func (r Role) String() string {
-	return [...]string{"input", "parameter", "frozen parameter", "state", "optimiser state"}[r]
+	return [...]string{"input", "parameter", "frozen parameter", "state", "optimiser state", "optional optimiser state"}[r]
 }
 
 // Seed sets the seed of the parameters and the random ops that are made from now

@@ -5,6 +5,7 @@ package optim
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/eddy/eddy/graph"
@@ -46,73 +47,38 @@ type Optimiser struct {
 }
 
 // Minimise adds a training step for a loss. Its state is named "optim/…", and goes into checkpoints.
+//
+// A step leaves a parameter and its state alone if it is frozen, or has no gradient: that is, if the loss
+// does not depend on it, or does so only through a branch that the run does not take.
 func Minimise(loss *graph.Node, o Options) (*Optimiser, error) {
 	g, err := graph.Of(loss)
 	if err != nil {
 		return nil, err
 	}
-	members, err := o.members(g)
-	if err != nil {
-		return nil, fmt.Errorf("optim: %w", err)
-	}
-	b := builder{Graph: g, Options: o, prefix: graph.OptimiserPrefix}
-	if slices.ContainsFunc(g.Leaves(graph.OptimiserState), func(n *graph.Node) bool { return n.Name() == b.prefix+"steps" }) {
-		b.prefix = fmt.Sprintf("%s%d/", b.prefix, len(g.Leaves(graph.OptimiserState)))
-	}
-	exprs, err := b.build(loss, members)
-	if err != nil {
-		return nil, fmt.Errorf("optim: %w", err)
-	}
-	built, err := g.Materialise(exprs...)
-	if err != nil {
-		return nil, fmt.Errorf("optim: %w", err)
-	}
-	return &Optimiser{built[0], built[1], built[2], built[3]}, nil
-}
-
-// member is one parameter under training.
-type member struct {
-	param       *graph.Expr
-	rate, decay float64
-}
-
-func (o Options) members(g *graph.Graph) ([]member, error) {
 	if !nonNegative(o.ClipNorm, o.ClipValue, float64(o.Accumulate)) {
-		return nil, errors.New("ClipNorm, ClipValue and Accumulate cannot be negative")
+		return nil, errors.New("optim: ClipNorm, ClipValue and Accumulate cannot be negative")
 	}
-	groups := slices.Clone(o.Groups)
-	if o.Rate != 0 || len(groups) == 0 {
-		rest := slices.DeleteFunc(g.Params(), func(n *graph.Node) bool {
-			return slices.ContainsFunc(o.Groups, func(group Group) bool { return slices.Contains(group.Params, n) })
-		})
-		groups = append(groups, Group{rest, o.Rate, o.Decay})
+	members, err := o.findMembers(g)
+	if err != nil {
+		return nil, fmt.Errorf("optim: %w", err)
 	}
-	var members []member
-	seen := map[*graph.Expr]bool{}
-	for _, group := range groups {
-		if group.Rate == 0 || !nonNegative(group.Rate, group.Decay) {
-			return nil, fmt.Errorf("Rate must be positive and Decay not negative, but they are %v and %v", group.Rate, group.Decay)
-		}
-		params, err := g.Exprs(group.Params...)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range params {
-			if p.Op != nil || seen[p] {
-				return nil, fmt.Errorf("%v is no parameter, or is listed twice", p)
-			}
-			if seen[p] = true; p.Role != graph.Frozen {
-				members = append(members, member{p, group.Rate, group.Decay})
-			}
-		}
+	optimiser, err := builder{Graph: g, Options: o, prefix: statePrefix(g), members: members}.build(loss)
+	if err != nil {
+		return nil, fmt.Errorf("optim: %w", err)
 	}
-	if len(members) == 0 {
-		return nil, errors.New("there are no parameters to train")
-	}
-	return members, nil
+	return optimiser, nil
 }
 
-// nonNegative is false for NaN and infinity too.
+// statePrefix starts the names of a new optimiser's state. Each after a graph's first has a number in it.
+func statePrefix(g *graph.Graph) string {
+	state := g.Leaves(graph.OptimiserState)
+	if slices.ContainsFunc(state, func(n *graph.Node) bool { return n.Name() == graph.OptimiserPrefix+"steps" }) {
+		return fmt.Sprintf("%s%d/", graph.OptimiserPrefix, len(state))
+	}
+	return graph.OptimiserPrefix
+}
+
+// nonNegative reports whether all the values are finite and at least 0.
 func nonNegative(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return v < 0 || v*0 != 0 })
+	return !slices.ContainsFunc(values, func(v float64) bool { return v < 0 || math.IsNaN(v) || math.IsInf(v, 0) })
 }

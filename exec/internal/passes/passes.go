@@ -15,13 +15,15 @@ type Pass struct {
 	Apply func(*ir.Program) *ir.Program
 	// Hasty passes merge nodes or start updates early, so a run cannot stop cleanly at any one node.
 	Hasty bool
+	// Check, if it is not nil, finds faults of the user's in what Apply gives.
+	Check func(*ir.Program) error
 }
 
 // All lists the passes in the order in which they run.
 func All(devices *partition.Devices) []Pass {
 	t := target{devices}
 	return []Pass{
-		{Name: "detach updates", Apply: detachUpdates},
+		{Name: "detach updates", Apply: detachUpdates, Check: checkUpdates},
 		{Name: "simplify", Apply: simplify},
 		{Name: "ask compilers", Apply: t.askCompilers},
 		{Name: "assign layouts", Apply: t.assignLayouts},
@@ -56,6 +58,11 @@ func Run(p *ir.Program, passes []Pass, observe func(pass string, after *ir.Progr
 			return nil, fmt.Errorf("internal error after pass %q: %w", pass.Name, err)
 		}
 		observe(pass.Name, p)
+		if pass.Check != nil {
+			if err := pass.Check(p); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return p, nil
 }

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/eddy/eddy/ir"
@@ -17,6 +18,24 @@ func detachUpdates(p *ir.Program) *ir.Program {
 		}
 		return next.Append(v.Origin, ir.Literal{Data: ir.NewTensor(v.Type).Data}, v.Type)
 	})
+}
+
+// checkUpdates refuses a program in which an assignment shares its target with another update, since it would overwrite
+// that one's result. All other updates start from their target's current value, so they can follow one another.
+func checkUpdates(p *ir.Program) error {
+	changedBy := map[*ir.Value]*ir.Value{}
+	for _, update := range p.Values {
+		for _, target := range update.Changed() {
+			target = target.Storage()
+			earlier := changedBy[target]
+			if earlier != nil && (earlier.Primitive == ir.Assign{} || update.Primitive == ir.Assign{}) {
+				return fmt.Errorf("%v is changed twice in one run, by %v and by %v, and one change would be lost; fetch them in separate runs",
+					target.Origin.Node, earlier.Origin.Node, update.Origin.Node)
+			}
+			changedBy[target] = update
+		}
+	}
+	return nil
 }
 
 // orderUpdates moves the updates to the end, so that a run that fails or is
