@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/onnx/converter"
 	"github.com/eddy/eddy/onnx/convert"
 )
 
@@ -82,9 +83,9 @@ func export(inputs []*graph.Node, outputs Outputs, o Options) (_ *Model, err err
 	if s.lowered, err = lower(g, exprs, s.inputs); err != nil {
 		return nil, err
 	}
-	for fixed := map[convert.Axis]bool{}; ; {
+	for fixed := map[converter.Axis]bool{}; ; {
 		before := len(fixed)
-		in, out, err := s.convert(&convert.Converter{Table: table, Finite: o.Finite, Fixed: fixed})
+		in, out, err := s.convert(&converter.Converter{Table: table, Finite: o.Finite, Fixed: fixed})
 		switch {
 		case len(fixed) > before:
 		case err != nil:
@@ -95,11 +96,11 @@ func export(inputs []*graph.Node, outputs Outputs, o Options) (_ *Model, err err
 	}
 }
 
-func encode(inputs, outputs []convert.Port) (m *Model, err error) {
+func encode(inputs, outputs []converter.Port) (m *Model, err error) {
 	m = new(Model)
 	for _, port := range inputs {
 		m.Inputs = append(m.Inputs, Input{port.Name, port.Lengths()})
 	}
-	m.File, err = convert.Encode(inputs, outputs)
+	m.File, err = converter.Encode(inputs, outputs)
 	return m, err
 }

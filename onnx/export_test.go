@@ -11,13 +11,13 @@ import (
 
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/internal/testkit"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nn"
 	. "github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/onnx"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 func Example() {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/internal/testkit"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
 	"github.com/eddy/eddy/onnx"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // maker makes the leaves of one case, and remembers its inputs.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/onnx/convert"
+	"github.com/eddy/eddy/internal/onnx/converter"
 	"github.com/eddy/eddy/op"
 )
 
@@ -17,23 +17,23 @@ type signature struct {
 }
 
 // convert makes one attempt, which is void if it fixes an axis.
-func (s signature) convert(c *convert.Converter) (inputs, outputs []convert.Port, err error) {
-	done := map[*graph.Expr]*convert.Tensor{}
+func (s signature) convert(c *converter.Converter) (inputs, outputs []converter.Port, err error) {
+	done := map[*graph.Expr]*converter.Tensor{}
 	for _, e := range s.inputs {
 		done[e] = c.Input(e.Name, e.Type, s.free)
-		inputs = append(inputs, convert.Port{Name: e.Name, Tensor: done[e]})
+		inputs = append(inputs, converter.Port{Name: e.Name, Tensor: done[e]})
 	}
 	for i, e := range s.outputs {
 		result, err := s.tensor(c, e, done)
 		if err != nil {
 			return nil, nil, err
 		}
-		outputs = append(outputs, convert.Port{Name: s.names[i], Tensor: result})
+		outputs = append(outputs, converter.Port{Name: s.names[i], Tensor: result})
 	}
 	return inputs, outputs, nil
 }
 
-func (s signature) tensor(c *convert.Converter, e *graph.Expr, done map[*graph.Expr]*convert.Tensor) (_ *convert.Tensor, err error) {
+func (s signature) tensor(c *converter.Converter, e *graph.Expr, done map[*graph.Expr]*converter.Tensor) (_ *converter.Tensor, err error) {
 	l := s.lowered[e]
 	switch {
 	case done[e] != nil:
@@ -43,10 +43,10 @@ func (s signature) tensor(c *convert.Converter, e *graph.Expr, done map[*graph.E
 		if err != nil {
 			return nil, fmt.Errorf("%w, and is not among the inputs", err)
 		}
-		done[e] = convert.Constant(e.Name, value)
+		done[e] = converter.Constant(e.Name, value)
 		return done[e], nil
 	}
-	call := convert.Call{Op: e.Op, Primitive: l.Primitive, Result: l.Type, Args: make([]*convert.Tensor, len(e.Args)), Read: l.read}
+	call := converter.Call{Op: e.Op, Primitive: l.Primitive, Result: l.Type, Args: make([]*converter.Tensor, len(e.Args)), Read: l.read}
 	for i, arg := range e.Args {
 		if e.Op == (op.If{}) && l.read[i] == nil && i != l.Operands[0] { // the branch that is not taken
 			continue

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/onnx/ort"
+	"github.com/eddy/eddy/internal/onnx/ort"
 )
 
 func init() { device.Register("npu", &driver{opened: map[string]*Device{}}) }

@@ -11,9 +11,10 @@ import (
 	"strings"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/onnx/converter"
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/onnx/convert"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // Options says how to reach a target. The zero value is what annotations get.
@@ -80,7 +81,7 @@ func (d *Device) Name() string { return d.name }
 
 // Compile accepts or declines, by the target's table.
 func (d *Device) Compile(r device.Request) (device.Kernel, error) {
-	if err := d.table.Accepts(r.Op, r.Primitive, r.Operands, r.Result); err != nil {
+	if err := converter.Accepts(d.table, r.Op, r.Primitive, r.Operands, r.Result); err != nil {
 		return nil, device.Decline("%v", err)
 	}
 	if (&ir.Value{Primitive: r.Primitive, Type: r.Result}).CanFail() {
@@ -99,7 +100,7 @@ func (d *Device) Fuse(partition *ir.Program, _ device.Precision) (device.Kernel,
 }
 
 func (d *Device) compile(program *ir.Program) (*kernel, error) {
-	p, err := d.table.Program(program)
+	p, err := converter.Program(d.table, program)
 	if err != nil {
 		return nil, err
 	}

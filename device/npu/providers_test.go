@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // standIn builds testdata/standin.c, and returns it with a reader of its log.

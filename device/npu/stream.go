@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // kernel is a compiled partition.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/internal/testkit"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // exportsItsFlow holds a file, made for 96x64 from p's weights, to eddy's flow at some batches, widths and heights.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/onnx/convert"
 )
 
@@ -13,11 +12,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	images := ir.Type{DType: ir.Float32, Shape: ir.Shape{1, 2, 8, 8}}
-	for _, p := range []ir.Primitive{ir.Add, ir.Warp{}} {
-		fmt.Println(ascend.Accepts(nil, p, []ir.Type{images, images}, images))
-	}
-	// Output:
-	// <nil>
-	// ascend has no GridSample
+	fmt.Println(ascend.Types, ascend.Interpolation.Methods)
+	// Output: [float32 int32 int64 uint8] [nearest]
 }

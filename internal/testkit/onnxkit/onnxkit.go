@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorgonia.org/gorgonia"
 
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/internal/testkit"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // Runtime loads ONNX Runtime, or skips the test.

@@ -1,10 +1,10 @@
-// Package convert turns eddy's primitives into ONNX, for an NPU's partitions and for exported
+// Package converter turns eddy's primitives into ONNX, for an NPU's partitions and for exported
 // models alike. It uses ONNX's own operator where that is exactly eddy's, else an exact lowering,
-// and else it declines. A [Table] says what one target accepts.
+// and else it declines. A [convert.Table] says what one target accepts.
 //
 // A length is fixed, or free: it follows the lengths of the model's inputs. Where a
 // conversion holds for one length only, it fixes the inputs' axes from which that follows.
-package convert
+package converter
 
 import (
 	"cmp"
@@ -12,13 +12,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
+	"github.com/eddy/eddy/onnx/convert"
 )
 
 // Converter converts the primitives of one model.
 type Converter struct {
-	Table Table
+	Table convert.Table
 	// Finite promises that no tensor holds a NaN or an infinity, which saves the operators that carry those.
 	Finite bool
 	// Fixed gathers the axes that cannot be free. All that was converted before it last grew is void.
@@ -50,7 +51,7 @@ type call struct {
 
 // Convert returns a primitive's result, or the reason why the target cannot compute it exactly.
 func (c *Converter) Convert(given Call) (*Tensor, error) {
-	if err := c.Table.admits(given); err != nil {
+	if err := admit(c.Table, given); err != nil {
 		return nil, err
 	}
 	k := &call{Call: given, Converter: c, out: allFixed(given.Result.Shape)}

@@ -1,8 +1,8 @@
-package convert
+package converter
 
 import (
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 )
 
 // correlator writes a cost volume of side × side displacements in a few operators for each row of them.

@@ -1,10 +1,10 @@
-package convert
+package converter
 
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 )
 
 // Axis is an axis of a model's input.

@@ -1,14 +1,15 @@
-package convert
+package converter
 
 import (
 	"fmt"
 
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
+	"github.com/eddy/eddy/onnx/convert"
 )
 
 // Accepts returns nil if the target can compute a primitive at those types, and else the reason.
-func (t Table) Accepts(origin ir.Named, p ir.Primitive, operands []ir.Type, result ir.Type) error {
+func Accepts(t convert.Table, origin ir.Named, p ir.Primitive, operands []ir.Type, result ir.Type) error {
 	c, call := Converter{Table: t}, Call{Op: origin, Primitive: p, Result: result}
 	for _, operand := range operands {
 		call.Operands = append(call.Operands, c.Input("", operand, false))
@@ -25,9 +26,9 @@ type Partition struct {
 }
 
 // Program converts primitives that the target has accepted one by one.
-func (t Table) Program(program *ir.Program) (p Partition, err error) {
+func Program(t convert.Table, program *ir.Program) (p Partition, err error) {
 	// What was accepted for any operands may become simpler for these, and views were never asked about.
-	c := Converter{Table: Table{Name: t.Name, GlobalAsReduce: t.GlobalAsReduce}}
+	c := Converter{Table: convert.Table{Name: t.Name, GlobalAsReduce: t.GlobalAsReduce}}
 	converted := make(map[*ir.Value]*Tensor, len(program.Values))
 	for _, v := range program.Values {
 		call := Call{Op: v.Origin.Op, Primitive: v.Primitive, Result: v.Type}

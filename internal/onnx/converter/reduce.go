@@ -1,10 +1,10 @@
-package convert
+package converter
 
 import (
 	"math"
 
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 )
 
 func (c *call) reduce(p ir.Reduce) *model.Value {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/eddy/eddy/internal/onnx/model"
+	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
-	"github.com/eddy/eddy/onnx/ort"
 )
 
 // argument is C that compiles only where the parameter is of the Go type's kind: a pointer, or an integer.

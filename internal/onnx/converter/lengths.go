@@ -1,4 +1,4 @@
-package convert
+package converter
 
 import (
 	"slices"

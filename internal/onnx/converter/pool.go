@@ -1,11 +1,11 @@
-package convert
+package converter
 
 import (
 	"math"
 	"slices"
 
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 	"github.com/eddy/eddy/op"
 )
 

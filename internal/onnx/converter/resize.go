@@ -1,12 +1,12 @@
-package convert
+package converter
 
 import (
 	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 	"github.com/eddy/eddy/op"
 )
 

@@ -1,8 +1,8 @@
-package convert
+package converter
 
 import (
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 )
 
 // warp is a GridSample, whose positions run from -1 to 1 between the image's outer edges.

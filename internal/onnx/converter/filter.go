@@ -1,8 +1,8 @@
-package convert
+package converter
 
 import (
+	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
-	"github.com/eddy/eddy/onnx/internal/model"
 	"github.com/eddy/eddy/op"
 )
 
