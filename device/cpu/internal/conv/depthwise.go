@@ -77,7 +77,7 @@ func (d depthwise[T]) convolve(runs []run, t *team.Team, dst, src, weight, bias 
 						terms = append(terms, simd.Term{A: from.offset(0, line, term.offset-r.terms[0].offset), B: (tapRow*d.tapsAcross + term.tap) * channels})
 					}
 				})
-				simd.Weigh(to.pixels(n, y, r.x, across.dstStep), from.pixels(n, 0, r.src, across.srcStep), byTap, terms, r.count, channels)
+				simd.AddProducts(to.pixels(n, y, r.x, across.dstStep), from.pixels(n, 0, r.src, across.srcStep), byTap, terms, r.count, channels)
 			}
 			finish.apply(pixels, d.dst.W, channels)
 		}
@@ -103,7 +103,7 @@ func (d depthwise[T]) weightGradient(runs []run, t *team.Team, gradient, src, ds
 				d.eachLine(y, func(line, tapRow int) {
 					for _, r := range runs {
 						dilation := r.terms[min(1, len(r.terms)-1)].offset - r.terms[0].offset
-						simd.Weigh(byTap.At(tapRow*d.tapsAcross+r.terms[0].tap, 0), from.pixels(n, line, r.src, dilation),
+						simd.AddProducts(byTap.At(tapRow*d.tapsAcross+r.terms[0].tap, 0), from.pixels(n, line, r.src, dilation),
 							to.pixels(n, y, r.x, 0), pixels[:r.count], len(r.terms), channels)
 					}
 				})

@@ -3146,10 +3146,10 @@ l2:
 l3:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
-	VMOVUPS     splat42b20000<>+0(SB), Y5
-	VMINPS      Y0, Y5, Y1
-	VMOVUPS     splatc2d00000<>+0(SB), Y5
-	VMAXPS      Y1, Y5, Y1
+	VMOVUPS     splat42b20000<>+0(SB), Y13
+	VMINPS      Y0, Y13, Y1
+	VMOVUPS     splatc2d00000<>+0(SB), Y13
+	VMAXPS      Y1, Y13, Y1
 	VMOVUPS     splat4b400000<>+0(SB), Y2
 	VFMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS      splat4b400000<>+0(SB), Y2, Y3
@@ -3182,10 +3182,10 @@ l4:
 	JZ           l5
 	VMASKMOVPS   (CX), Y15, Y0
 	ADDQ         DX, CX
-	VMOVUPS      splat42b20000<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y1
-	VMOVUPS      splatc2d00000<>+0(SB), Y5
-	VMAXPS       Y1, Y5, Y1
+	VMOVUPS      splat42b20000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y1
+	VMOVUPS      splatc2d00000<>+0(SB), Y13
+	VMAXPS       Y1, Y13, Y1
 	VMOVUPS      splat4b400000<>+0(SB), Y2
 	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
 	VSUBPS       splat4b400000<>+0(SB), Y2, Y3
@@ -3393,7 +3393,7 @@ l2:
 l3:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
-	VMOVUPS     splat00000000<>+0(SB), Y4
+	VXORPS      Y4, Y4, Y4
 	VMULPS      splat4b000000<>+0(SB), Y0, Y3
 	VMOVUPS     Y0, Y1
 	VCMPPS      $0x0e, splat00800000<>+0(SB), Y0, Y14
@@ -3419,15 +3419,15 @@ l3:
 	VFMADD213PS splat3f2aaaab<>+0(SB), Y2, Y3
 	VFMADD213PS splat40000000<>+0(SB), Y2, Y3
 	VFMADD231PS Y3, Y1, Y4
-	VMOVUPS     splat7f800000<>+0(SB), Y5
-	VCMPPS      $0x0e, Y0, Y5, Y14
+	VMOVUPS     splat7f800000<>+0(SB), Y13
+	VCMPPS      $0x0e, Y0, Y13, Y14
 	VBLENDVPS   Y14, Y4, Y0, Y4
 	VCMPPS      $0x0e, splat00000000<>+0(SB), Y0, Y14
-	VMOVUPS     splatff800000<>+0(SB), Y5
-	VBLENDVPS   Y14, Y4, Y5, Y4
+	VMOVUPS     splatff800000<>+0(SB), Y13
+	VBLENDVPS   Y14, Y4, Y13, Y4
 	VCMPPS      $0x0e, splat80000001<>+0(SB), Y0, Y14
-	VMOVUPS     splat7fc00000<>+0(SB), Y5
-	VBLENDVPS   Y14, Y4, Y5, Y4
+	VMOVUPS     splat7fc00000<>+0(SB), Y13
+	VBLENDVPS   Y14, Y4, Y13, Y4
 	VMOVUPS     Y4, Y0
 	VMOVUPS     Y0, (DI)
 	ADDQ        $0x00000020, DI
@@ -3439,7 +3439,7 @@ l4:
 	JZ           l5
 	VMASKMOVPS   (CX), Y15, Y0
 	ADDQ         DX, CX
-	VMOVUPS      splat00000000<>+0(SB), Y4
+	VXORPS       Y4, Y4, Y4
 	VMULPS       splat4b000000<>+0(SB), Y0, Y3
 	VMOVUPS      Y0, Y1
 	VCMPPS       $0x0e, splat00800000<>+0(SB), Y0, Y14
@@ -3465,15 +3465,15 @@ l4:
 	VFMADD213PS  splat3f2aaaab<>+0(SB), Y2, Y3
 	VFMADD213PS  splat40000000<>+0(SB), Y2, Y3
 	VFMADD231PS  Y3, Y1, Y4
-	VMOVUPS      splat7f800000<>+0(SB), Y5
-	VCMPPS       $0x0e, Y0, Y5, Y14
+	VMOVUPS      splat7f800000<>+0(SB), Y13
+	VCMPPS       $0x0e, Y0, Y13, Y14
 	VBLENDVPS    Y14, Y4, Y0, Y4
 	VCMPPS       $0x0e, splat00000000<>+0(SB), Y0, Y14
-	VMOVUPS      splatff800000<>+0(SB), Y5
-	VBLENDVPS    Y14, Y4, Y5, Y4
+	VMOVUPS      splatff800000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y4, Y13, Y4
 	VCMPPS       $0x0e, splat80000001<>+0(SB), Y0, Y14
-	VMOVUPS      splat7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y14, Y4, Y5, Y4
+	VMOVUPS      splat7fc00000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y4, Y13, Y4
 	VMOVUPS      Y4, Y0
 	LEAQ         (DI), CX
 	TESTQ        $0x00000004, R8
@@ -3504,16 +3504,6 @@ l5:
 	JNZ  l1
 	VZEROUPPER
 	RET
-
-DATA splat00000000<>+0(SB)/8, $0x0000000000000000
-DATA splat00000000<>+8(SB)/8, $0x0000000000000000
-DATA splat00000000<>+16(SB)/8, $0x0000000000000000
-DATA splat00000000<>+24(SB)/8, $0x0000000000000000
-DATA splat00000000<>+32(SB)/8, $0x0000000000000000
-DATA splat00000000<>+40(SB)/8, $0x0000000000000000
-DATA splat00000000<>+48(SB)/8, $0x0000000000000000
-DATA splat00000000<>+56(SB)/8, $0x0000000000000000
-GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
 
 DATA splat4b000000<>+0(SB)/8, $0x4b0000004b000000
 DATA splat4b000000<>+8(SB)/8, $0x4b0000004b000000
@@ -3635,6 +3625,16 @@ DATA splat7f800000<>+48(SB)/8, $0x7f8000007f800000
 DATA splat7f800000<>+56(SB)/8, $0x7f8000007f800000
 GLOBL splat7f800000<>(SB), RODATA|NOPTR, $64
 
+DATA splat00000000<>+0(SB)/8, $0x0000000000000000
+DATA splat00000000<>+8(SB)/8, $0x0000000000000000
+DATA splat00000000<>+16(SB)/8, $0x0000000000000000
+DATA splat00000000<>+24(SB)/8, $0x0000000000000000
+DATA splat00000000<>+32(SB)/8, $0x0000000000000000
+DATA splat00000000<>+40(SB)/8, $0x0000000000000000
+DATA splat00000000<>+48(SB)/8, $0x0000000000000000
+DATA splat00000000<>+56(SB)/8, $0x0000000000000000
+GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
+
 DATA splatff800000<>+0(SB)/8, $0xff800000ff800000
 DATA splatff800000<>+8(SB)/8, $0xff800000ff800000
 DATA splatff800000<>+16(SB)/8, $0xff800000ff800000
@@ -3720,15 +3720,15 @@ l3:
 	VFMADD213PS splat3f2aaaab<>+0(SB), Y2, Y3
 	VFMADD213PS splat40000000<>+0(SB), Y2, Y3
 	VFMADD231PS Y3, Y1, Y4
-	VMOVUPS     splat7f800000<>+0(SB), Y5
-	VCMPPS      $0x0e, Y0, Y5, Y14
+	VMOVUPS     splat7f800000<>+0(SB), Y13
+	VCMPPS      $0x0e, Y0, Y13, Y14
 	VBLENDVPS   Y14, Y4, Y0, Y4
 	VCMPPS      $0x0e, splat00000000<>+0(SB), Y0, Y14
-	VMOVUPS     splatff800000<>+0(SB), Y5
-	VBLENDVPS   Y14, Y4, Y5, Y4
+	VMOVUPS     splatff800000<>+0(SB), Y13
+	VBLENDVPS   Y14, Y4, Y13, Y4
 	VCMPPS      $0x0e, splat80000001<>+0(SB), Y0, Y14
-	VMOVUPS     splat7fc00000<>+0(SB), Y5
-	VBLENDVPS   Y14, Y4, Y5, Y4
+	VMOVUPS     splat7fc00000<>+0(SB), Y13
+	VBLENDVPS   Y14, Y4, Y13, Y4
 	VMOVUPS     Y4, Y0
 	VMOVUPS     Y0, (DI)
 	ADDQ        $0x00000020, DI
@@ -3770,15 +3770,15 @@ l4:
 	VFMADD213PS  splat3f2aaaab<>+0(SB), Y2, Y3
 	VFMADD213PS  splat40000000<>+0(SB), Y2, Y3
 	VFMADD231PS  Y3, Y1, Y4
-	VMOVUPS      splat7f800000<>+0(SB), Y5
-	VCMPPS       $0x0e, Y0, Y5, Y14
+	VMOVUPS      splat7f800000<>+0(SB), Y13
+	VCMPPS       $0x0e, Y0, Y13, Y14
 	VBLENDVPS    Y14, Y4, Y0, Y4
 	VCMPPS       $0x0e, splat00000000<>+0(SB), Y0, Y14
-	VMOVUPS      splatff800000<>+0(SB), Y5
-	VBLENDVPS    Y14, Y4, Y5, Y4
+	VMOVUPS      splatff800000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y4, Y13, Y4
 	VCMPPS       $0x0e, splat80000001<>+0(SB), Y0, Y14
-	VMOVUPS      splat7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y14, Y4, Y5, Y4
+	VMOVUPS      splat7fc00000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y4, Y13, Y4
 	VMOVUPS      Y4, Y0
 	LEAQ         (DI), CX
 	TESTQ        $0x00000004, R8
@@ -3845,10 +3845,10 @@ l2:
 l3:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
-	VMOVUPS     splat41100000<>+0(SB), Y5
-	VMINPS      Y0, Y5, Y0
-	VMOVUPS     splatc1100000<>+0(SB), Y5
-	VMAXPS      Y0, Y5, Y0
+	VMOVUPS     splat41100000<>+0(SB), Y13
+	VMINPS      Y0, Y13, Y0
+	VMOVUPS     splatc1100000<>+0(SB), Y13
+	VMAXPS      Y0, Y13, Y0
 	VMULPS      Y0, Y0, Y1
 	VMOVUPS     splat32656e60<>+0(SB), Y2
 	VFMADD213PS splat37ace1a6<>+0(SB), Y1, Y2
@@ -3862,10 +3862,10 @@ l3:
 	VFMADD213PS splat3f800000<>+0(SB), Y1, Y3
 	VMULPS      Y2, Y0, Y0
 	VDIVPS      Y3, Y0, Y0
-	VMOVUPS     splat3f800000<>+0(SB), Y5
-	VMINPS      Y0, Y5, Y0
-	VMOVUPS     splatbf800000<>+0(SB), Y5
-	VMAXPS      Y0, Y5, Y0
+	VMOVUPS     splat3f800000<>+0(SB), Y13
+	VMINPS      Y0, Y13, Y0
+	VMOVUPS     splatbf800000<>+0(SB), Y13
+	VMAXPS      Y0, Y13, Y0
 	VMOVUPS     Y0, (DI)
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
@@ -3876,10 +3876,10 @@ l4:
 	JZ           l5
 	VMASKMOVPS   (CX), Y15, Y0
 	ADDQ         DX, CX
-	VMOVUPS      splat41100000<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y0
-	VMOVUPS      splatc1100000<>+0(SB), Y5
-	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      splat41100000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      splatc1100000<>+0(SB), Y13
+	VMAXPS       Y0, Y13, Y0
 	VMULPS       Y0, Y0, Y1
 	VMOVUPS      splat32656e60<>+0(SB), Y2
 	VFMADD213PS  splat37ace1a6<>+0(SB), Y1, Y2
@@ -3893,10 +3893,10 @@ l4:
 	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
 	VMULPS       Y2, Y0, Y0
 	VDIVPS       Y3, Y0, Y0
-	VMOVUPS      splat3f800000<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y0
-	VMOVUPS      splatbf800000<>+0(SB), Y5
-	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      splatbf800000<>+0(SB), Y13
+	VMAXPS       Y0, Y13, Y0
 	LEAQ         (DI), CX
 	TESTQ        $0x00000004, R8
 	JZ           l6
@@ -4072,10 +4072,10 @@ l2:
 l3:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
-	VMOVUPS     splat40800000<>+0(SB), Y5
-	VMINPS      Y0, Y5, Y0
-	VMOVUPS     splatc0800000<>+0(SB), Y5
-	VMAXPS      Y0, Y5, Y0
+	VMOVUPS     splat40800000<>+0(SB), Y13
+	VMINPS      Y0, Y13, Y0
+	VMOVUPS     splatc0800000<>+0(SB), Y13
+	VMAXPS      Y0, Y13, Y0
 	VMULPS      Y0, Y0, Y1
 	VMOVUPS     splat360554a3<>+0(SB), Y2
 	VFMADD213PS splat399531f5<>+0(SB), Y1, Y2
@@ -4091,10 +4091,10 @@ l3:
 	VFMADD213PS splat3f800000<>+0(SB), Y1, Y3
 	VMULPS      Y2, Y0, Y0
 	VDIVPS      Y3, Y0, Y0
-	VMOVUPS     splat3f800000<>+0(SB), Y5
-	VMINPS      Y0, Y5, Y0
-	VMOVUPS     splatbf800000<>+0(SB), Y5
-	VMAXPS      Y0, Y5, Y0
+	VMOVUPS     splat3f800000<>+0(SB), Y13
+	VMINPS      Y0, Y13, Y0
+	VMOVUPS     splatbf800000<>+0(SB), Y13
+	VMAXPS      Y0, Y13, Y0
 	VMOVUPS     Y0, (DI)
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, R8
@@ -4105,10 +4105,10 @@ l4:
 	JZ           l5
 	VMASKMOVPS   (CX), Y15, Y0
 	ADDQ         DX, CX
-	VMOVUPS      splat40800000<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y0
-	VMOVUPS      splatc0800000<>+0(SB), Y5
-	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      splat40800000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      splatc0800000<>+0(SB), Y13
+	VMAXPS       Y0, Y13, Y0
 	VMULPS       Y0, Y0, Y1
 	VMOVUPS      splat360554a3<>+0(SB), Y2
 	VFMADD213PS  splat399531f5<>+0(SB), Y1, Y2
@@ -4124,10 +4124,10 @@ l4:
 	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y3
 	VMULPS       Y2, Y0, Y0
 	VDIVPS       Y3, Y0, Y0
-	VMOVUPS      splat3f800000<>+0(SB), Y5
-	VMINPS       Y0, Y5, Y0
-	VMOVUPS      splatbf800000<>+0(SB), Y5
-	VMAXPS       Y0, Y5, Y0
+	VMOVUPS      splat3f800000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      splatbf800000<>+0(SB), Y13
+	VMAXPS       Y0, Y13, Y0
 	LEAQ         (DI), CX
 	TESTQ        $0x00000004, R8
 	JZ           l6
@@ -4287,1172 +4287,6 @@ DATA splat3f013e62<>+40(SB)/8, $0x3f013e623f013e62
 DATA splat3f013e62<>+48(SB)/8, $0x3f013e623f013e62
 DATA splat3f013e62<>+56(SB)/8, $0x3f013e623f013e62
 GLOBL splat3f013e62<>(SB), RODATA|NOPTR, $64
-
-// func foldAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX2
-TEXT ·foldAddAVX2(SB), NOSPLIT, $0-64
-	VMOVUPS      splat00000000<>+0(SB), Y6
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	MOVQ         rows+24(FP), BX
-
-l1:
-	VMOVAPS Y6, Y0
-	VMOVAPS Y6, Y1
-	VMOVAPS Y6, Y2
-	VMOVAPS Y6, Y3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000020, R8
-	JL      l3
-
-l2:
-	VMOVUPS (SI), Y4
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS 32(SI), Y4
-	VADDPS  Y4, Y1, Y1
-	VMOVUPS 64(SI), Y4
-	VADDPS  Y4, Y2, Y2
-	VMOVUPS 96(SI), Y4
-	VADDPS  Y4, Y3, Y3
-	ADDQ    $0x00000080, SI
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000020, R8
-	JGE     l2
-
-l3:
-	ADDQ $0x00000020, R8
-	SUBQ $0x00000008, R8
-	JL   l5
-
-l4:
-	VMOVUPS (SI), Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    $0x00000020, SI
-	ADDQ    $0x00000020, DI
-	SUBQ    $0x00000008, R8
-	JGE     l4
-
-l5:
-	ADDQ       $0x00000008, R8
-	JZ         l6
-	VMASKMOVPS (SI), Y15, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       $0x00000020, SI
-	ADDQ       $0x00000020, DI
-
-l6:
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0x0e, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0x01, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)
-	ADDQ         dstRow+40(FP), AX
-	ADDQ         aRow+48(FP), CX
-	ADDQ         bRow+56(FP), DX
-	DECQ         BX
-	JNZ          l1
-	VZEROUPPER
-	RET
-
-// func foldMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX2
-TEXT ·foldMulAddAVX2(SB), NOSPLIT, $0-64
-	VMOVUPS      splat00000000<>+0(SB), Y6
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	MOVQ         rows+24(FP), BX
-
-l1:
-	VMOVAPS Y6, Y0
-	VMOVAPS Y6, Y1
-	VMOVAPS Y6, Y2
-	VMOVAPS Y6, Y3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000020, R8
-	JL      l3
-
-l2:
-	VMOVUPS (SI), Y4
-	VMOVUPS (DI), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y0, Y0
-	VMOVUPS 32(SI), Y4
-	VMOVUPS 32(DI), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y1, Y1
-	VMOVUPS 64(SI), Y4
-	VMOVUPS 64(DI), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y2, Y2
-	VMOVUPS 96(SI), Y4
-	VMOVUPS 96(DI), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y3, Y3
-	ADDQ    $0x00000080, SI
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000020, R8
-	JGE     l2
-
-l3:
-	ADDQ $0x00000020, R8
-	SUBQ $0x00000008, R8
-	JL   l5
-
-l4:
-	VMOVUPS (SI), Y4
-	VMOVUPS (DI), Y5
-	VMULPS  Y5, Y4, Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    $0x00000020, SI
-	ADDQ    $0x00000020, DI
-	SUBQ    $0x00000008, R8
-	JGE     l4
-
-l5:
-	ADDQ       $0x00000008, R8
-	JZ         l6
-	VMASKMOVPS (SI), Y15, Y4
-	VMASKMOVPS (DI), Y15, Y5
-	VMULPS     Y5, Y4, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       $0x00000020, SI
-	ADDQ       $0x00000020, DI
-
-l6:
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0x0e, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0x01, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)
-	ADDQ         dstRow+40(FP), AX
-	ADDQ         aRow+48(FP), CX
-	ADDQ         bRow+56(FP), DX
-	DECQ         BX
-	JNZ          l1
-	VZEROUPPER
-	RET
-
-// func foldMaxAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX2
-TEXT ·foldMaxAVX2(SB), NOSPLIT, $0-64
-	VMOVUPS      splatff800000<>+0(SB), Y6
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	MOVQ         rows+24(FP), BX
-
-l1:
-	VMOVAPS Y6, Y0
-	VMOVAPS Y6, Y1
-	VMOVAPS Y6, Y2
-	VMOVAPS Y6, Y3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000020, R8
-	JL      l3
-
-l2:
-	VMOVUPS   (SI), Y4
-	VCMPPS    $0x03, Y4, Y0, Y14
-	VMAXPS    Y4, Y0, Y0
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VMOVUPS   32(SI), Y4
-	VCMPPS    $0x03, Y4, Y1, Y14
-	VMAXPS    Y4, Y1, Y1
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y1, Y1
-	VMOVUPS   64(SI), Y4
-	VCMPPS    $0x03, Y4, Y2, Y14
-	VMAXPS    Y4, Y2, Y2
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y2, Y2
-	VMOVUPS   96(SI), Y4
-	VCMPPS    $0x03, Y4, Y3, Y14
-	VMAXPS    Y4, Y3, Y3
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y3, Y3
-	ADDQ      $0x00000080, SI
-	ADDQ      $0x00000080, DI
-	SUBQ      $0x00000020, R8
-	JGE       l2
-
-l3:
-	ADDQ $0x00000020, R8
-	SUBQ $0x00000008, R8
-	JL   l5
-
-l4:
-	VMOVUPS   (SI), Y4
-	VCMPPS    $0x03, Y4, Y0, Y14
-	VMAXPS    Y4, Y0, Y0
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
-	ADDQ      $0x00000020, SI
-	ADDQ      $0x00000020, DI
-	SUBQ      $0x00000008, R8
-	JGE       l4
-
-l5:
-	ADDQ       $0x00000008, R8
-	JZ         l6
-	VMASKMOVPS (SI), Y15, Y4
-	VBLENDVPS  Y15, Y4, Y6, Y4
-	VCMPPS     $0x03, Y4, Y0, Y14
-	VMAXPS     Y4, Y0, Y0
-	VBLENDVPS  Y14, splat7fc00000<>+0(SB), Y0, Y0
-	ADDQ       $0x00000020, SI
-	ADDQ       $0x00000020, DI
-
-l6:
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMAXPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VCMPPS       $0x03, Y3, Y2, Y14
-	VMAXPS       Y3, Y2, Y2
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y2, Y2
-	VCMPPS       $0x03, Y2, Y0, Y14
-	VMAXPS       Y2, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMAXPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VPERMILPS    $0x0e, Y0, Y1
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMAXPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VPERMILPS    $0x01, Y0, Y1
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMAXPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VMOVSS       X0, (AX)
-	ADDQ         dstRow+40(FP), AX
-	ADDQ         aRow+48(FP), CX
-	ADDQ         bRow+56(FP), DX
-	DECQ         BX
-	JNZ          l1
-	VZEROUPPER
-	RET
-
-// func foldMinAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX2
-TEXT ·foldMinAVX2(SB), NOSPLIT, $0-64
-	VMOVUPS      splat7f800000<>+0(SB), Y6
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         dst+0(FP), AX
-	MOVQ         a+8(FP), CX
-	MOVQ         b+16(FP), DX
-	MOVQ         rows+24(FP), BX
-
-l1:
-	VMOVAPS Y6, Y0
-	VMOVAPS Y6, Y1
-	VMOVAPS Y6, Y2
-	VMOVAPS Y6, Y3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000020, R8
-	JL      l3
-
-l2:
-	VMOVUPS   (SI), Y4
-	VCMPPS    $0x03, Y4, Y0, Y14
-	VMINPS    Y4, Y0, Y0
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VMOVUPS   32(SI), Y4
-	VCMPPS    $0x03, Y4, Y1, Y14
-	VMINPS    Y4, Y1, Y1
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y1, Y1
-	VMOVUPS   64(SI), Y4
-	VCMPPS    $0x03, Y4, Y2, Y14
-	VMINPS    Y4, Y2, Y2
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y2, Y2
-	VMOVUPS   96(SI), Y4
-	VCMPPS    $0x03, Y4, Y3, Y14
-	VMINPS    Y4, Y3, Y3
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y3, Y3
-	ADDQ      $0x00000080, SI
-	ADDQ      $0x00000080, DI
-	SUBQ      $0x00000020, R8
-	JGE       l2
-
-l3:
-	ADDQ $0x00000020, R8
-	SUBQ $0x00000008, R8
-	JL   l5
-
-l4:
-	VMOVUPS   (SI), Y4
-	VCMPPS    $0x03, Y4, Y0, Y14
-	VMINPS    Y4, Y0, Y0
-	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
-	ADDQ      $0x00000020, SI
-	ADDQ      $0x00000020, DI
-	SUBQ      $0x00000008, R8
-	JGE       l4
-
-l5:
-	ADDQ       $0x00000008, R8
-	JZ         l6
-	VMASKMOVPS (SI), Y15, Y4
-	VBLENDVPS  Y15, Y4, Y6, Y4
-	VCMPPS     $0x03, Y4, Y0, Y14
-	VMINPS     Y4, Y0, Y0
-	VBLENDVPS  Y14, splat7fc00000<>+0(SB), Y0, Y0
-	ADDQ       $0x00000020, SI
-	ADDQ       $0x00000020, DI
-
-l6:
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMINPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VCMPPS       $0x03, Y3, Y2, Y14
-	VMINPS       Y3, Y2, Y2
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y2, Y2
-	VCMPPS       $0x03, Y2, Y0, Y14
-	VMINPS       Y2, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMINPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VPERMILPS    $0x0e, Y0, Y1
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMINPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VPERMILPS    $0x01, Y0, Y1
-	VCMPPS       $0x03, Y1, Y0, Y14
-	VMINPS       Y1, Y0, Y0
-	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
-	VMOVSS       X0, (AX)
-	ADDQ         dstRow+40(FP), AX
-	ADDQ         aRow+48(FP), CX
-	ADDQ         bRow+56(FP), DX
-	DECQ         BX
-	JNZ          l1
-	VZEROUPPER
-	RET
-
-// func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·gatherAVX2(SB), NOSPLIT, $0-72
-	MOVQ         n+48(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         start+24(FP), AX
-	MOVQ         index+32(FP), CX
-	MOVQ         weight+16(FP), DX
-	MOVQ         dense+0(FP), BX
-	MOVQ         sparseRow+64(FP), SI
-	MOVQ         outputs+40(FP), DI
-
-l1:
-	MOVQ BX, R8
-	MOVQ sparse+8(FP), R9
-	MOVQ n+48(FP), R10
-	SUBQ $0x00000020, R10
-	JL   l3
-
-l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l5
-
-l4:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Y4
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R12), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R12), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R12), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l4
-
-l5:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
-	ADDQ    $0x00000080, R8
-	ADDQ    $0x00000080, R9
-	SUBQ    $0x00000020, R10
-	JGE     l2
-
-l3:
-	ADDQ $0x00000020, R10
-	SUBQ $0x00000008, R10
-	JL   l7
-
-l6:
-	VXORPS  Y0, Y0, Y0
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l9
-
-l8:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Y4
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l8
-
-l9:
-	VMOVUPS Y0, (R8)
-	ADDQ    $0x00000020, R8
-	ADDQ    $0x00000020, R9
-	SUBQ    $0x00000008, R10
-	JGE     l6
-
-l7:
-	ADDQ    $0x00000008, R10
-	JZ      l10
-	VXORPS  Y0, Y0, Y0
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l12
-
-l11:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Y4
-	VMASKMOVPS   (R12), Y15, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l11
-
-l12:
-	LEAQ         (R8), R11
-	TESTQ        $0x00000004, R10
-	JZ           l13
-	VMOVUPS      X0, (R11)
-	VEXTRACTF128 $0x01, Y0, X0
-	ADDQ         $0x10, R11
-
-l13:
-	TESTQ    $0x00000002, R10
-	JZ       l14
-	VMOVLPS  X0, (R11)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, R11
-
-l14:
-	TESTQ  $0x00000001, R10
-	JZ     l15
-	VMOVSS X0, (R11)
-	ADDQ   $0x04, R11
-
-l15:
-	ADDQ $0x00000020, R8
-	ADDQ $0x00000020, R9
-
-l10:
-	ADDQ $0x04, AX
-	ADDQ denseRow+56(FP), BX
-	DECQ DI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func scatterAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
-	MOVQ         n+48(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         start+24(FP), AX
-	MOVQ         index+32(FP), CX
-	MOVQ         weight+16(FP), DX
-	MOVQ         dense+0(FP), BX
-	MOVQ         sparseRow+64(FP), SI
-	MOVQ         outputs+40(FP), DI
-
-l1:
-	MOVQ BX, R8
-	MOVQ sparse+8(FP), R9
-	MOVQ n+48(FP), R10
-	SUBQ $0x00000020, R10
-	JL   l3
-
-l2:
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l5
-
-l4:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Y4
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (R12)
-	VMOVUPS      32(R12), Y5
-	VFMADD231PS  Y1, Y4, Y5
-	VMOVUPS      Y5, 32(R12)
-	VMOVUPS      64(R12), Y5
-	VFMADD231PS  Y2, Y4, Y5
-	VMOVUPS      Y5, 64(R12)
-	VMOVUPS      96(R12), Y5
-	VFMADD231PS  Y3, Y4, Y5
-	VMOVUPS      Y5, 96(R12)
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l4
-
-l5:
-	ADDQ $0x00000080, R8
-	ADDQ $0x00000080, R9
-	SUBQ $0x00000020, R10
-	JGE  l2
-
-l3:
-	ADDQ $0x00000020, R10
-	SUBQ $0x00000008, R10
-	JL   l7
-
-l6:
-	VMOVUPS (R8), Y0
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l9
-
-l8:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Y4
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VMOVUPS      Y5, (R12)
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l8
-
-l9:
-	ADDQ $0x00000020, R8
-	ADDQ $0x00000020, R9
-	SUBQ $0x00000008, R10
-	JGE  l6
-
-l7:
-	ADDQ       $0x00000008, R10
-	JZ         l10
-	VMASKMOVPS (R8), Y15, Y0
-	MOVLQSX    (AX), R11
-	CMPL       R11, 4(AX)
-	JGE        l12
-
-l11:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Y4
-	VMASKMOVPS   (R12), Y15, Y5
-	VFMADD231PS  Y0, Y4, Y5
-	LEAQ         (R12), R12
-	TESTQ        $0x00000004, R10
-	JZ           l13
-	VMOVUPS      X5, (R12)
-	VEXTRACTF128 $0x01, Y5, X5
-	ADDQ         $0x10, R12
-
-l13:
-	TESTQ    $0x00000002, R10
-	JZ       l14
-	VMOVLPS  X5, (R12)
-	VMOVHLPS X5, X5, X5
-	ADDQ     $0x08, R12
-
-l14:
-	TESTQ  $0x00000001, R10
-	JZ     l15
-	VMOVSS X5, (R12)
-	ADDQ   $0x04, R12
-
-l15:
-	INCQ R11
-	CMPL R11, 4(AX)
-	JL   l11
-
-l12:
-	ADDQ $0x00000020, R8
-	ADDQ $0x00000020, R9
-
-l10:
-	ADDQ $0x04, AX
-	ADDQ denseRow+56(FP), BX
-	DECQ DI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func weighAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·weighAVX2(SB), NOSPLIT, $0-80
-	MOVQ         n+48(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-
-l1:
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ n+48(FP), BX
-	SUBQ $0x00000020, BX
-	JL   l3
-
-l2:
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	MOVQ    terms+24(FP), SI
-	MOVQ    count+32(FP), DI
-
-l4:
-	MOVQ        (SI), R8
-	MOVQ        8(SI), R9
-	VMOVUPS     (CX)(R8*4), Y4
-	VMOVUPS     (DX)(R9*4), Y5
-	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     32(CX)(R8*4), Y4
-	VMOVUPS     32(DX)(R9*4), Y5
-	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     64(CX)(R8*4), Y4
-	VMOVUPS     64(DX)(R9*4), Y5
-	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     96(CX)(R8*4), Y4
-	VMOVUPS     96(DX)(R9*4), Y5
-	VFMADD231PS Y4, Y5, Y3
-	ADDQ        $0x10, SI
-	DECQ        DI
-	JNZ         l4
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     Y1, 32(AX)
-	VMOVUPS     Y2, 64(AX)
-	VMOVUPS     Y3, 96(AX)
-	ADDQ        $0x00000080, AX
-	ADDQ        $0x00000080, CX
-	ADDQ        $0x00000080, DX
-	SUBQ        $0x00000020, BX
-	JGE         l2
-
-l3:
-	ADDQ $0x00000020, BX
-	SUBQ $0x00000008, BX
-	JL   l6
-
-l5:
-	VMOVUPS (AX), Y0
-	MOVQ    terms+24(FP), SI
-	MOVQ    count+32(FP), DI
-
-l7:
-	MOVQ        (SI), R8
-	MOVQ        8(SI), R9
-	VMOVUPS     (CX)(R8*4), Y4
-	VMOVUPS     (DX)(R9*4), Y5
-	VFMADD231PS Y4, Y5, Y0
-	ADDQ        $0x10, SI
-	DECQ        DI
-	JNZ         l7
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	ADDQ        $0x00000020, DX
-	SUBQ        $0x00000008, BX
-	JGE         l5
-
-l6:
-	ADDQ       $0x00000008, BX
-	JZ         l8
-	VMASKMOVPS (AX), Y15, Y0
-	MOVQ       terms+24(FP), SI
-	MOVQ       count+32(FP), DI
-
-l9:
-	MOVQ         (SI), R8
-	MOVQ         8(SI), R9
-	VMASKMOVPS   (CX)(R8*4), Y15, Y4
-	VMASKMOVPS   (DX)(R9*4), Y15, Y5
-	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $0x10, SI
-	DECQ         DI
-	JNZ          l9
-	LEAQ         (AX), SI
-	TESTQ        $0x00000004, BX
-	JZ           l10
-	VMOVUPS      X0, (SI)
-	VEXTRACTF128 $0x01, Y0, X0
-	ADDQ         $0x10, SI
-
-l10:
-	TESTQ    $0x00000002, BX
-	JZ       l11
-	VMOVLPS  X0, (SI)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, SI
-
-l11:
-	TESTQ  $0x00000001, BX
-	JZ     l12
-	VMOVSS X0, (SI)
-	ADDQ   $0x04, SI
-
-l12:
-	ADDQ $0x00000020, AX
-	ADDQ $0x00000020, CX
-	ADDQ $0x00000020, DX
-
-l8:
-	MOVQ dstRow+56(FP), AX
-	ADDQ AX, dst+0(FP)
-	MOVQ aRow+64(FP), AX
-	ADDQ AX, a+8(FP)
-	MOVQ bRow+72(FP), AX
-	ADDQ AX, b+16(FP)
-	DECQ rows+40(FP)
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func maxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-// Requires: AVX, AVX2
-TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-72
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         dst+0(FP), AX
-	MOVQ         spans+16(FP), CX
-
-l1:
-	MOVQ AX, DX
-	MOVQ src+8(FP), BX
-	MOVQ n+32(FP), SI
-	SUBQ $0x00000020, SI
-	JL   l3
-
-l2:
-	MOVQ    first+48(FP), DI
-	MOVLQSX (CX), R8
-	LEAQ    (DI)(R8*1), R8
-	VMOVUPS splatff800000<>+0(SB), Y0
-	VMOVUPS splatff800000<>+0(SB), Y1
-	VMOVUPS splatff800000<>+0(SB), Y2
-	VMOVUPS splatff800000<>+0(SB), Y3
-	MOVQ    rows+64(FP), R8
-
-l4:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l6
-
-l5:
-	LEAQ      (DI)(R9*1), R10
-	IMULQ     pixel+40(FP), R10
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y8
-	VCMPPS    $0x06, Y0, Y8, Y14
-	VCMPPS    $0x00, Y0, Y0, Y10
-	VANDPS    Y10, Y14, Y14
-	VBLENDVPS Y14, Y8, Y0, Y0
-	VMOVUPS   32(R10), Y8
-	VCMPPS    $0x06, Y1, Y8, Y14
-	VCMPPS    $0x00, Y1, Y1, Y10
-	VANDPS    Y10, Y14, Y14
-	VBLENDVPS Y14, Y8, Y1, Y1
-	VMOVUPS   64(R10), Y8
-	VCMPPS    $0x06, Y2, Y8, Y14
-	VCMPPS    $0x00, Y2, Y2, Y10
-	VANDPS    Y10, Y14, Y14
-	VBLENDVPS Y14, Y8, Y2, Y2
-	VMOVUPS   96(R10), Y8
-	VCMPPS    $0x06, Y3, Y8, Y14
-	VCMPPS    $0x00, Y3, Y3, Y10
-	VANDPS    Y10, Y14, Y14
-	VBLENDVPS Y14, Y8, Y3, Y3
-	INCQ      R9
-	CMPL      R9, 4(CX)
-	JL        l5
-
-l6:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l4
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	ADDQ    $0x00000080, DX
-	ADDQ    $0x00000080, BX
-	SUBQ    $0x00000020, SI
-	JGE     l2
-
-l3:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JL   l8
-
-l7:
-	MOVQ    first+48(FP), DI
-	MOVLQSX (CX), R8
-	LEAQ    (DI)(R8*1), R8
-	VMOVUPS splatff800000<>+0(SB), Y0
-	MOVQ    rows+64(FP), R8
-
-l9:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l11
-
-l10:
-	LEAQ      (DI)(R9*1), R10
-	IMULQ     pixel+40(FP), R10
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y8
-	VCMPPS    $0x06, Y0, Y8, Y14
-	VCMPPS    $0x00, Y0, Y0, Y10
-	VANDPS    Y10, Y14, Y14
-	VBLENDVPS Y14, Y8, Y0, Y0
-	INCQ      R9
-	CMPL      R9, 4(CX)
-	JL        l10
-
-l11:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l9
-	VMOVUPS Y0, (DX)
-	ADDQ    $0x00000020, DX
-	ADDQ    $0x00000020, BX
-	SUBQ    $0x00000008, SI
-	JGE     l7
-
-l8:
-	ADDQ    $0x00000008, SI
-	JZ      l12
-	MOVQ    first+48(FP), DI
-	MOVLQSX (CX), R8
-	LEAQ    (DI)(R8*1), R8
-	VMOVUPS splatff800000<>+0(SB), Y0
-	MOVQ    rows+64(FP), R8
-
-l13:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l15
-
-l14:
-	LEAQ       (DI)(R9*1), R10
-	IMULQ      pixel+40(FP), R10
-	ADDQ       BX, R10
-	VMASKMOVPS (R10), Y15, Y8
-	VCMPPS     $0x06, Y0, Y8, Y14
-	VCMPPS     $0x00, Y0, Y0, Y10
-	VANDPS     Y10, Y14, Y14
-	VBLENDVPS  Y14, Y8, Y0, Y0
-	INCQ       R9
-	CMPL       R9, 4(CX)
-	JL         l14
-
-l15:
-	ADDQ         width+56(FP), DI
-	DECQ         R8
-	JNZ          l13
-	LEAQ         (DX), DI
-	TESTQ        $0x00000004, SI
-	JZ           l16
-	VMOVUPS      X0, (DI)
-	VEXTRACTF128 $0x01, Y0, X0
-	ADDQ         $0x10, DI
-
-l16:
-	TESTQ    $0x00000002, SI
-	JZ       l17
-	VMOVLPS  X0, (DI)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, DI
-
-l17:
-	TESTQ  $0x00000001, SI
-	JZ     l18
-	VMOVSS X0, (DI)
-	ADDQ   $0x04, DI
-
-l18:
-	ADDQ $0x00000020, DX
-	ADDQ $0x00000020, BX
-
-l12:
-	ADDQ $0x08, CX
-	ADDQ pixel+40(FP), AX
-	DECQ outputs+24(FP)
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func argMaxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-// Requires: AVX, AVX2
-TEXT ·argMaxPoolAVX2(SB), NOSPLIT, $0-72
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	MOVQ         dst+0(FP), AX
-	MOVQ         spans+16(FP), CX
-
-l1:
-	MOVQ AX, DX
-	MOVQ src+8(FP), BX
-	MOVQ n+32(FP), SI
-	SUBQ $0x00000020, SI
-	JL   l3
-
-l2:
-	MOVQ         first+48(FP), DI
-	MOVLQSX      (CX), R8
-	LEAQ         (DI)(R8*1), R8
-	VMOVQ        R8, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      splatff800000<>+0(SB), Y0
-	VMOVAPS      Y9, Y4
-	VMOVUPS      splatff800000<>+0(SB), Y1
-	VMOVAPS      Y9, Y5
-	VMOVUPS      splatff800000<>+0(SB), Y2
-	VMOVAPS      Y9, Y6
-	VMOVUPS      splatff800000<>+0(SB), Y3
-	VMOVAPS      Y9, Y7
-	MOVQ         rows+64(FP), R8
-
-l4:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l6
-
-l5:
-	LEAQ         (DI)(R9*1), R10
-	VMOVQ        R10, X9
-	VPBROADCASTD X9, Y9
-	IMULQ        pixel+40(FP), R10
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y8
-	VCMPPS       $0x06, Y0, Y8, Y14
-	VCMPPS       $0x00, Y0, Y0, Y10
-	VANDPS       Y10, Y14, Y14
-	VBLENDVPS    Y14, Y8, Y0, Y0
-	VBLENDVPS    Y14, Y9, Y4, Y4
-	VMOVUPS      32(R10), Y8
-	VCMPPS       $0x06, Y1, Y8, Y14
-	VCMPPS       $0x00, Y1, Y1, Y10
-	VANDPS       Y10, Y14, Y14
-	VBLENDVPS    Y14, Y8, Y1, Y1
-	VBLENDVPS    Y14, Y9, Y5, Y5
-	VMOVUPS      64(R10), Y8
-	VCMPPS       $0x06, Y2, Y8, Y14
-	VCMPPS       $0x00, Y2, Y2, Y10
-	VANDPS       Y10, Y14, Y14
-	VBLENDVPS    Y14, Y8, Y2, Y2
-	VBLENDVPS    Y14, Y9, Y6, Y6
-	VMOVUPS      96(R10), Y8
-	VCMPPS       $0x06, Y3, Y8, Y14
-	VCMPPS       $0x00, Y3, Y3, Y10
-	VANDPS       Y10, Y14, Y14
-	VBLENDVPS    Y14, Y8, Y3, Y3
-	VBLENDVPS    Y14, Y9, Y7, Y7
-	INCQ         R9
-	CMPL         R9, 4(CX)
-	JL           l5
-
-l6:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l4
-	VMOVUPS Y4, (DX)
-	VMOVUPS Y5, 32(DX)
-	VMOVUPS Y6, 64(DX)
-	VMOVUPS Y7, 96(DX)
-	ADDQ    $0x00000080, DX
-	ADDQ    $0x00000080, BX
-	SUBQ    $0x00000020, SI
-	JGE     l2
-
-l3:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JL   l8
-
-l7:
-	MOVQ         first+48(FP), DI
-	MOVLQSX      (CX), R8
-	LEAQ         (DI)(R8*1), R8
-	VMOVQ        R8, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      splatff800000<>+0(SB), Y0
-	VMOVAPS      Y9, Y4
-	MOVQ         rows+64(FP), R8
-
-l9:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l11
-
-l10:
-	LEAQ         (DI)(R9*1), R10
-	VMOVQ        R10, X9
-	VPBROADCASTD X9, Y9
-	IMULQ        pixel+40(FP), R10
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y8
-	VCMPPS       $0x06, Y0, Y8, Y14
-	VCMPPS       $0x00, Y0, Y0, Y10
-	VANDPS       Y10, Y14, Y14
-	VBLENDVPS    Y14, Y8, Y0, Y0
-	VBLENDVPS    Y14, Y9, Y4, Y4
-	INCQ         R9
-	CMPL         R9, 4(CX)
-	JL           l10
-
-l11:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l9
-	VMOVUPS Y4, (DX)
-	ADDQ    $0x00000020, DX
-	ADDQ    $0x00000020, BX
-	SUBQ    $0x00000008, SI
-	JGE     l7
-
-l8:
-	ADDQ         $0x00000008, SI
-	JZ           l12
-	MOVQ         first+48(FP), DI
-	MOVLQSX      (CX), R8
-	LEAQ         (DI)(R8*1), R8
-	VMOVQ        R8, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      splatff800000<>+0(SB), Y0
-	VMOVAPS      Y9, Y4
-	MOVQ         rows+64(FP), R8
-
-l13:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l15
-
-l14:
-	LEAQ         (DI)(R9*1), R10
-	VMOVQ        R10, X9
-	VPBROADCASTD X9, Y9
-	IMULQ        pixel+40(FP), R10
-	ADDQ         BX, R10
-	VMASKMOVPS   (R10), Y15, Y8
-	VCMPPS       $0x06, Y0, Y8, Y14
-	VCMPPS       $0x00, Y0, Y0, Y10
-	VANDPS       Y10, Y14, Y14
-	VBLENDVPS    Y14, Y8, Y0, Y0
-	VBLENDVPS    Y14, Y9, Y4, Y4
-	INCQ         R9
-	CMPL         R9, 4(CX)
-	JL           l14
-
-l15:
-	ADDQ         width+56(FP), DI
-	DECQ         R8
-	JNZ          l13
-	LEAQ         (DX), DI
-	TESTQ        $0x00000004, SI
-	JZ           l16
-	VMOVUPS      X4, (DI)
-	VEXTRACTF128 $0x01, Y4, X4
-	ADDQ         $0x10, DI
-
-l16:
-	TESTQ    $0x00000002, SI
-	JZ       l17
-	VMOVLPS  X4, (DI)
-	VMOVHLPS X4, X4, X4
-	ADDQ     $0x08, DI
-
-l17:
-	TESTQ  $0x00000001, SI
-	JZ     l18
-	VMOVSS X4, (DI)
-	ADDQ   $0x04, DI
-
-l18:
-	ADDQ $0x00000020, DX
-	ADDQ $0x00000020, BX
-
-l12:
-	ADDQ $0x08, CX
-	ADDQ pixel+40(FP), AX
-	DECQ outputs+24(FP)
-	JNZ  l1
-	VZEROUPPER
-	RET
 
 // func transform0AVX2(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
 // Requires: AVX, FMA3
@@ -6897,9 +5731,1428 @@ l2:
 	VZEROUPPER
 	RET
 
+// func foldAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX2
+TEXT ·foldAddAVX2(SB), NOSPLIT, $0-64
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         rows+24(FP), BX
+
+l1:
+	MOVQ   AX, SI
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   n+32(FP), R9
+	SUBQ   $0x00000020, R9
+	JL     l3
+
+l2:
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	ADDQ    $0x00000080, DI
+	ADDQ    $0x00000080, R8
+	SUBQ    $0x00000020, R9
+	JGE     l2
+
+l3:
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R9
+	JL   l5
+
+l4:
+	VMOVUPS (DI), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    $0x00000020, DI
+	ADDQ    $0x00000020, R8
+	SUBQ    $0x00000008, R9
+	JGE     l4
+
+l5:
+	ADDQ       $0x00000008, R9
+	JZ         l6
+	VMASKMOVPS (DI), Y15, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       $0x00000020, DI
+	ADDQ       $0x00000020, R8
+
+l6:
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0x0e, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0x01, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (SI)
+	ADDQ         dstRow+40(FP), AX
+	ADDQ         aRow+48(FP), CX
+	ADDQ         bRow+56(FP), DX
+	DECQ         BX
+	JNZ          l1
+	VZEROUPPER
+	RET
+
+// func foldMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·foldMulAddAVX2(SB), NOSPLIT, $0-64
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         rows+24(FP), BX
+
+l1:
+	MOVQ   AX, SI
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   n+32(FP), R9
+	SUBQ   $0x00000020, R9
+	JL     l3
+
+l2:
+	VMOVUPS     (DI), Y4
+	VMOVUPS     32(DI), Y5
+	VMOVUPS     64(DI), Y6
+	VMOVUPS     96(DI), Y7
+	VMOVUPS     (R8), Y8
+	VMOVUPS     32(R8), Y9
+	VMOVUPS     64(R8), Y10
+	VMOVUPS     96(R8), Y11
+	VFMADD231PS Y8, Y4, Y0
+	VFMADD231PS Y9, Y5, Y1
+	VFMADD231PS Y10, Y6, Y2
+	VFMADD231PS Y11, Y7, Y3
+	ADDQ        $0x00000080, DI
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000020, R9
+	JGE         l2
+
+l3:
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R9
+	JL   l5
+
+l4:
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000008, R9
+	JGE         l4
+
+l5:
+	ADDQ        $0x00000008, R9
+	JZ          l6
+	VMASKMOVPS  (DI), Y15, Y4
+	VMASKMOVPS  (R8), Y15, Y5
+	VFMADD231PS Y5, Y4, Y0
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R8
+
+l6:
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0x0e, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0x01, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (SI)
+	ADDQ         dstRow+40(FP), AX
+	ADDQ         aRow+48(FP), CX
+	ADDQ         bRow+56(FP), DX
+	DECQ         BX
+	JNZ          l1
+	VZEROUPPER
+	RET
+
+// func foldMaxAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX2
+TEXT ·foldMaxAVX2(SB), NOSPLIT, $0-64
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         rows+24(FP), BX
+
+l1:
+	MOVQ    AX, SI
+	MOVQ    CX, DI
+	MOVQ    DX, R8
+	VMOVUPS splatff800000<>+0(SB), Y0
+	VMOVUPS splatff800000<>+0(SB), Y1
+	VMOVUPS splatff800000<>+0(SB), Y2
+	VMOVUPS splatff800000<>+0(SB), Y3
+	MOVQ    n+32(FP), R9
+	SUBQ    $0x00000020, R9
+	JL      l3
+
+l2:
+	VMOVUPS   (DI), Y4
+	VMOVUPS   32(DI), Y5
+	VMOVUPS   64(DI), Y6
+	VMOVUPS   96(DI), Y7
+	VCMPPS    $0x03, Y4, Y0, Y14
+	VMAXPS    Y4, Y0, Y0
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VCMPPS    $0x03, Y5, Y1, Y14
+	VMAXPS    Y5, Y1, Y1
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y1, Y1
+	VCMPPS    $0x03, Y6, Y2, Y14
+	VMAXPS    Y6, Y2, Y2
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y2, Y2
+	VCMPPS    $0x03, Y7, Y3, Y14
+	VMAXPS    Y7, Y3, Y3
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y3, Y3
+	ADDQ      $0x00000080, DI
+	ADDQ      $0x00000080, R8
+	SUBQ      $0x00000020, R9
+	JGE       l2
+
+l3:
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R9
+	JL   l5
+
+l4:
+	VMOVUPS   (DI), Y4
+	VCMPPS    $0x03, Y4, Y0, Y14
+	VMAXPS    Y4, Y0, Y0
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
+	ADDQ      $0x00000020, DI
+	ADDQ      $0x00000020, R8
+	SUBQ      $0x00000008, R9
+	JGE       l4
+
+l5:
+	ADDQ       $0x00000008, R9
+	JZ         l6
+	VMASKMOVPS (DI), Y15, Y4
+	VMOVUPS    splatff800000<>+0(SB), Y13
+	VBLENDVPS  Y15, Y4, Y13, Y4
+	VCMPPS     $0x03, Y4, Y0, Y14
+	VMAXPS     Y4, Y0, Y0
+	VBLENDVPS  Y14, splat7fc00000<>+0(SB), Y0, Y0
+	ADDQ       $0x00000020, DI
+	ADDQ       $0x00000020, R8
+
+l6:
+	VCMPPS       $0x03, Y2, Y0, Y14
+	VMAXPS       Y2, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VCMPPS       $0x03, Y3, Y1, Y14
+	VMAXPS       Y3, Y1, Y1
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y1, Y1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMAXPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMAXPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VPERMILPS    $0x0e, Y0, Y1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMAXPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VPERMILPS    $0x01, Y0, Y1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMAXPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VMOVSS       X0, (SI)
+	ADDQ         dstRow+40(FP), AX
+	ADDQ         aRow+48(FP), CX
+	ADDQ         bRow+56(FP), DX
+	DECQ         BX
+	JNZ          l1
+	VZEROUPPER
+	RET
+
+// func foldMinAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX2
+TEXT ·foldMinAVX2(SB), NOSPLIT, $0-64
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         rows+24(FP), BX
+
+l1:
+	MOVQ    AX, SI
+	MOVQ    CX, DI
+	MOVQ    DX, R8
+	VMOVUPS splat7f800000<>+0(SB), Y0
+	VMOVUPS splat7f800000<>+0(SB), Y1
+	VMOVUPS splat7f800000<>+0(SB), Y2
+	VMOVUPS splat7f800000<>+0(SB), Y3
+	MOVQ    n+32(FP), R9
+	SUBQ    $0x00000020, R9
+	JL      l3
+
+l2:
+	VMOVUPS   (DI), Y4
+	VMOVUPS   32(DI), Y5
+	VMOVUPS   64(DI), Y6
+	VMOVUPS   96(DI), Y7
+	VCMPPS    $0x03, Y4, Y0, Y14
+	VMINPS    Y4, Y0, Y0
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VCMPPS    $0x03, Y5, Y1, Y14
+	VMINPS    Y5, Y1, Y1
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y1, Y1
+	VCMPPS    $0x03, Y6, Y2, Y14
+	VMINPS    Y6, Y2, Y2
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y2, Y2
+	VCMPPS    $0x03, Y7, Y3, Y14
+	VMINPS    Y7, Y3, Y3
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y3, Y3
+	ADDQ      $0x00000080, DI
+	ADDQ      $0x00000080, R8
+	SUBQ      $0x00000020, R9
+	JGE       l2
+
+l3:
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R9
+	JL   l5
+
+l4:
+	VMOVUPS   (DI), Y4
+	VCMPPS    $0x03, Y4, Y0, Y14
+	VMINPS    Y4, Y0, Y0
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
+	ADDQ      $0x00000020, DI
+	ADDQ      $0x00000020, R8
+	SUBQ      $0x00000008, R9
+	JGE       l4
+
+l5:
+	ADDQ       $0x00000008, R9
+	JZ         l6
+	VMASKMOVPS (DI), Y15, Y4
+	VMOVUPS    splat7f800000<>+0(SB), Y13
+	VBLENDVPS  Y15, Y4, Y13, Y4
+	VCMPPS     $0x03, Y4, Y0, Y14
+	VMINPS     Y4, Y0, Y0
+	VBLENDVPS  Y14, splat7fc00000<>+0(SB), Y0, Y0
+	ADDQ       $0x00000020, DI
+	ADDQ       $0x00000020, R8
+
+l6:
+	VCMPPS       $0x03, Y2, Y0, Y14
+	VMINPS       Y2, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VCMPPS       $0x03, Y3, Y1, Y14
+	VMINPS       Y3, Y1, Y1
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y1, Y1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMINPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMINPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VPERMILPS    $0x0e, Y0, Y1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMINPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VPERMILPS    $0x01, Y0, Y1
+	VCMPPS       $0x03, Y1, Y0, Y14
+	VMINPS       Y1, Y0, Y0
+	VBLENDVPS    Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VMOVSS       X0, (SI)
+	ADDQ         dstRow+40(FP), AX
+	ADDQ         aRow+48(FP), CX
+	ADDQ         bRow+56(FP), DX
+	DECQ         BX
+	JNZ          l1
+	VZEROUPPER
+	RET
+
+// func maxAbsAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX2
+TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         rows+24(FP), BX
+
+l1:
+	MOVQ   AX, SI
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   n+32(FP), R9
+	SUBQ   $0x00000020, R9
+	JL     l3
+
+l2:
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VANDPS  splat7fffffff<>+0(SB), Y4, Y4
+	VANDPS  splat7fffffff<>+0(SB), Y5, Y5
+	VANDPS  splat7fffffff<>+0(SB), Y6, Y6
+	VANDPS  splat7fffffff<>+0(SB), Y7, Y7
+	VPMAXSD Y4, Y0, Y0
+	VPMAXSD Y5, Y1, Y1
+	VPMAXSD Y6, Y2, Y2
+	VPMAXSD Y7, Y3, Y3
+	ADDQ    $0x00000080, DI
+	ADDQ    $0x00000080, R8
+	SUBQ    $0x00000020, R9
+	JGE     l2
+
+l3:
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R9
+	JL   l5
+
+l4:
+	VMOVUPS (DI), Y4
+	VANDPS  splat7fffffff<>+0(SB), Y4, Y4
+	VPMAXSD Y4, Y0, Y0
+	ADDQ    $0x00000020, DI
+	ADDQ    $0x00000020, R8
+	SUBQ    $0x00000008, R9
+	JGE     l4
+
+l5:
+	ADDQ       $0x00000008, R9
+	JZ         l6
+	VMASKMOVPS (DI), Y15, Y4
+	VANDPS     splat7fffffff<>+0(SB), Y4, Y4
+	VPMAXSD    Y4, Y0, Y0
+	ADDQ       $0x00000020, DI
+	ADDQ       $0x00000020, R8
+
+l6:
+	VPMAXSD      Y2, Y0, Y0
+	VPMAXSD      Y3, Y1, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VPMAXSD      Y1, Y0, Y0
+	VPERMILPS    $0x0e, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPERMILPS    $0x01, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VMOVSS       X0, (SI)
+	ADDQ         dstRow+40(FP), AX
+	ADDQ         aRow+48(FP), CX
+	ADDQ         bRow+56(FP), DX
+	DECQ         BX
+	JNZ          l1
+	VZEROUPPER
+	RET
+
+// func scanColumnsAVX2(largest *float32, nonzero *float32, src *float32, rows int, n int, srcRow int)
+// Requires: AVX, AVX2
+TEXT ·scanColumnsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         largest+0(FP), AX
+	MOVQ         nonzero+8(FP), CX
+	MOVQ         src+16(FP), DX
+	MOVQ         n+32(FP), BX
+	SUBQ         $0x00000020, BX
+	JL           l2
+
+l1:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	MOVQ    DX, SI
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    rows+24(FP), DI
+
+l3:
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	VMOVUPS 64(SI), Y10
+	VMOVUPS 96(SI), Y11
+	VANDPS  splat7fffffff<>+0(SB), Y8, Y8
+	VANDPS  splat7fffffff<>+0(SB), Y9, Y9
+	VANDPS  splat7fffffff<>+0(SB), Y10, Y10
+	VANDPS  splat7fffffff<>+0(SB), Y11, Y11
+	VPMAXSD Y8, Y0, Y0
+	VPMAXSD Y9, Y1, Y1
+	VPMAXSD Y10, Y2, Y2
+	VPMAXSD Y11, Y3, Y3
+	VPMINSD splat00000001<>+0(SB), Y8, Y8
+	VPMINSD splat00000001<>+0(SB), Y9, Y9
+	VPMINSD splat00000001<>+0(SB), Y10, Y10
+	VPMINSD splat00000001<>+0(SB), Y11, Y11
+	VPADDD  Y4, Y4, Y4
+	VPADDD  Y5, Y5, Y5
+	VPADDD  Y6, Y6, Y6
+	VPADDD  Y7, Y7, Y7
+	VPADDD  Y8, Y4, Y4
+	VPADDD  Y9, Y5, Y5
+	VPADDD  Y10, Y6, Y6
+	VPADDD  Y11, Y7, Y7
+	ADDQ    srcRow+40(FP), SI
+	DECQ    DI
+	JNZ     l3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	VMOVUPS Y6, 64(CX)
+	VMOVUPS Y7, 96(CX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000020, BX
+	JGE     l1
+
+l2:
+	ADDQ $0x00000020, BX
+	SUBQ $0x00000008, BX
+	JL   l5
+
+l4:
+	VMOVUPS (AX), Y0
+	MOVQ    DX, SI
+	VXORPS  Y1, Y1, Y1
+	MOVQ    rows+24(FP), DI
+
+l6:
+	VMOVUPS (SI), Y2
+	VANDPS  splat7fffffff<>+0(SB), Y2, Y2
+	VPMAXSD Y2, Y0, Y0
+	VPMINSD splat00000001<>+0(SB), Y2, Y2
+	VPADDD  Y1, Y1, Y1
+	VPADDD  Y2, Y1, Y1
+	ADDQ    srcRow+40(FP), SI
+	DECQ    DI
+	JNZ     l6
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (CX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000008, BX
+	JGE     l4
+
+l5:
+	ADDQ       $0x00000008, BX
+	JZ         l7
+	VMASKMOVPS (AX), Y15, Y0
+	MOVQ       DX, SI
+	VXORPS     Y1, Y1, Y1
+	MOVQ       rows+24(FP), DI
+
+l8:
+	VMASKMOVPS   (SI), Y15, Y2
+	VANDPS       splat7fffffff<>+0(SB), Y2, Y2
+	VPMAXSD      Y2, Y0, Y0
+	VPMINSD      splat00000001<>+0(SB), Y2, Y2
+	VPADDD       Y1, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	ADDQ         srcRow+40(FP), SI
+	DECQ         DI
+	JNZ          l8
+	LEAQ         (AX), SI
+	TESTQ        $0x00000004, BX
+	JZ           l9
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, SI
+
+l9:
+	TESTQ    $0x00000002, BX
+	JZ       l10
+	VMOVLPS  X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+
+l10:
+	TESTQ  $0x00000001, BX
+	JZ     l11
+	VMOVSS X0, (SI)
+	ADDQ   $0x04, SI
+
+l11:
+	LEAQ         (CX), SI
+	TESTQ        $0x00000004, BX
+	JZ           l12
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y1, X1
+	ADDQ         $0x10, SI
+
+l12:
+	TESTQ    $0x00000002, BX
+	JZ       l13
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+
+l13:
+	TESTQ  $0x00000001, BX
+	JZ     l14
+	VMOVSS X1, (SI)
+	ADDQ   $0x04, SI
+
+l14:
+	ADDQ $0x00000020, AX
+	ADDQ $0x00000020, CX
+	ADDQ $0x00000020, DX
+
+l7:
+	VZEROUPPER
+	RET
+
+DATA splat00000001<>+0(SB)/8, $0x0000000100000001
+DATA splat00000001<>+8(SB)/8, $0x0000000100000001
+DATA splat00000001<>+16(SB)/8, $0x0000000100000001
+DATA splat00000001<>+24(SB)/8, $0x0000000100000001
+DATA splat00000001<>+32(SB)/8, $0x0000000100000001
+DATA splat00000001<>+40(SB)/8, $0x0000000100000001
+DATA splat00000001<>+48(SB)/8, $0x0000000100000001
+DATA splat00000001<>+56(SB)/8, $0x0000000100000001
+GLOBL splat00000001<>(SB), RODATA|NOPTR, $64
+
+// func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-72
+	MOVQ         n+48(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         start+24(FP), AX
+	MOVQ         index+32(FP), CX
+	MOVQ         weight+16(FP), DX
+	MOVQ         dense+0(FP), BX
+	MOVQ         sparseRow+64(FP), SI
+	MOVQ         outputs+40(FP), DI
+
+l1:
+	MOVQ BX, R8
+	MOVQ sparse+8(FP), R9
+	MOVQ n+48(FP), R10
+	SUBQ $0x00000020, R10
+	JL   l3
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l5
+
+l4:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y4
+	VMOVUPS      (R12), Y5
+	VMOVUPS      32(R12), Y6
+	VMOVUPS      64(R12), Y7
+	VMOVUPS      96(R12), Y8
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y4, Y7, Y2
+	VFMADD231PS  Y4, Y8, Y3
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l4
+
+l5:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	ADDQ    $0x00000080, R8
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000020, R10
+	JGE     l2
+
+l3:
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000008, R10
+	JL   l7
+
+l6:
+	VXORPS  Y0, Y0, Y0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l9
+
+l8:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y1
+	VMOVUPS      (R12), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l8
+
+l9:
+	VMOVUPS Y0, (R8)
+	ADDQ    $0x00000020, R8
+	ADDQ    $0x00000020, R9
+	SUBQ    $0x00000008, R10
+	JGE     l6
+
+l7:
+	ADDQ    $0x00000008, R10
+	JZ      l10
+	VXORPS  Y0, Y0, Y0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l12
+
+l11:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y1
+	VMASKMOVPS   (R12), Y15, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l11
+
+l12:
+	LEAQ         (R8), R11
+	TESTQ        $0x00000004, R10
+	JZ           l13
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, R11
+
+l13:
+	TESTQ    $0x00000002, R10
+	JZ       l14
+	VMOVLPS  X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+
+l14:
+	TESTQ  $0x00000001, R10
+	JZ     l15
+	VMOVSS X0, (R11)
+	ADDQ   $0x04, R11
+
+l15:
+	ADDQ $0x00000020, R8
+	ADDQ $0x00000020, R9
+
+l10:
+	ADDQ $0x00000004, AX
+	ADDQ denseRow+56(FP), BX
+	DECQ DI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func scatterAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-72
+	MOVQ         n+48(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         start+24(FP), AX
+	MOVQ         index+32(FP), CX
+	MOVQ         weight+16(FP), DX
+	MOVQ         dense+0(FP), BX
+	MOVQ         sparseRow+64(FP), SI
+	MOVQ         outputs+40(FP), DI
+
+l1:
+	MOVQ BX, R8
+	MOVQ sparse+8(FP), R9
+	MOVQ n+48(FP), R10
+	SUBQ $0x00000020, R10
+	JL   l3
+
+l2:
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l5
+
+l4:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y4
+	VMOVUPS      (R12), Y5
+	VMOVUPS      32(R12), Y6
+	VMOVUPS      64(R12), Y7
+	VMOVUPS      96(R12), Y8
+	VFMADD231PS  Y4, Y0, Y5
+	VFMADD231PS  Y4, Y1, Y6
+	VFMADD231PS  Y4, Y2, Y7
+	VFMADD231PS  Y4, Y3, Y8
+	VMOVUPS      Y5, (R12)
+	VMOVUPS      Y6, 32(R12)
+	VMOVUPS      Y7, 64(R12)
+	VMOVUPS      Y8, 96(R12)
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l4
+
+l5:
+	ADDQ $0x00000080, R8
+	ADDQ $0x00000080, R9
+	SUBQ $0x00000020, R10
+	JGE  l2
+
+l3:
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000008, R10
+	JL   l7
+
+l6:
+	VMOVUPS (R8), Y0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l9
+
+l8:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y1
+	VMOVUPS      (R12), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (R12)
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l8
+
+l9:
+	ADDQ $0x00000020, R8
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R10
+	JGE  l6
+
+l7:
+	ADDQ       $0x00000008, R10
+	JZ         l10
+	VMASKMOVPS (R8), Y15, Y0
+	MOVLQSX    (AX), R11
+	CMPL       R11, 4(AX)
+	JGE        l12
+
+l11:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y1
+	VMASKMOVPS   (R12), Y15, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	LEAQ         (R12), R12
+	TESTQ        $0x00000004, R10
+	JZ           l13
+	VMOVUPS      X2, (R12)
+	VEXTRACTF128 $0x01, Y2, X2
+	ADDQ         $0x10, R12
+
+l13:
+	TESTQ    $0x00000002, R10
+	JZ       l14
+	VMOVLPS  X2, (R12)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R12
+
+l14:
+	TESTQ  $0x00000001, R10
+	JZ     l15
+	VMOVSS X2, (R12)
+	ADDQ   $0x04, R12
+
+l15:
+	INCQ R11
+	CMPL R11, 4(AX)
+	JL   l11
+
+l12:
+	ADDQ $0x00000020, R8
+	ADDQ $0x00000020, R9
+
+l10:
+	ADDQ $0x00000004, AX
+	ADDQ denseRow+56(FP), BX
+	DECQ DI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func addProductsAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addProductsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         n+48(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         b+16(FP), DX
+	MOVQ         rows+40(FP), BX
+
+l1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ n+48(FP), R9
+	SUBQ $0x00000020, R9
+	JL   l3
+
+l2:
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	MOVQ    terms+24(FP), R10
+	MOVQ    count+32(FP), R11
+
+l4:
+	MOVQ        (R10), R12
+	MOVQ        8(R10), R13
+	ADDQ        $0x00000010, R10
+	VMOVUPS     (DI)(R12*4), Y4
+	VMOVUPS     32(DI)(R12*4), Y5
+	VMOVUPS     64(DI)(R12*4), Y6
+	VMOVUPS     96(DI)(R12*4), Y7
+	VMOVUPS     (R8)(R13*4), Y8
+	VMOVUPS     32(R8)(R13*4), Y9
+	VMOVUPS     64(R8)(R13*4), Y10
+	VMOVUPS     96(R8)(R13*4), Y11
+	VFMADD231PS Y8, Y4, Y0
+	VFMADD231PS Y9, Y5, Y1
+	VFMADD231PS Y10, Y6, Y2
+	VFMADD231PS Y11, Y7, Y3
+	DECQ        R11
+	JNZ         l4
+	VMOVUPS     Y0, (SI)
+	VMOVUPS     Y1, 32(SI)
+	VMOVUPS     Y2, 64(SI)
+	VMOVUPS     Y3, 96(SI)
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000020, R9
+	JGE         l2
+
+l3:
+	ADDQ $0x00000020, R9
+	SUBQ $0x00000008, R9
+	JL   l6
+
+l5:
+	VMOVUPS (SI), Y0
+	MOVQ    terms+24(FP), R10
+	MOVQ    count+32(FP), R11
+
+l7:
+	MOVQ        (R10), R12
+	MOVQ        8(R10), R13
+	ADDQ        $0x00000010, R10
+	VMOVUPS     (DI)(R12*4), Y1
+	VMOVUPS     (R8)(R13*4), Y2
+	VFMADD231PS Y2, Y1, Y0
+	DECQ        R11
+	JNZ         l7
+	VMOVUPS     Y0, (SI)
+	ADDQ        $0x00000020, SI
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000008, R9
+	JGE         l5
+
+l6:
+	ADDQ       $0x00000008, R9
+	JZ         l8
+	VMASKMOVPS (SI), Y15, Y0
+	MOVQ       terms+24(FP), R10
+	MOVQ       count+32(FP), R11
+
+l9:
+	MOVQ         (R10), R12
+	MOVQ         8(R10), R13
+	ADDQ         $0x00000010, R10
+	VMASKMOVPS   (DI)(R12*4), Y15, Y1
+	VMASKMOVPS   (R8)(R13*4), Y15, Y2
+	VFMADD231PS  Y2, Y1, Y0
+	DECQ         R11
+	JNZ          l9
+	LEAQ         (SI), R10
+	TESTQ        $0x00000004, R9
+	JZ           l10
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, R10
+
+l10:
+	TESTQ    $0x00000002, R9
+	JZ       l11
+	VMOVLPS  X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+
+l11:
+	TESTQ  $0x00000001, R9
+	JZ     l12
+	VMOVSS X0, (R10)
+	ADDQ   $0x04, R10
+
+l12:
+	ADDQ $0x00000020, SI
+	ADDQ $0x00000020, DI
+	ADDQ $0x00000020, R8
+
+l8:
+	ADDQ dstRow+56(FP), AX
+	ADDQ aRow+64(FP), CX
+	ADDQ bRow+72(FP), DX
+	DECQ BX
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func maxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
+// Requires: AVX, AVX2
+TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-72
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         spans+16(FP), CX
+	MOVQ         outputs+24(FP), DX
+
+l1:
+	MOVQ AX, BX
+	MOVQ src+8(FP), SI
+	MOVQ n+32(FP), DI
+	SUBQ $0x00000020, DI
+	JL   l3
+
+l2:
+	VMOVUPS splatff800000<>+0(SB), Y0
+	VMOVUPS splatff800000<>+0(SB), Y1
+	VMOVUPS splatff800000<>+0(SB), Y2
+	VMOVUPS splatff800000<>+0(SB), Y3
+	MOVQ    first+48(FP), R8
+	MOVQ    rows+64(FP), R9
+
+l4:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l6
+
+l5:
+	LEAQ      (R8)(R10*1), R11
+	IMULQ     pixel+40(FP), R11
+	ADDQ      SI, R11
+	VMOVUPS   (R11), Y4
+	VMOVUPS   32(R11), Y5
+	VMOVUPS   64(R11), Y6
+	VMOVUPS   96(R11), Y7
+	VCMPPS    $0x03, Y4, Y0, Y14
+	VMAXPS    Y4, Y0, Y0
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
+	VCMPPS    $0x03, Y5, Y1, Y14
+	VMAXPS    Y5, Y1, Y1
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y1, Y1
+	VCMPPS    $0x03, Y6, Y2, Y14
+	VMAXPS    Y6, Y2, Y2
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y2, Y2
+	VCMPPS    $0x03, Y7, Y3, Y14
+	VMAXPS    Y7, Y3, Y3
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y3, Y3
+	INCQ      R10
+	CMPL      R10, 4(CX)
+	JL        l5
+
+l6:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l4
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	ADDQ    $0x00000080, BX
+	ADDQ    $0x00000080, SI
+	SUBQ    $0x00000020, DI
+	JGE     l2
+
+l3:
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000008, DI
+	JL   l8
+
+l7:
+	VMOVUPS splatff800000<>+0(SB), Y0
+	MOVQ    first+48(FP), R8
+	MOVQ    rows+64(FP), R9
+
+l9:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l11
+
+l10:
+	LEAQ      (R8)(R10*1), R11
+	IMULQ     pixel+40(FP), R11
+	ADDQ      SI, R11
+	VMOVUPS   (R11), Y1
+	VCMPPS    $0x03, Y1, Y0, Y14
+	VMAXPS    Y1, Y0, Y0
+	VBLENDVPS Y14, splat7fc00000<>+0(SB), Y0, Y0
+	INCQ      R10
+	CMPL      R10, 4(CX)
+	JL        l10
+
+l11:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l9
+	VMOVUPS Y0, (BX)
+	ADDQ    $0x00000020, BX
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000008, DI
+	JGE     l7
+
+l8:
+	ADDQ    $0x00000008, DI
+	JZ      l12
+	VMOVUPS splatff800000<>+0(SB), Y0
+	MOVQ    first+48(FP), R8
+	MOVQ    rows+64(FP), R9
+
+l13:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l15
+
+l14:
+	LEAQ       (R8)(R10*1), R11
+	IMULQ      pixel+40(FP), R11
+	ADDQ       SI, R11
+	VMASKMOVPS (R11), Y15, Y1
+	VCMPPS     $0x03, Y1, Y0, Y14
+	VMAXPS     Y1, Y0, Y0
+	VBLENDVPS  Y14, splat7fc00000<>+0(SB), Y0, Y0
+	INCQ       R10
+	CMPL       R10, 4(CX)
+	JL         l14
+
+l15:
+	ADDQ         width+56(FP), R8
+	DECQ         R9
+	JNZ          l13
+	LEAQ         (BX), R8
+	TESTQ        $0x00000004, DI
+	JZ           l16
+	VMOVUPS      X0, (R8)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, R8
+
+l16:
+	TESTQ    $0x00000002, DI
+	JZ       l17
+	VMOVLPS  X0, (R8)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R8
+
+l17:
+	TESTQ  $0x00000001, DI
+	JZ     l18
+	VMOVSS X0, (R8)
+	ADDQ   $0x04, R8
+
+l18:
+	ADDQ $0x00000020, BX
+	ADDQ $0x00000020, SI
+
+l12:
+	ADDQ $0x00000008, CX
+	ADDQ pixel+40(FP), AX
+	DECQ DX
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func argMaxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
+// Requires: AVX, AVX2
+TEXT ·argMaxPoolAVX2(SB), NOSPLIT, $0-72
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         dst+0(FP), AX
+	MOVQ         spans+16(FP), CX
+	MOVQ         outputs+24(FP), DX
+
+l1:
+	MOVQ AX, BX
+	MOVQ src+8(FP), SI
+	MOVQ n+32(FP), DI
+	SUBQ $0x00000020, DI
+	JL   l3
+
+l2:
+	VMOVUPS      splatff800000<>+0(SB), Y0
+	VMOVUPS      splatff800000<>+0(SB), Y1
+	VMOVUPS      splatff800000<>+0(SB), Y2
+	VMOVUPS      splatff800000<>+0(SB), Y3
+	MOVLQSX      (CX), R8
+	ADDQ         first+48(FP), R8
+	VMOVQ        R8, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      Y8, Y4
+	VMOVUPS      Y8, Y5
+	VMOVUPS      Y8, Y6
+	VMOVUPS      Y8, Y7
+	MOVQ         first+48(FP), R8
+	MOVQ         rows+64(FP), R9
+
+l4:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l6
+
+l5:
+	LEAQ         (R8)(R10*1), R11
+	VMOVQ        R11, X8
+	VPBROADCASTD X8, Y8
+	IMULQ        pixel+40(FP), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R11), Y9
+	VMOVUPS      32(R11), Y10
+	VMOVUPS      64(R11), Y11
+	VMOVUPS      96(R11), Y12
+	VCMPPS       $0x06, Y0, Y9, Y14
+	VCMPPS       $0x00, Y0, Y0, Y13
+	VANDPS       Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y0, Y0
+	VBLENDVPS    Y14, Y8, Y4, Y4
+	VCMPPS       $0x06, Y1, Y10, Y14
+	VCMPPS       $0x00, Y1, Y1, Y13
+	VANDPS       Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y1, Y1
+	VBLENDVPS    Y14, Y8, Y5, Y5
+	VCMPPS       $0x06, Y2, Y11, Y14
+	VCMPPS       $0x00, Y2, Y2, Y13
+	VANDPS       Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y2, Y2
+	VBLENDVPS    Y14, Y8, Y6, Y6
+	VCMPPS       $0x06, Y3, Y12, Y14
+	VCMPPS       $0x00, Y3, Y3, Y13
+	VANDPS       Y13, Y14, Y14
+	VBLENDVPS    Y14, Y12, Y3, Y3
+	VBLENDVPS    Y14, Y8, Y7, Y7
+	INCQ         R10
+	CMPL         R10, 4(CX)
+	JL           l5
+
+l6:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l4
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	ADDQ    $0x00000080, BX
+	ADDQ    $0x00000080, SI
+	SUBQ    $0x00000020, DI
+	JGE     l2
+
+l3:
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000008, DI
+	JL   l8
+
+l7:
+	VMOVUPS      splatff800000<>+0(SB), Y0
+	MOVLQSX      (CX), R8
+	ADDQ         first+48(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      Y2, Y1
+	MOVQ         first+48(FP), R8
+	MOVQ         rows+64(FP), R9
+
+l9:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l11
+
+l10:
+	LEAQ         (R8)(R10*1), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	IMULQ        pixel+40(FP), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R11), Y3
+	VCMPPS       $0x06, Y0, Y3, Y14
+	VCMPPS       $0x00, Y0, Y0, Y13
+	VANDPS       Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y0, Y0
+	VBLENDVPS    Y14, Y2, Y1, Y1
+	INCQ         R10
+	CMPL         R10, 4(CX)
+	JL           l10
+
+l11:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l9
+	VMOVUPS Y1, (BX)
+	ADDQ    $0x00000020, BX
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000008, DI
+	JGE     l7
+
+l8:
+	ADDQ         $0x00000008, DI
+	JZ           l12
+	VMOVUPS      splatff800000<>+0(SB), Y0
+	MOVLQSX      (CX), R8
+	ADDQ         first+48(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      Y2, Y1
+	MOVQ         first+48(FP), R8
+	MOVQ         rows+64(FP), R9
+
+l13:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l15
+
+l14:
+	LEAQ         (R8)(R10*1), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	IMULQ        pixel+40(FP), R11
+	ADDQ         SI, R11
+	VMASKMOVPS   (R11), Y15, Y3
+	VCMPPS       $0x06, Y0, Y3, Y14
+	VCMPPS       $0x00, Y0, Y0, Y13
+	VANDPS       Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y0, Y0
+	VBLENDVPS    Y14, Y2, Y1, Y1
+	INCQ         R10
+	CMPL         R10, 4(CX)
+	JL           l14
+
+l15:
+	ADDQ         width+56(FP), R8
+	DECQ         R9
+	JNZ          l13
+	LEAQ         (BX), R8
+	TESTQ        $0x00000004, DI
+	JZ           l16
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	ADDQ         $0x10, R8
+
+l16:
+	TESTQ    $0x00000002, DI
+	JZ       l17
+	VMOVLPS  X1, (R8)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R8
+
+l17:
+	TESTQ  $0x00000001, DI
+	JZ     l18
+	VMOVSS X1, (R8)
+	ADDQ   $0x04, R8
+
+l18:
+	ADDQ $0x00000020, BX
+	ADDQ $0x00000020, SI
+
+l12:
+	ADDQ $0x00000008, CX
+	ADDQ pixel+40(FP), AX
+	DECQ DX
+	JNZ  l1
+	VZEROUPPER
+	RET
+
 // func adamAVX2(param *float32, mean *float32, variance *float32, grad *float32, factors *float32, n int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·adamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         n+40(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
 	MOVQ         factors+32(FP), AX
 	VBROADCASTSS (AX), Y0
 	VBROADCASTSS 4(AX), Y1
@@ -6910,25 +7163,19 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS 24(AX), Y6
 	VBROADCASTSS 28(AX), Y7
 	VBROADCASTSS 32(AX), Y8
-	MOVQ         n+40(FP), AX
-	ANDQ         $0x07, AX
-	VMOVQ        AX, X15
-	VPBROADCASTD X15, Y15
-	VPCMPGTD     ramp<>+0(SB), Y15, Y15
-	XORQ         AX, AX
-	MOVQ         param+0(FP), CX
-	MOVQ         mean+8(FP), DX
-	MOVQ         variance+16(FP), BX
-	MOVQ         grad+24(FP), SI
-	MOVQ         n+40(FP), DI
-	SUBQ         $0x00000008, DI
+	MOVQ         param+0(FP), AX
+	MOVQ         mean+8(FP), CX
+	MOVQ         variance+16(FP), DX
+	MOVQ         grad+24(FP), BX
+	MOVQ         n+40(FP), SI
+	SUBQ         $0x00000008, SI
 	JL           l2
 
 l1:
-	VMOVUPS      (CX)(AX*1), Y9
-	VMOVUPS      (DX)(AX*1), Y10
-	VMOVUPS      (BX)(AX*1), Y11
-	VMOVUPS      (SI)(AX*1), Y12
+	VMOVUPS      (AX), Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      (DX), Y11
+	VMOVUPS      (BX), Y12
 	VMULPS       Y0, Y12, Y12
 	VFMADD231PS  Y1, Y9, Y12
 	VMULPS       Y2, Y10, Y10
@@ -6936,25 +7183,28 @@ l1:
 	VMULPS       Y12, Y12, Y12
 	VMULPS       Y4, Y11, Y11
 	VFMADD231PS  Y5, Y12, Y11
-	VSQRTPS      Y11, Y13
-	VADDPS       Y6, Y13, Y13
-	VDIVPS       Y13, Y10, Y13
+	VSQRTPS      Y11, Y12
+	VADDPS       Y6, Y12, Y12
+	VDIVPS       Y12, Y10, Y12
 	VMULPS       Y7, Y9, Y9
-	VFNMADD231PS Y8, Y13, Y9
-	VMOVUPS      Y9, (CX)(AX*1)
-	VMOVUPS      Y10, (DX)(AX*1)
-	VMOVUPS      Y11, (BX)(AX*1)
+	VFNMADD231PS Y8, Y12, Y9
+	VMOVUPS      Y9, (AX)
+	VMOVUPS      Y10, (CX)
+	VMOVUPS      Y11, (DX)
 	ADDQ         $0x00000020, AX
-	SUBQ         $0x00000008, DI
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x00000008, SI
 	JGE          l1
 
 l2:
-	ADDQ         $0x00000008, DI
+	ADDQ         $0x00000008, SI
 	JZ           l3
-	VMASKMOVPS   (CX)(AX*1), Y15, Y9
-	VMASKMOVPS   (DX)(AX*1), Y15, Y10
-	VMASKMOVPS   (BX)(AX*1), Y15, Y11
-	VMASKMOVPS   (SI)(AX*1), Y15, Y12
+	VMASKMOVPS   (AX), Y15, Y9
+	VMASKMOVPS   (CX), Y15, Y10
+	VMASKMOVPS   (DX), Y15, Y11
+	VMASKMOVPS   (BX), Y15, Y12
 	VMULPS       Y0, Y12, Y12
 	VFMADD231PS  Y1, Y9, Y12
 	VMULPS       Y2, Y10, Y10
@@ -6962,75 +7212,78 @@ l2:
 	VMULPS       Y12, Y12, Y12
 	VMULPS       Y4, Y11, Y11
 	VFMADD231PS  Y5, Y12, Y11
-	VSQRTPS      Y11, Y13
-	VADDPS       Y6, Y13, Y13
-	VDIVPS       Y13, Y10, Y13
+	VSQRTPS      Y11, Y12
+	VADDPS       Y6, Y12, Y12
+	VDIVPS       Y12, Y10, Y12
 	VMULPS       Y7, Y9, Y9
-	VFNMADD231PS Y8, Y13, Y9
-	LEAQ         (CX)(AX*1), CX
-	TESTQ        $0x00000004, DI
+	VFNMADD231PS Y8, Y12, Y9
+	LEAQ         (AX), DI
+	TESTQ        $0x00000004, SI
 	JZ           l4
-	VMOVUPS      X9, (CX)
+	VMOVUPS      X9, (DI)
 	VEXTRACTF128 $0x01, Y9, X9
-	ADDQ         $0x10, CX
+	ADDQ         $0x10, DI
 
 l4:
-	TESTQ    $0x00000002, DI
+	TESTQ    $0x00000002, SI
 	JZ       l5
-	VMOVLPS  X9, (CX)
+	VMOVLPS  X9, (DI)
 	VMOVHLPS X9, X9, X9
-	ADDQ     $0x08, CX
+	ADDQ     $0x08, DI
 
 l5:
-	TESTQ  $0x00000001, DI
+	TESTQ  $0x00000001, SI
 	JZ     l6
-	VMOVSS X9, (CX)
-	ADDQ   $0x04, CX
+	VMOVSS X9, (DI)
+	ADDQ   $0x04, DI
 
 l6:
-	LEAQ         (DX)(AX*1), CX
-	TESTQ        $0x00000004, DI
+	LEAQ         (CX), DI
+	TESTQ        $0x00000004, SI
 	JZ           l7
-	VMOVUPS      X10, (CX)
+	VMOVUPS      X10, (DI)
 	VEXTRACTF128 $0x01, Y10, X10
-	ADDQ         $0x10, CX
+	ADDQ         $0x10, DI
 
 l7:
-	TESTQ    $0x00000002, DI
+	TESTQ    $0x00000002, SI
 	JZ       l8
-	VMOVLPS  X10, (CX)
+	VMOVLPS  X10, (DI)
 	VMOVHLPS X10, X10, X10
-	ADDQ     $0x08, CX
+	ADDQ     $0x08, DI
 
 l8:
-	TESTQ  $0x00000001, DI
+	TESTQ  $0x00000001, SI
 	JZ     l9
-	VMOVSS X10, (CX)
-	ADDQ   $0x04, CX
+	VMOVSS X10, (DI)
+	ADDQ   $0x04, DI
 
 l9:
-	LEAQ         (BX)(AX*1), CX
-	TESTQ        $0x00000004, DI
+	LEAQ         (DX), DI
+	TESTQ        $0x00000004, SI
 	JZ           l10
-	VMOVUPS      X11, (CX)
+	VMOVUPS      X11, (DI)
 	VEXTRACTF128 $0x01, Y11, X11
-	ADDQ         $0x10, CX
+	ADDQ         $0x10, DI
 
 l10:
-	TESTQ    $0x00000002, DI
+	TESTQ    $0x00000002, SI
 	JZ       l11
-	VMOVLPS  X11, (CX)
+	VMOVLPS  X11, (DI)
 	VMOVHLPS X11, X11, X11
-	ADDQ     $0x08, CX
+	ADDQ     $0x08, DI
 
 l11:
-	TESTQ  $0x00000001, DI
+	TESTQ  $0x00000001, SI
 	JZ     l12
-	VMOVSS X11, (CX)
-	ADDQ   $0x04, CX
+	VMOVSS X11, (DI)
+	ADDQ   $0x04, DI
 
 l12:
 	ADDQ $0x00000020, AX
+	ADDQ $0x00000020, CX
+	ADDQ $0x00000020, DX
+	ADDQ $0x00000020, BX
 
 l3:
 	VZEROUPPER
@@ -12431,10 +12684,10 @@ l2:
 l3:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat42b20000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z1
-	VMOVUPS     splatc2d00000<>+0(SB), Z5
-	VMAXPS      Z1, Z5, Z1
+	VMOVUPS     splat42b20000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z1
+	VMOVUPS     splatc2d00000<>+0(SB), Z29
+	VMAXPS      Z1, Z29, Z1
 	VMOVUPS     splat4b400000<>+0(SB), Z2
 	VFMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
 	VSUBPS      splat4b400000<>+0(SB), Z2, Z3
@@ -12467,10 +12720,10 @@ l4:
 	JZ          l5
 	VMOVUPS.Z   (CX), K1, Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat42b20000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z1
-	VMOVUPS     splatc2d00000<>+0(SB), Z5
-	VMAXPS      Z1, Z5, Z1
+	VMOVUPS     splat42b20000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z1
+	VMOVUPS     splatc2d00000<>+0(SB), Z29
+	VMAXPS      Z1, Z29, Z1
 	VMOVUPS     splat4b400000<>+0(SB), Z2
 	VFMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
 	VSUBPS      splat4b400000<>+0(SB), Z2, Z3
@@ -12538,7 +12791,7 @@ l2:
 l3:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat00000000<>+0(SB), Z4
+	VPXORD      Z4, Z4, Z4
 	VMULPS      splat4b000000<>+0(SB), Z0, Z3
 	VMOVUPS     Z0, Z1
 	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
@@ -12564,15 +12817,15 @@ l3:
 	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
 	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
 	VFMADD231PS Z3, Z1, Z4
-	VMOVUPS     splat7f800000<>+0(SB), Z5
-	VCMPPS      $0x0e, Z0, Z5, K2
+	VMOVUPS     splat7f800000<>+0(SB), Z29
+	VCMPPS      $0x0e, Z0, Z29, K2
 	VBLENDMPS   Z4, Z0, K2, Z4
 	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
-	VMOVUPS     splatff800000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splatff800000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
-	VMOVUPS     splat7fc00000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splat7fc00000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VMOVUPS     Z4, Z0
 	VMOVUPS     Z0, (DI)
 	ADDQ        $0x00000040, DI
@@ -12584,7 +12837,7 @@ l4:
 	JZ          l5
 	VMOVUPS.Z   (CX), K1, Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat00000000<>+0(SB), Z4
+	VPXORD      Z4, Z4, Z4
 	VMULPS      splat4b000000<>+0(SB), Z0, Z3
 	VMOVUPS     Z0, Z1
 	VCMPPS      $0x0e, splat00800000<>+0(SB), Z0, K2
@@ -12610,15 +12863,15 @@ l4:
 	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
 	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
 	VFMADD231PS Z3, Z1, Z4
-	VMOVUPS     splat7f800000<>+0(SB), Z5
-	VCMPPS      $0x0e, Z0, Z5, K2
+	VMOVUPS     splat7f800000<>+0(SB), Z29
+	VCMPPS      $0x0e, Z0, Z29, K2
 	VBLENDMPS   Z4, Z0, K2, Z4
 	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
-	VMOVUPS     splatff800000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splatff800000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
-	VMOVUPS     splat7fc00000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splat7fc00000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VMOVUPS     Z4, Z0
 	VMOVUPS     Z0, K1, (DI)
 	ADDQ        $0x00000040, DI
@@ -12695,15 +12948,15 @@ l3:
 	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
 	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
 	VFMADD231PS Z3, Z1, Z4
-	VMOVUPS     splat7f800000<>+0(SB), Z5
-	VCMPPS      $0x0e, Z0, Z5, K2
+	VMOVUPS     splat7f800000<>+0(SB), Z29
+	VCMPPS      $0x0e, Z0, Z29, K2
 	VBLENDMPS   Z4, Z0, K2, Z4
 	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
-	VMOVUPS     splatff800000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splatff800000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
-	VMOVUPS     splat7fc00000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splat7fc00000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VMOVUPS     Z4, Z0
 	VMOVUPS     Z0, (DI)
 	ADDQ        $0x00000040, DI
@@ -12745,15 +12998,15 @@ l4:
 	VFMADD213PS splat3f2aaaab<>+0(SB), Z2, Z3
 	VFMADD213PS splat40000000<>+0(SB), Z2, Z3
 	VFMADD231PS Z3, Z1, Z4
-	VMOVUPS     splat7f800000<>+0(SB), Z5
-	VCMPPS      $0x0e, Z0, Z5, K2
+	VMOVUPS     splat7f800000<>+0(SB), Z29
+	VCMPPS      $0x0e, Z0, Z29, K2
 	VBLENDMPS   Z4, Z0, K2, Z4
 	VCMPPS      $0x0e, splat00000000<>+0(SB), Z0, K2
-	VMOVUPS     splatff800000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splatff800000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VCMPPS      $0x0e, splat80000001<>+0(SB), Z0, K2
-	VMOVUPS     splat7fc00000<>+0(SB), Z5
-	VBLENDMPS   Z4, Z5, K2, Z4
+	VMOVUPS     splat7fc00000<>+0(SB), Z29
+	VBLENDMPS   Z4, Z29, K2, Z4
 	VMOVUPS     Z4, Z0
 	VMOVUPS     Z0, K1, (DI)
 	ADDQ        $0x00000040, DI
@@ -12800,10 +13053,10 @@ l2:
 l3:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat41100000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatc1100000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat41100000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatc1100000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMULPS      Z0, Z0, Z1
 	VMOVUPS     splat32656e60<>+0(SB), Z2
 	VFMADD213PS splat37ace1a6<>+0(SB), Z1, Z2
@@ -12817,10 +13070,10 @@ l3:
 	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
 	VMULPS      Z2, Z0, Z0
 	VDIVPS      Z3, Z0, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatbf800000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMOVUPS     Z0, (DI)
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
@@ -12831,10 +13084,10 @@ l4:
 	JZ          l5
 	VMOVUPS.Z   (CX), K1, Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat41100000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatc1100000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat41100000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatc1100000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMULPS      Z0, Z0, Z1
 	VMOVUPS     splat32656e60<>+0(SB), Z2
 	VFMADD213PS splat37ace1a6<>+0(SB), Z1, Z2
@@ -12848,10 +13101,10 @@ l4:
 	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
 	VMULPS      Z2, Z0, Z0
 	VDIVPS      Z3, Z0, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatbf800000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMOVUPS     Z0, K1, (DI)
 	ADDQ        $0x00000040, DI
 
@@ -12897,10 +13150,10 @@ l2:
 l3:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat40800000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatc0800000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat40800000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatc0800000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMULPS      Z0, Z0, Z1
 	VMOVUPS     splat360554a3<>+0(SB), Z2
 	VFMADD213PS splat399531f5<>+0(SB), Z1, Z2
@@ -12916,10 +13169,10 @@ l3:
 	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
 	VMULPS      Z2, Z0, Z0
 	VDIVPS      Z3, Z0, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatbf800000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMOVUPS     Z0, (DI)
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, R8
@@ -12930,10 +13183,10 @@ l4:
 	JZ          l5
 	VMOVUPS.Z   (CX), K1, Z0
 	ADDQ        DX, CX
-	VMOVUPS     splat40800000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatc0800000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat40800000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatc0800000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMULPS      Z0, Z0, Z1
 	VMOVUPS     splat360554a3<>+0(SB), Z2
 	VFMADD213PS splat399531f5<>+0(SB), Z1, Z2
@@ -12949,1082 +13202,16 @@ l4:
 	VFMADD213PS splat3f800000<>+0(SB), Z1, Z3
 	VMULPS      Z2, Z0, Z0
 	VDIVPS      Z3, Z0, Z0
-	VMOVUPS     splat3f800000<>+0(SB), Z5
-	VMINPS      Z0, Z5, Z0
-	VMOVUPS     splatbf800000<>+0(SB), Z5
-	VMAXPS      Z0, Z5, Z0
+	VMOVUPS     splat3f800000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z0
+	VMOVUPS     splatbf800000<>+0(SB), Z29
+	VMAXPS      Z0, Z29, Z0
 	VMOVUPS     Z0, K1, (DI)
 	ADDQ        $0x00000040, DI
 
 l5:
 	ADDQ dstRow+40(FP), BX
 	DECQ SI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func foldAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·foldAddAVX512(SB), NOSPLIT, $0-64
-	VMOVUPS splat00000000<>+0(SB), Z6
-	MOVQ    n+32(FP), AX
-	ANDQ    $0x0f, AX
-	MOVQ    $-1, CX
-	BZHIQ   AX, CX, CX
-	KMOVW   CX, K1
-	MOVQ    dst+0(FP), AX
-	MOVQ    a+8(FP), CX
-	MOVQ    b+16(FP), DX
-	MOVQ    rows+24(FP), BX
-
-l1:
-	VMOVAPS Z6, Z0
-	VMOVAPS Z6, Z1
-	VMOVAPS Z6, Z2
-	VMOVAPS Z6, Z3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000040, R8
-	JL      l3
-
-l2:
-	VMOVUPS (SI), Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(SI), Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(SI), Z4
-	VADDPS  Z4, Z2, Z2
-	VMOVUPS 192(SI), Z4
-	VADDPS  Z4, Z3, Z3
-	ADDQ    $0x00000100, SI
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000040, R8
-	JGE     l2
-
-l3:
-	ADDQ $0x00000040, R8
-	SUBQ $0x00000010, R8
-	JL   l5
-
-l4:
-	VMOVUPS (SI), Z4
-	VADDPS  Z4, Z0, Z0
-	ADDQ    $0x00000040, SI
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000010, R8
-	JGE     l4
-
-l5:
-	ADDQ      $0x00000010, R8
-	JZ        l6
-	VMOVUPS.Z (SI), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	ADDQ      $0x00000040, SI
-	ADDQ      $0x00000040, DI
-
-l6:
-	VADDPS        Z1, Z0, Z0
-	VADDPS        Z3, Z2, Z2
-	VADDPS        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        Z1, Z0, Z0
-	VPERMILPS     $0x0e, Z0, Z1
-	VADDPS        Z1, Z0, Z0
-	VPERMILPS     $0x01, Z0, Z1
-	VADDPS        Z1, Z0, Z0
-	VMOVSS        X0, (AX)
-	ADDQ          dstRow+40(FP), AX
-	ADDQ          aRow+48(FP), CX
-	ADDQ          bRow+56(FP), DX
-	DECQ          BX
-	JNZ           l1
-	VZEROUPPER
-	RET
-
-// func foldMulAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·foldMulAddAVX512(SB), NOSPLIT, $0-64
-	VMOVUPS splat00000000<>+0(SB), Z6
-	MOVQ    n+32(FP), AX
-	ANDQ    $0x0f, AX
-	MOVQ    $-1, CX
-	BZHIQ   AX, CX, CX
-	KMOVW   CX, K1
-	MOVQ    dst+0(FP), AX
-	MOVQ    a+8(FP), CX
-	MOVQ    b+16(FP), DX
-	MOVQ    rows+24(FP), BX
-
-l1:
-	VMOVAPS Z6, Z0
-	VMOVAPS Z6, Z1
-	VMOVAPS Z6, Z2
-	VMOVAPS Z6, Z3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000040, R8
-	JL      l3
-
-l2:
-	VMOVUPS (SI), Z4
-	VMOVUPS (DI), Z5
-	VMULPS  Z5, Z4, Z4
-	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(SI), Z4
-	VMOVUPS 64(DI), Z5
-	VMULPS  Z5, Z4, Z4
-	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(SI), Z4
-	VMOVUPS 128(DI), Z5
-	VMULPS  Z5, Z4, Z4
-	VADDPS  Z4, Z2, Z2
-	VMOVUPS 192(SI), Z4
-	VMOVUPS 192(DI), Z5
-	VMULPS  Z5, Z4, Z4
-	VADDPS  Z4, Z3, Z3
-	ADDQ    $0x00000100, SI
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000040, R8
-	JGE     l2
-
-l3:
-	ADDQ $0x00000040, R8
-	SUBQ $0x00000010, R8
-	JL   l5
-
-l4:
-	VMOVUPS (SI), Z4
-	VMOVUPS (DI), Z5
-	VMULPS  Z5, Z4, Z4
-	VADDPS  Z4, Z0, Z0
-	ADDQ    $0x00000040, SI
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000010, R8
-	JGE     l4
-
-l5:
-	ADDQ      $0x00000010, R8
-	JZ        l6
-	VMOVUPS.Z (SI), K1, Z4
-	VMOVUPS.Z (DI), K1, Z5
-	VMULPS    Z5, Z4, Z4
-	VADDPS    Z4, Z0, Z0
-	ADDQ      $0x00000040, SI
-	ADDQ      $0x00000040, DI
-
-l6:
-	VADDPS        Z1, Z0, Z0
-	VADDPS        Z3, Z2, Z2
-	VADDPS        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Z1, Z0, Z0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        Z1, Z0, Z0
-	VPERMILPS     $0x0e, Z0, Z1
-	VADDPS        Z1, Z0, Z0
-	VPERMILPS     $0x01, Z0, Z1
-	VADDPS        Z1, Z0, Z0
-	VMOVSS        X0, (AX)
-	ADDQ          dstRow+40(FP), AX
-	ADDQ          aRow+48(FP), CX
-	ADDQ          bRow+56(FP), DX
-	DECQ          BX
-	JNZ           l1
-	VZEROUPPER
-	RET
-
-// func foldMaxAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·foldMaxAVX512(SB), NOSPLIT, $0-64
-	VMOVUPS splatff800000<>+0(SB), Z6
-	MOVQ    n+32(FP), AX
-	ANDQ    $0x0f, AX
-	MOVQ    $-1, CX
-	BZHIQ   AX, CX, CX
-	KMOVW   CX, K1
-	MOVQ    dst+0(FP), AX
-	MOVQ    a+8(FP), CX
-	MOVQ    b+16(FP), DX
-	MOVQ    rows+24(FP), BX
-
-l1:
-	VMOVAPS Z6, Z0
-	VMOVAPS Z6, Z1
-	VMOVAPS Z6, Z2
-	VMOVAPS Z6, Z3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000040, R8
-	JL      l3
-
-l2:
-	VMOVUPS   (SI), Z4
-	VCMPPS    $0x03, Z4, Z0, K2
-	VMAXPS    Z4, Z0, Z0
-	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
-	VMOVUPS   64(SI), Z4
-	VCMPPS    $0x03, Z4, Z1, K2
-	VMAXPS    Z4, Z1, Z1
-	VBLENDMPS splat7fc00000<>+0(SB), Z1, K2, Z1
-	VMOVUPS   128(SI), Z4
-	VCMPPS    $0x03, Z4, Z2, K2
-	VMAXPS    Z4, Z2, Z2
-	VBLENDMPS splat7fc00000<>+0(SB), Z2, K2, Z2
-	VMOVUPS   192(SI), Z4
-	VCMPPS    $0x03, Z4, Z3, K2
-	VMAXPS    Z4, Z3, Z3
-	VBLENDMPS splat7fc00000<>+0(SB), Z3, K2, Z3
-	ADDQ      $0x00000100, SI
-	ADDQ      $0x00000100, DI
-	SUBQ      $0x00000040, R8
-	JGE       l2
-
-l3:
-	ADDQ $0x00000040, R8
-	SUBQ $0x00000010, R8
-	JL   l5
-
-l4:
-	VMOVUPS   (SI), Z4
-	VCMPPS    $0x03, Z4, Z0, K2
-	VMAXPS    Z4, Z0, Z0
-	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
-	ADDQ      $0x00000040, SI
-	ADDQ      $0x00000040, DI
-	SUBQ      $0x00000010, R8
-	JGE       l4
-
-l5:
-	ADDQ      $0x00000010, R8
-	JZ        l6
-	VMOVUPS.Z (SI), K1, Z4
-	VBLENDMPS Z4, Z6, K1, Z4
-	VCMPPS    $0x03, Z4, Z0, K2
-	VMAXPS    Z4, Z0, Z0
-	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
-	ADDQ      $0x00000040, SI
-	ADDQ      $0x00000040, DI
-
-l6:
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMAXPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VCMPPS        $0x03, Z3, Z2, K2
-	VMAXPS        Z3, Z2, Z2
-	VBLENDMPS     splat7fc00000<>+0(SB), Z2, K2, Z2
-	VCMPPS        $0x03, Z2, Z0, K2
-	VMAXPS        Z2, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMAXPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VEXTRACTF128  $0x01, Y0, X1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMAXPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VPERMILPS     $0x0e, Z0, Z1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMAXPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VPERMILPS     $0x01, Z0, Z1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMAXPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VMOVSS        X0, (AX)
-	ADDQ          dstRow+40(FP), AX
-	ADDQ          aRow+48(FP), CX
-	ADDQ          bRow+56(FP), DX
-	DECQ          BX
-	JNZ           l1
-	VZEROUPPER
-	RET
-
-// func foldMinAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·foldMinAVX512(SB), NOSPLIT, $0-64
-	VMOVUPS splat7f800000<>+0(SB), Z6
-	MOVQ    n+32(FP), AX
-	ANDQ    $0x0f, AX
-	MOVQ    $-1, CX
-	BZHIQ   AX, CX, CX
-	KMOVW   CX, K1
-	MOVQ    dst+0(FP), AX
-	MOVQ    a+8(FP), CX
-	MOVQ    b+16(FP), DX
-	MOVQ    rows+24(FP), BX
-
-l1:
-	VMOVAPS Z6, Z0
-	VMOVAPS Z6, Z1
-	VMOVAPS Z6, Z2
-	VMOVAPS Z6, Z3
-	MOVQ    CX, SI
-	MOVQ    DX, DI
-	MOVQ    n+32(FP), R8
-	SUBQ    $0x00000040, R8
-	JL      l3
-
-l2:
-	VMOVUPS   (SI), Z4
-	VCMPPS    $0x03, Z4, Z0, K2
-	VMINPS    Z4, Z0, Z0
-	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
-	VMOVUPS   64(SI), Z4
-	VCMPPS    $0x03, Z4, Z1, K2
-	VMINPS    Z4, Z1, Z1
-	VBLENDMPS splat7fc00000<>+0(SB), Z1, K2, Z1
-	VMOVUPS   128(SI), Z4
-	VCMPPS    $0x03, Z4, Z2, K2
-	VMINPS    Z4, Z2, Z2
-	VBLENDMPS splat7fc00000<>+0(SB), Z2, K2, Z2
-	VMOVUPS   192(SI), Z4
-	VCMPPS    $0x03, Z4, Z3, K2
-	VMINPS    Z4, Z3, Z3
-	VBLENDMPS splat7fc00000<>+0(SB), Z3, K2, Z3
-	ADDQ      $0x00000100, SI
-	ADDQ      $0x00000100, DI
-	SUBQ      $0x00000040, R8
-	JGE       l2
-
-l3:
-	ADDQ $0x00000040, R8
-	SUBQ $0x00000010, R8
-	JL   l5
-
-l4:
-	VMOVUPS   (SI), Z4
-	VCMPPS    $0x03, Z4, Z0, K2
-	VMINPS    Z4, Z0, Z0
-	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
-	ADDQ      $0x00000040, SI
-	ADDQ      $0x00000040, DI
-	SUBQ      $0x00000010, R8
-	JGE       l4
-
-l5:
-	ADDQ      $0x00000010, R8
-	JZ        l6
-	VMOVUPS.Z (SI), K1, Z4
-	VBLENDMPS Z4, Z6, K1, Z4
-	VCMPPS    $0x03, Z4, Z0, K2
-	VMINPS    Z4, Z0, Z0
-	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
-	ADDQ      $0x00000040, SI
-	ADDQ      $0x00000040, DI
-
-l6:
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMINPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VCMPPS        $0x03, Z3, Z2, K2
-	VMINPS        Z3, Z2, Z2
-	VBLENDMPS     splat7fc00000<>+0(SB), Z2, K2, Z2
-	VCMPPS        $0x03, Z2, Z0, K2
-	VMINPS        Z2, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMINPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VEXTRACTF128  $0x01, Y0, X1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMINPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VPERMILPS     $0x0e, Z0, Z1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMINPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VPERMILPS     $0x01, Z0, Z1
-	VCMPPS        $0x03, Z1, Z0, K2
-	VMINPS        Z1, Z0, Z0
-	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
-	VMOVSS        X0, (AX)
-	ADDQ          dstRow+40(FP), AX
-	ADDQ          aRow+48(FP), CX
-	ADDQ          bRow+56(FP), DX
-	DECQ          BX
-	JNZ           l1
-	VZEROUPPER
-	RET
-
-// func gatherAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·gatherAVX512(SB), NOSPLIT, $0-72
-	MOVQ  n+48(FP), AX
-	ANDQ  $0x0f, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  start+24(FP), AX
-	MOVQ  index+32(FP), CX
-	MOVQ  weight+16(FP), DX
-	MOVQ  dense+0(FP), BX
-	MOVQ  sparseRow+64(FP), SI
-	MOVQ  outputs+40(FP), DI
-
-l1:
-	MOVQ BX, R8
-	MOVQ sparse+8(FP), R9
-	MOVQ n+48(FP), R10
-	SUBQ $0x00000040, R10
-	JL   l3
-
-l2:
-	VPXORD  Z0, Z0, Z0
-	VPXORD  Z1, Z1, Z1
-	VPXORD  Z2, Z2, Z2
-	VPXORD  Z3, Z3, Z3
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l5
-
-l4:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Z4
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(R12), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(R12), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      192(R12), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l4
-
-l5:
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    $0x00000100, R8
-	ADDQ    $0x00000100, R9
-	SUBQ    $0x00000040, R10
-	JGE     l2
-
-l3:
-	ADDQ $0x00000040, R10
-	SUBQ $0x00000010, R10
-	JL   l7
-
-l6:
-	VPXORD  Z0, Z0, Z0
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l9
-
-l8:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Z4
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l8
-
-l9:
-	VMOVUPS Z0, (R8)
-	ADDQ    $0x00000040, R8
-	ADDQ    $0x00000040, R9
-	SUBQ    $0x00000010, R10
-	JGE     l6
-
-l7:
-	ADDQ    $0x00000010, R10
-	JZ      l10
-	VPXORD  Z0, Z0, Z0
-	MOVLQSX (AX), R10
-	CMPL    R10, 4(AX)
-	JGE     l12
-
-l11:
-	MOVLQSX      (CX)(R10*4), R11
-	IMULQ        SI, R11
-	ADDQ         R9, R11
-	VBROADCASTSS (DX)(R10*4), Z4
-	VMOVUPS.Z    (R11), K1, Z5
-	VFMADD231PS  Z5, Z4, Z0
-	INCQ         R10
-	CMPL         R10, 4(AX)
-	JL           l11
-
-l12:
-	VMOVUPS Z0, K1, (R8)
-	ADDQ    $0x00000040, R8
-	ADDQ    $0x00000040, R9
-
-l10:
-	ADDQ $0x04, AX
-	ADDQ denseRow+56(FP), BX
-	DECQ DI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func scatterAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·scatterAVX512(SB), NOSPLIT, $0-72
-	MOVQ  n+48(FP), AX
-	ANDQ  $0x0f, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  start+24(FP), AX
-	MOVQ  index+32(FP), CX
-	MOVQ  weight+16(FP), DX
-	MOVQ  dense+0(FP), BX
-	MOVQ  sparseRow+64(FP), SI
-	MOVQ  outputs+40(FP), DI
-
-l1:
-	MOVQ BX, R8
-	MOVQ sparse+8(FP), R9
-	MOVQ n+48(FP), R10
-	SUBQ $0x00000040, R10
-	JL   l3
-
-l2:
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l5
-
-l4:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Z4
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (R12)
-	VMOVUPS      64(R12), Z5
-	VFMADD231PS  Z1, Z4, Z5
-	VMOVUPS      Z5, 64(R12)
-	VMOVUPS      128(R12), Z5
-	VFMADD231PS  Z2, Z4, Z5
-	VMOVUPS      Z5, 128(R12)
-	VMOVUPS      192(R12), Z5
-	VFMADD231PS  Z3, Z4, Z5
-	VMOVUPS      Z5, 192(R12)
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l4
-
-l5:
-	ADDQ $0x00000100, R8
-	ADDQ $0x00000100, R9
-	SUBQ $0x00000040, R10
-	JGE  l2
-
-l3:
-	ADDQ $0x00000040, R10
-	SUBQ $0x00000010, R10
-	JL   l7
-
-l6:
-	VMOVUPS (R8), Z0
-	MOVLQSX (AX), R11
-	CMPL    R11, 4(AX)
-	JGE     l9
-
-l8:
-	MOVLQSX      (CX)(R11*4), R12
-	IMULQ        SI, R12
-	ADDQ         R9, R12
-	VBROADCASTSS (DX)(R11*4), Z4
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, (R12)
-	INCQ         R11
-	CMPL         R11, 4(AX)
-	JL           l8
-
-l9:
-	ADDQ $0x00000040, R8
-	ADDQ $0x00000040, R9
-	SUBQ $0x00000010, R10
-	JGE  l6
-
-l7:
-	ADDQ      $0x00000010, R10
-	JZ        l10
-	VMOVUPS.Z (R8), K1, Z0
-	MOVLQSX   (AX), R10
-	CMPL      R10, 4(AX)
-	JGE       l12
-
-l11:
-	MOVLQSX      (CX)(R10*4), R11
-	IMULQ        SI, R11
-	ADDQ         R9, R11
-	VBROADCASTSS (DX)(R10*4), Z4
-	VMOVUPS.Z    (R11), K1, Z5
-	VFMADD231PS  Z0, Z4, Z5
-	VMOVUPS      Z5, K1, (R11)
-	INCQ         R10
-	CMPL         R10, 4(AX)
-	JL           l11
-
-l12:
-	ADDQ $0x00000040, R8
-	ADDQ $0x00000040, R9
-
-l10:
-	ADDQ $0x04, AX
-	ADDQ denseRow+56(FP), BX
-	DECQ DI
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func weighAVX512(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·weighAVX512(SB), NOSPLIT, $0-80
-	MOVQ  n+48(FP), AX
-	ANDQ  $0x0f, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-
-l1:
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ n+48(FP), BX
-	SUBQ $0x00000040, BX
-	JL   l3
-
-l2:
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	MOVQ    terms+24(FP), SI
-	MOVQ    count+32(FP), DI
-
-l4:
-	MOVQ        (SI), R8
-	MOVQ        8(SI), R9
-	VMOVUPS     (CX)(R8*4), Z4
-	VMOVUPS     (DX)(R9*4), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     64(CX)(R8*4), Z4
-	VMOVUPS     64(DX)(R9*4), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(CX)(R8*4), Z4
-	VMOVUPS     128(DX)(R9*4), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     192(CX)(R8*4), Z4
-	VMOVUPS     192(DX)(R9*4), Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $0x10, SI
-	DECQ        DI
-	JNZ         l4
-	VMOVUPS     Z0, (AX)
-	VMOVUPS     Z1, 64(AX)
-	VMOVUPS     Z2, 128(AX)
-	VMOVUPS     Z3, 192(AX)
-	ADDQ        $0x00000100, AX
-	ADDQ        $0x00000100, CX
-	ADDQ        $0x00000100, DX
-	SUBQ        $0x00000040, BX
-	JGE         l2
-
-l3:
-	ADDQ $0x00000040, BX
-	SUBQ $0x00000010, BX
-	JL   l6
-
-l5:
-	VMOVUPS (AX), Z0
-	MOVQ    terms+24(FP), SI
-	MOVQ    count+32(FP), DI
-
-l7:
-	MOVQ        (SI), R8
-	MOVQ        8(SI), R9
-	VMOVUPS     (CX)(R8*4), Z4
-	VMOVUPS     (DX)(R9*4), Z5
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        $0x10, SI
-	DECQ        DI
-	JNZ         l7
-	VMOVUPS     Z0, (AX)
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000040, DX
-	SUBQ        $0x00000010, BX
-	JGE         l5
-
-l6:
-	ADDQ      $0x00000010, BX
-	JZ        l8
-	VMOVUPS.Z (AX), K1, Z0
-	MOVQ      terms+24(FP), BX
-	MOVQ      count+32(FP), SI
-
-l9:
-	MOVQ        (BX), DI
-	MOVQ        8(BX), R8
-	VMOVUPS.Z   (CX)(DI*4), K1, Z4
-	VMOVUPS.Z   (DX)(R8*4), K1, Z5
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        $0x10, BX
-	DECQ        SI
-	JNZ         l9
-	VMOVUPS     Z0, K1, (AX)
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000040, DX
-
-l8:
-	MOVQ dstRow+56(FP), AX
-	ADDQ AX, dst+0(FP)
-	MOVQ aRow+64(FP), AX
-	ADDQ AX, a+8(FP)
-	MOVQ bRow+72(FP), AX
-	ADDQ AX, b+16(FP)
-	DECQ rows+40(FP)
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func maxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·maxPoolAVX512(SB), NOSPLIT, $0-72
-	MOVQ  n+32(FP), AX
-	ANDQ  $0x0f, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  dst+0(FP), AX
-	MOVQ  spans+16(FP), CX
-
-l1:
-	MOVQ AX, DX
-	MOVQ src+8(FP), BX
-	MOVQ n+32(FP), SI
-	SUBQ $0x00000040, SI
-	JL   l3
-
-l2:
-	MOVQ    first+48(FP), DI
-	MOVLQSX (CX), R8
-	LEAQ    (DI)(R8*1), R8
-	VMOVUPS splatff800000<>+0(SB), Z0
-	VMOVUPS splatff800000<>+0(SB), Z1
-	VMOVUPS splatff800000<>+0(SB), Z2
-	VMOVUPS splatff800000<>+0(SB), Z3
-	MOVQ    rows+64(FP), R8
-
-l4:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l6
-
-l5:
-	LEAQ      (DI)(R9*1), R10
-	IMULQ     pixel+40(FP), R10
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z8
-	VCMPPS    $0x06, Z0, Z8, K2
-	VCMPPS    $0x00, Z0, Z0, K2, K2
-	VBLENDMPS Z8, Z0, K2, Z0
-	VMOVUPS   64(R10), Z8
-	VCMPPS    $0x06, Z1, Z8, K2
-	VCMPPS    $0x00, Z1, Z1, K2, K2
-	VBLENDMPS Z8, Z1, K2, Z1
-	VMOVUPS   128(R10), Z8
-	VCMPPS    $0x06, Z2, Z8, K2
-	VCMPPS    $0x00, Z2, Z2, K2, K2
-	VBLENDMPS Z8, Z2, K2, Z2
-	VMOVUPS   192(R10), Z8
-	VCMPPS    $0x06, Z3, Z8, K2
-	VCMPPS    $0x00, Z3, Z3, K2, K2
-	VBLENDMPS Z8, Z3, K2, Z3
-	INCQ      R9
-	CMPL      R9, 4(CX)
-	JL        l5
-
-l6:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l4
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	ADDQ    $0x00000100, DX
-	ADDQ    $0x00000100, BX
-	SUBQ    $0x00000040, SI
-	JGE     l2
-
-l3:
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, SI
-	JL   l8
-
-l7:
-	MOVQ    first+48(FP), DI
-	MOVLQSX (CX), R8
-	LEAQ    (DI)(R8*1), R8
-	VMOVUPS splatff800000<>+0(SB), Z0
-	MOVQ    rows+64(FP), R8
-
-l9:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l11
-
-l10:
-	LEAQ      (DI)(R9*1), R10
-	IMULQ     pixel+40(FP), R10
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z8
-	VCMPPS    $0x06, Z0, Z8, K2
-	VCMPPS    $0x00, Z0, Z0, K2, K2
-	VBLENDMPS Z8, Z0, K2, Z0
-	INCQ      R9
-	CMPL      R9, 4(CX)
-	JL        l10
-
-l11:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l9
-	VMOVUPS Z0, (DX)
-	ADDQ    $0x00000040, DX
-	ADDQ    $0x00000040, BX
-	SUBQ    $0x00000010, SI
-	JGE     l7
-
-l8:
-	ADDQ    $0x00000010, SI
-	JZ      l12
-	MOVQ    first+48(FP), SI
-	MOVLQSX (CX), DI
-	LEAQ    (SI)(DI*1), DI
-	VMOVUPS splatff800000<>+0(SB), Z0
-	MOVQ    rows+64(FP), DI
-
-l13:
-	MOVLQSX (CX), R8
-	CMPL    R8, 4(CX)
-	JGE     l15
-
-l14:
-	LEAQ      (SI)(R8*1), R9
-	IMULQ     pixel+40(FP), R9
-	ADDQ      BX, R9
-	VMOVUPS.Z (R9), K1, Z8
-	VCMPPS    $0x06, Z0, Z8, K2
-	VCMPPS    $0x00, Z0, Z0, K2, K2
-	VBLENDMPS Z8, Z0, K2, Z0
-	INCQ      R8
-	CMPL      R8, 4(CX)
-	JL        l14
-
-l15:
-	ADDQ    width+56(FP), SI
-	DECQ    DI
-	JNZ     l13
-	VMOVUPS Z0, K1, (DX)
-	ADDQ    $0x00000040, DX
-	ADDQ    $0x00000040, BX
-
-l12:
-	ADDQ $0x08, CX
-	ADDQ pixel+40(FP), AX
-	DECQ outputs+24(FP)
-	JNZ  l1
-	VZEROUPPER
-	RET
-
-// func argMaxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·argMaxPoolAVX512(SB), NOSPLIT, $0-72
-	MOVQ  n+32(FP), AX
-	ANDQ  $0x0f, AX
-	MOVQ  $-1, CX
-	BZHIQ AX, CX, CX
-	KMOVW CX, K1
-	MOVQ  dst+0(FP), AX
-	MOVQ  spans+16(FP), CX
-
-l1:
-	MOVQ AX, DX
-	MOVQ src+8(FP), BX
-	MOVQ n+32(FP), SI
-	SUBQ $0x00000040, SI
-	JL   l3
-
-l2:
-	MOVQ         first+48(FP), DI
-	MOVLQSX      (CX), R8
-	LEAQ         (DI)(R8*1), R8
-	VMOVQ        R8, X9
-	VPBROADCASTD X9, Z9
-	VMOVUPS      splatff800000<>+0(SB), Z0
-	VMOVAPS      Z9, Z4
-	VMOVUPS      splatff800000<>+0(SB), Z1
-	VMOVAPS      Z9, Z5
-	VMOVUPS      splatff800000<>+0(SB), Z2
-	VMOVAPS      Z9, Z6
-	VMOVUPS      splatff800000<>+0(SB), Z3
-	VMOVAPS      Z9, Z7
-	MOVQ         rows+64(FP), R8
-
-l4:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l6
-
-l5:
-	LEAQ         (DI)(R9*1), R10
-	VMOVQ        R10, X9
-	VPBROADCASTD X9, Z9
-	IMULQ        pixel+40(FP), R10
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z8
-	VCMPPS       $0x06, Z0, Z8, K2
-	VCMPPS       $0x00, Z0, Z0, K2, K2
-	VBLENDMPS    Z8, Z0, K2, Z0
-	VBLENDMPS    Z9, Z4, K2, Z4
-	VMOVUPS      64(R10), Z8
-	VCMPPS       $0x06, Z1, Z8, K2
-	VCMPPS       $0x00, Z1, Z1, K2, K2
-	VBLENDMPS    Z8, Z1, K2, Z1
-	VBLENDMPS    Z9, Z5, K2, Z5
-	VMOVUPS      128(R10), Z8
-	VCMPPS       $0x06, Z2, Z8, K2
-	VCMPPS       $0x00, Z2, Z2, K2, K2
-	VBLENDMPS    Z8, Z2, K2, Z2
-	VBLENDMPS    Z9, Z6, K2, Z6
-	VMOVUPS      192(R10), Z8
-	VCMPPS       $0x06, Z3, Z8, K2
-	VCMPPS       $0x00, Z3, Z3, K2, K2
-	VBLENDMPS    Z8, Z3, K2, Z3
-	VBLENDMPS    Z9, Z7, K2, Z7
-	INCQ         R9
-	CMPL         R9, 4(CX)
-	JL           l5
-
-l6:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l4
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
-	VMOVUPS Z6, 128(DX)
-	VMOVUPS Z7, 192(DX)
-	ADDQ    $0x00000100, DX
-	ADDQ    $0x00000100, BX
-	SUBQ    $0x00000040, SI
-	JGE     l2
-
-l3:
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, SI
-	JL   l8
-
-l7:
-	MOVQ         first+48(FP), DI
-	MOVLQSX      (CX), R8
-	LEAQ         (DI)(R8*1), R8
-	VMOVQ        R8, X9
-	VPBROADCASTD X9, Z9
-	VMOVUPS      splatff800000<>+0(SB), Z0
-	VMOVAPS      Z9, Z4
-	MOVQ         rows+64(FP), R8
-
-l9:
-	MOVLQSX (CX), R9
-	CMPL    R9, 4(CX)
-	JGE     l11
-
-l10:
-	LEAQ         (DI)(R9*1), R10
-	VMOVQ        R10, X9
-	VPBROADCASTD X9, Z9
-	IMULQ        pixel+40(FP), R10
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z8
-	VCMPPS       $0x06, Z0, Z8, K2
-	VCMPPS       $0x00, Z0, Z0, K2, K2
-	VBLENDMPS    Z8, Z0, K2, Z0
-	VBLENDMPS    Z9, Z4, K2, Z4
-	INCQ         R9
-	CMPL         R9, 4(CX)
-	JL           l10
-
-l11:
-	ADDQ    width+56(FP), DI
-	DECQ    R8
-	JNZ     l9
-	VMOVUPS Z4, (DX)
-	ADDQ    $0x00000040, DX
-	ADDQ    $0x00000040, BX
-	SUBQ    $0x00000010, SI
-	JGE     l7
-
-l8:
-	ADDQ         $0x00000010, SI
-	JZ           l12
-	MOVQ         first+48(FP), SI
-	MOVLQSX      (CX), DI
-	LEAQ         (SI)(DI*1), DI
-	VMOVQ        DI, X9
-	VPBROADCASTD X9, Z9
-	VMOVUPS      splatff800000<>+0(SB), Z0
-	VMOVAPS      Z9, Z4
-	MOVQ         rows+64(FP), DI
-
-l13:
-	MOVLQSX (CX), R8
-	CMPL    R8, 4(CX)
-	JGE     l15
-
-l14:
-	LEAQ         (SI)(R8*1), R9
-	VMOVQ        R9, X9
-	VPBROADCASTD X9, Z9
-	IMULQ        pixel+40(FP), R9
-	ADDQ         BX, R9
-	VMOVUPS.Z    (R9), K1, Z8
-	VCMPPS       $0x06, Z0, Z8, K2
-	VCMPPS       $0x00, Z0, Z0, K2, K2
-	VBLENDMPS    Z8, Z0, K2, Z0
-	VBLENDMPS    Z9, Z4, K2, Z4
-	INCQ         R8
-	CMPL         R8, 4(CX)
-	JL           l14
-
-l15:
-	ADDQ    width+56(FP), SI
-	DECQ    DI
-	JNZ     l13
-	VMOVUPS Z4, K1, (DX)
-	ADDQ    $0x00000040, DX
-	ADDQ    $0x00000040, BX
-
-l12:
-	ADDQ $0x08, CX
-	ADDQ pixel+40(FP), AX
-	DECQ outputs+24(FP)
 	JNZ  l1
 	VZEROUPPER
 	RET
@@ -15313,9 +14500,1286 @@ l2:
 	VZEROUPPER
 	RET
 
+// func foldAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·foldAddAVX512(SB), NOSPLIT, $0-64
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+
+l1:
+	MOVQ   AX, SI
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	MOVQ   n+32(FP), R9
+	SUBQ   $0x00000040, R9
+	JL     l3
+
+l2:
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	ADDQ    $0x00000100, DI
+	ADDQ    $0x00000100, R8
+	SUBQ    $0x00000040, R9
+	JGE     l2
+
+l3:
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R9
+	JL   l5
+
+l4:
+	VMOVUPS (DI), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x00000040, R8
+	SUBQ    $0x00000010, R9
+	JGE     l4
+
+l5:
+	ADDQ      $0x00000010, R9
+	JZ        l6
+	VMOVUPS.Z (DI), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00000040, R8
+
+l6:
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        Z1, Z0, Z0
+	VPERMILPS     $0x0e, Z0, Z1
+	VADDPS        Z1, Z0, Z0
+	VPERMILPS     $0x01, Z0, Z1
+	VADDPS        Z1, Z0, Z0
+	VMOVSS        X0, (SI)
+	ADDQ          dstRow+40(FP), AX
+	ADDQ          aRow+48(FP), CX
+	ADDQ          bRow+56(FP), DX
+	DECQ          BX
+	JNZ           l1
+	VZEROUPPER
+	RET
+
+// func foldMulAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·foldMulAddAVX512(SB), NOSPLIT, $0-64
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+
+l1:
+	MOVQ   AX, SI
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	MOVQ   n+32(FP), R9
+	SUBQ   $0x00000040, R9
+	JL     l3
+
+l2:
+	VMOVUPS     (DI), Z4
+	VMOVUPS     64(DI), Z5
+	VMOVUPS     128(DI), Z6
+	VMOVUPS     192(DI), Z7
+	VMOVUPS     (R8), Z8
+	VMOVUPS     64(R8), Z9
+	VMOVUPS     128(R8), Z10
+	VMOVUPS     192(R8), Z11
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z10, Z6, Z2
+	VFMADD231PS Z11, Z7, Z3
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000040, R9
+	JGE         l2
+
+l3:
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R9
+	JL   l5
+
+l4:
+	VMOVUPS     (DI), Z4
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z4, Z0
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000010, R9
+	JGE         l4
+
+l5:
+	ADDQ        $0x00000010, R9
+	JZ          l6
+	VMOVUPS.Z   (DI), K1, Z4
+	VMOVUPS.Z   (R8), K1, Z5
+	VFMADD231PS Z5, Z4, Z0
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R8
+
+l6:
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        Z1, Z0, Z0
+	VPERMILPS     $0x0e, Z0, Z1
+	VADDPS        Z1, Z0, Z0
+	VPERMILPS     $0x01, Z0, Z1
+	VADDPS        Z1, Z0, Z0
+	VMOVSS        X0, (SI)
+	ADDQ          dstRow+40(FP), AX
+	ADDQ          aRow+48(FP), CX
+	ADDQ          bRow+56(FP), DX
+	DECQ          BX
+	JNZ           l1
+	VZEROUPPER
+	RET
+
+// func foldMaxAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·foldMaxAVX512(SB), NOSPLIT, $0-64
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+
+l1:
+	MOVQ    AX, SI
+	MOVQ    CX, DI
+	MOVQ    DX, R8
+	VMOVUPS splatff800000<>+0(SB), Z0
+	VMOVUPS splatff800000<>+0(SB), Z1
+	VMOVUPS splatff800000<>+0(SB), Z2
+	VMOVUPS splatff800000<>+0(SB), Z3
+	MOVQ    n+32(FP), R9
+	SUBQ    $0x00000040, R9
+	JL      l3
+
+l2:
+	VMOVUPS   (DI), Z4
+	VMOVUPS   64(DI), Z5
+	VMOVUPS   128(DI), Z6
+	VMOVUPS   192(DI), Z7
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMAXPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	VCMPPS    $0x03, Z5, Z1, K2
+	VMAXPS    Z5, Z1, Z1
+	VBLENDMPS splat7fc00000<>+0(SB), Z1, K2, Z1
+	VCMPPS    $0x03, Z6, Z2, K2
+	VMAXPS    Z6, Z2, Z2
+	VBLENDMPS splat7fc00000<>+0(SB), Z2, K2, Z2
+	VCMPPS    $0x03, Z7, Z3, K2
+	VMAXPS    Z7, Z3, Z3
+	VBLENDMPS splat7fc00000<>+0(SB), Z3, K2, Z3
+	ADDQ      $0x00000100, DI
+	ADDQ      $0x00000100, R8
+	SUBQ      $0x00000040, R9
+	JGE       l2
+
+l3:
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R9
+	JL   l5
+
+l4:
+	VMOVUPS   (DI), Z4
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMAXPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00000040, R8
+	SUBQ      $0x00000010, R9
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R9
+	JZ        l6
+	VMOVUPS.Z (DI), K1, Z4
+	VMOVUPS   splatff800000<>+0(SB), Z29
+	VBLENDMPS Z4, Z29, K1, Z4
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMAXPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00000040, R8
+
+l6:
+	VCMPPS        $0x03, Z2, Z0, K2
+	VMAXPS        Z2, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VCMPPS        $0x03, Z3, Z1, K2
+	VMAXPS        Z3, Z1, Z1
+	VBLENDMPS     splat7fc00000<>+0(SB), Z1, K2, Z1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMAXPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMAXPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VEXTRACTF128  $0x01, Y0, X1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMAXPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VPERMILPS     $0x0e, Z0, Z1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMAXPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VPERMILPS     $0x01, Z0, Z1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMAXPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VMOVSS        X0, (SI)
+	ADDQ          dstRow+40(FP), AX
+	ADDQ          aRow+48(FP), CX
+	ADDQ          bRow+56(FP), DX
+	DECQ          BX
+	JNZ           l1
+	VZEROUPPER
+	RET
+
+// func foldMinAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·foldMinAVX512(SB), NOSPLIT, $0-64
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+
+l1:
+	MOVQ    AX, SI
+	MOVQ    CX, DI
+	MOVQ    DX, R8
+	VMOVUPS splat7f800000<>+0(SB), Z0
+	VMOVUPS splat7f800000<>+0(SB), Z1
+	VMOVUPS splat7f800000<>+0(SB), Z2
+	VMOVUPS splat7f800000<>+0(SB), Z3
+	MOVQ    n+32(FP), R9
+	SUBQ    $0x00000040, R9
+	JL      l3
+
+l2:
+	VMOVUPS   (DI), Z4
+	VMOVUPS   64(DI), Z5
+	VMOVUPS   128(DI), Z6
+	VMOVUPS   192(DI), Z7
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMINPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	VCMPPS    $0x03, Z5, Z1, K2
+	VMINPS    Z5, Z1, Z1
+	VBLENDMPS splat7fc00000<>+0(SB), Z1, K2, Z1
+	VCMPPS    $0x03, Z6, Z2, K2
+	VMINPS    Z6, Z2, Z2
+	VBLENDMPS splat7fc00000<>+0(SB), Z2, K2, Z2
+	VCMPPS    $0x03, Z7, Z3, K2
+	VMINPS    Z7, Z3, Z3
+	VBLENDMPS splat7fc00000<>+0(SB), Z3, K2, Z3
+	ADDQ      $0x00000100, DI
+	ADDQ      $0x00000100, R8
+	SUBQ      $0x00000040, R9
+	JGE       l2
+
+l3:
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R9
+	JL   l5
+
+l4:
+	VMOVUPS   (DI), Z4
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMINPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00000040, R8
+	SUBQ      $0x00000010, R9
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R9
+	JZ        l6
+	VMOVUPS.Z (DI), K1, Z4
+	VMOVUPS   splat7f800000<>+0(SB), Z29
+	VBLENDMPS Z4, Z29, K1, Z4
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMINPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00000040, R8
+
+l6:
+	VCMPPS        $0x03, Z2, Z0, K2
+	VMINPS        Z2, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VCMPPS        $0x03, Z3, Z1, K2
+	VMINPS        Z3, Z1, Z1
+	VBLENDMPS     splat7fc00000<>+0(SB), Z1, K2, Z1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMINPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMINPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VEXTRACTF128  $0x01, Y0, X1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMINPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VPERMILPS     $0x0e, Z0, Z1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMINPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VPERMILPS     $0x01, Z0, Z1
+	VCMPPS        $0x03, Z1, Z0, K2
+	VMINPS        Z1, Z0, Z0
+	VBLENDMPS     splat7fc00000<>+0(SB), Z0, K2, Z0
+	VMOVSS        X0, (SI)
+	ADDQ          dstRow+40(FP), AX
+	ADDQ          aRow+48(FP), CX
+	ADDQ          bRow+56(FP), DX
+	DECQ          BX
+	JNZ           l1
+	VZEROUPPER
+	RET
+
+// func maxAbsAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-64
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+24(FP), BX
+
+l1:
+	MOVQ   AX, SI
+	MOVQ   CX, DI
+	MOVQ   DX, R8
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	MOVQ   n+32(FP), R9
+	SUBQ   $0x00000040, R9
+	JL     l3
+
+l2:
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VPANDD  splat7fffffff<>+0(SB), Z4, Z4
+	VPANDD  splat7fffffff<>+0(SB), Z5, Z5
+	VPANDD  splat7fffffff<>+0(SB), Z6, Z6
+	VPANDD  splat7fffffff<>+0(SB), Z7, Z7
+	VPMAXSD Z4, Z0, Z0
+	VPMAXSD Z5, Z1, Z1
+	VPMAXSD Z6, Z2, Z2
+	VPMAXSD Z7, Z3, Z3
+	ADDQ    $0x00000100, DI
+	ADDQ    $0x00000100, R8
+	SUBQ    $0x00000040, R9
+	JGE     l2
+
+l3:
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R9
+	JL   l5
+
+l4:
+	VMOVUPS (DI), Z4
+	VPANDD  splat7fffffff<>+0(SB), Z4, Z4
+	VPMAXSD Z4, Z0, Z0
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x00000040, R8
+	SUBQ    $0x00000010, R9
+	JGE     l4
+
+l5:
+	ADDQ      $0x00000010, R9
+	JZ        l6
+	VMOVUPS.Z (DI), K1, Z4
+	VPANDD    splat7fffffff<>+0(SB), Z4, Z4
+	VPMAXSD   Z4, Z0, Z0
+	ADDQ      $0x00000040, DI
+	ADDQ      $0x00000040, R8
+
+l6:
+	VPMAXSD       Z2, Z0, Z0
+	VPMAXSD       Z3, Z1, Z1
+	VPMAXSD       Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VPMAXSD       Z1, Z0, Z0
+	VEXTRACTF128  $0x01, Y0, X1
+	VPMAXSD       Z1, Z0, Z0
+	VPERMILPS     $0x0e, Z0, Z1
+	VPMAXSD       Z1, Z0, Z0
+	VPERMILPS     $0x01, Z0, Z1
+	VPMAXSD       Z1, Z0, Z0
+	VMOVSS        X0, (SI)
+	ADDQ          dstRow+40(FP), AX
+	ADDQ          aRow+48(FP), CX
+	ADDQ          bRow+56(FP), DX
+	DECQ          BX
+	JNZ           l1
+	VZEROUPPER
+	RET
+
+// func scanColumnsAVX512(largest *float32, nonzero *float32, src *float32, rows int, n int, srcRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scanColumnsAVX512(SB), NOSPLIT, $0-48
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  largest+0(FP), AX
+	MOVQ  nonzero+8(FP), CX
+	MOVQ  src+16(FP), DX
+	MOVQ  n+32(FP), BX
+	SUBQ  $0x00000040, BX
+	JL    l2
+
+l1:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	MOVQ    DX, SI
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	MOVQ    rows+24(FP), DI
+
+l3:
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	VPANDD  splat7fffffff<>+0(SB), Z8, Z8
+	VPANDD  splat7fffffff<>+0(SB), Z9, Z9
+	VPANDD  splat7fffffff<>+0(SB), Z10, Z10
+	VPANDD  splat7fffffff<>+0(SB), Z11, Z11
+	VPMAXSD Z8, Z0, Z0
+	VPMAXSD Z9, Z1, Z1
+	VPMAXSD Z10, Z2, Z2
+	VPMAXSD Z11, Z3, Z3
+	VPMINSD splat00000001<>+0(SB), Z8, Z8
+	VPMINSD splat00000001<>+0(SB), Z9, Z9
+	VPMINSD splat00000001<>+0(SB), Z10, Z10
+	VPMINSD splat00000001<>+0(SB), Z11, Z11
+	VPADDD  Z4, Z4, Z4
+	VPADDD  Z5, Z5, Z5
+	VPADDD  Z6, Z6, Z6
+	VPADDD  Z7, Z7, Z7
+	VPADDD  Z8, Z4, Z4
+	VPADDD  Z9, Z5, Z5
+	VPADDD  Z10, Z6, Z6
+	VPADDD  Z11, Z7, Z7
+	ADDQ    srcRow+40(FP), SI
+	DECQ    DI
+	JNZ     l3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000040, BX
+	JGE     l1
+
+l2:
+	ADDQ $0x00000040, BX
+	SUBQ $0x00000010, BX
+	JL   l5
+
+l4:
+	VMOVUPS (AX), Z0
+	MOVQ    DX, SI
+	VPXORD  Z1, Z1, Z1
+	MOVQ    rows+24(FP), DI
+
+l6:
+	VMOVUPS (SI), Z2
+	VPANDD  splat7fffffff<>+0(SB), Z2, Z2
+	VPMAXSD Z2, Z0, Z0
+	VPMINSD splat00000001<>+0(SB), Z2, Z2
+	VPADDD  Z1, Z1, Z1
+	VPADDD  Z2, Z1, Z1
+	ADDQ    srcRow+40(FP), SI
+	DECQ    DI
+	JNZ     l6
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (CX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000010, BX
+	JGE     l4
+
+l5:
+	ADDQ      $0x00000010, BX
+	JZ        l7
+	VMOVUPS.Z (AX), K1, Z0
+	MOVQ      DX, BX
+	VPXORD    Z1, Z1, Z1
+	MOVQ      rows+24(FP), SI
+
+l8:
+	VMOVUPS.Z (BX), K1, Z2
+	VPANDD    splat7fffffff<>+0(SB), Z2, Z2
+	VPMAXSD   Z2, Z0, Z0
+	VPMINSD   splat00000001<>+0(SB), Z2, Z2
+	VPADDD    Z1, Z1, Z1
+	VPADDD    Z2, Z1, Z1
+	ADDQ      srcRow+40(FP), BX
+	DECQ      SI
+	JNZ       l8
+	VMOVUPS   Z0, K1, (AX)
+	VMOVUPS   Z1, K1, (CX)
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+
+l7:
+	VZEROUPPER
+	RET
+
+// func gatherAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-72
+	MOVQ  n+48(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  start+24(FP), AX
+	MOVQ  index+32(FP), CX
+	MOVQ  weight+16(FP), DX
+	MOVQ  dense+0(FP), BX
+	MOVQ  sparseRow+64(FP), SI
+	MOVQ  outputs+40(FP), DI
+
+l1:
+	MOVQ BX, R8
+	MOVQ sparse+8(FP), R9
+	MOVQ n+48(FP), R10
+	SUBQ $0x00000040, R10
+	JL   l3
+
+l2:
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l5
+
+l4:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Z4
+	VMOVUPS      (R12), Z5
+	VMOVUPS      64(R12), Z6
+	VMOVUPS      128(R12), Z7
+	VMOVUPS      192(R12), Z8
+	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z4, Z8, Z3
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l4
+
+l5:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    $0x00000100, R8
+	ADDQ    $0x00000100, R9
+	SUBQ    $0x00000040, R10
+	JGE     l2
+
+l3:
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000010, R10
+	JL   l7
+
+l6:
+	VPXORD  Z0, Z0, Z0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l9
+
+l8:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Z1
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l8
+
+l9:
+	VMOVUPS Z0, (R8)
+	ADDQ    $0x00000040, R8
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000010, R10
+	JGE     l6
+
+l7:
+	ADDQ    $0x00000010, R10
+	JZ      l10
+	VPXORD  Z0, Z0, Z0
+	MOVLQSX (AX), R10
+	CMPL    R10, 4(AX)
+	JGE     l12
+
+l11:
+	MOVLQSX      (CX)(R10*4), R11
+	IMULQ        SI, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (DX)(R10*4), Z1
+	VMOVUPS.Z    (R11), K1, Z2
+	VFMADD231PS  Z1, Z2, Z0
+	INCQ         R10
+	CMPL         R10, 4(AX)
+	JL           l11
+
+l12:
+	VMOVUPS Z0, K1, (R8)
+	ADDQ    $0x00000040, R8
+	ADDQ    $0x00000040, R9
+
+l10:
+	ADDQ $0x00000004, AX
+	ADDQ denseRow+56(FP), BX
+	DECQ DI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func scatterAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scatterAVX512(SB), NOSPLIT, $0-72
+	MOVQ  n+48(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  start+24(FP), AX
+	MOVQ  index+32(FP), CX
+	MOVQ  weight+16(FP), DX
+	MOVQ  dense+0(FP), BX
+	MOVQ  sparseRow+64(FP), SI
+	MOVQ  outputs+40(FP), DI
+
+l1:
+	MOVQ BX, R8
+	MOVQ sparse+8(FP), R9
+	MOVQ n+48(FP), R10
+	SUBQ $0x00000040, R10
+	JL   l3
+
+l2:
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l5
+
+l4:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Z4
+	VMOVUPS      (R12), Z5
+	VMOVUPS      64(R12), Z6
+	VMOVUPS      128(R12), Z7
+	VMOVUPS      192(R12), Z8
+	VFMADD231PS  Z4, Z0, Z5
+	VFMADD231PS  Z4, Z1, Z6
+	VFMADD231PS  Z4, Z2, Z7
+	VFMADD231PS  Z4, Z3, Z8
+	VMOVUPS      Z5, (R12)
+	VMOVUPS      Z6, 64(R12)
+	VMOVUPS      Z7, 128(R12)
+	VMOVUPS      Z8, 192(R12)
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l4
+
+l5:
+	ADDQ $0x00000100, R8
+	ADDQ $0x00000100, R9
+	SUBQ $0x00000040, R10
+	JGE  l2
+
+l3:
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000010, R10
+	JL   l7
+
+l6:
+	VMOVUPS (R8), Z0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l9
+
+l8:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Z1
+	VMOVUPS      (R12), Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (R12)
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l8
+
+l9:
+	ADDQ $0x00000040, R8
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R10
+	JGE  l6
+
+l7:
+	ADDQ      $0x00000010, R10
+	JZ        l10
+	VMOVUPS.Z (R8), K1, Z0
+	MOVLQSX   (AX), R10
+	CMPL      R10, 4(AX)
+	JGE       l12
+
+l11:
+	MOVLQSX      (CX)(R10*4), R11
+	IMULQ        SI, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (DX)(R10*4), Z1
+	VMOVUPS.Z    (R11), K1, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, K1, (R11)
+	INCQ         R10
+	CMPL         R10, 4(AX)
+	JL           l11
+
+l12:
+	ADDQ $0x00000040, R8
+	ADDQ $0x00000040, R9
+
+l10:
+	ADDQ $0x00000004, AX
+	ADDQ denseRow+56(FP), BX
+	DECQ DI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func addProductsAVX512(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addProductsAVX512(SB), NOSPLIT, $0-80
+	MOVQ  n+48(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  a+8(FP), CX
+	MOVQ  b+16(FP), DX
+	MOVQ  rows+40(FP), BX
+
+l1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ DX, R8
+	MOVQ n+48(FP), R9
+	SUBQ $0x00000040, R9
+	JL   l3
+
+l2:
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	MOVQ    terms+24(FP), R10
+	MOVQ    count+32(FP), R11
+
+l4:
+	MOVQ        (R10), R12
+	MOVQ        8(R10), R13
+	ADDQ        $0x00000010, R10
+	VMOVUPS     (DI)(R12*4), Z4
+	VMOVUPS     64(DI)(R12*4), Z5
+	VMOVUPS     128(DI)(R12*4), Z6
+	VMOVUPS     192(DI)(R12*4), Z7
+	VMOVUPS     (R8)(R13*4), Z8
+	VMOVUPS     64(R8)(R13*4), Z9
+	VMOVUPS     128(R8)(R13*4), Z10
+	VMOVUPS     192(R8)(R13*4), Z11
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z10, Z6, Z2
+	VFMADD231PS Z11, Z7, Z3
+	DECQ        R11
+	JNZ         l4
+	VMOVUPS     Z0, (SI)
+	VMOVUPS     Z1, 64(SI)
+	VMOVUPS     Z2, 128(SI)
+	VMOVUPS     Z3, 192(SI)
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000040, R9
+	JGE         l2
+
+l3:
+	ADDQ $0x00000040, R9
+	SUBQ $0x00000010, R9
+	JL   l6
+
+l5:
+	VMOVUPS (SI), Z0
+	MOVQ    terms+24(FP), R10
+	MOVQ    count+32(FP), R11
+
+l7:
+	MOVQ        (R10), R12
+	MOVQ        8(R10), R13
+	ADDQ        $0x00000010, R10
+	VMOVUPS     (DI)(R12*4), Z1
+	VMOVUPS     (R8)(R13*4), Z2
+	VFMADD231PS Z2, Z1, Z0
+	DECQ        R11
+	JNZ         l7
+	VMOVUPS     Z0, (SI)
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000010, R9
+	JGE         l5
+
+l6:
+	ADDQ      $0x00000010, R9
+	JZ        l8
+	VMOVUPS.Z (SI), K1, Z0
+	MOVQ      terms+24(FP), R9
+	MOVQ      count+32(FP), R10
+
+l9:
+	MOVQ        (R9), R11
+	MOVQ        8(R9), R12
+	ADDQ        $0x00000010, R9
+	VMOVUPS.Z   (DI)(R11*4), K1, Z1
+	VMOVUPS.Z   (R8)(R12*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+	DECQ        R10
+	JNZ         l9
+	VMOVUPS     Z0, K1, (SI)
+	ADDQ        $0x00000040, SI
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R8
+
+l8:
+	ADDQ dstRow+56(FP), AX
+	ADDQ aRow+64(FP), CX
+	ADDQ bRow+72(FP), DX
+	DECQ BX
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func maxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·maxPoolAVX512(SB), NOSPLIT, $0-72
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  spans+16(FP), CX
+	MOVQ  outputs+24(FP), DX
+
+l1:
+	MOVQ AX, BX
+	MOVQ src+8(FP), SI
+	MOVQ n+32(FP), DI
+	SUBQ $0x00000040, DI
+	JL   l3
+
+l2:
+	VMOVUPS splatff800000<>+0(SB), Z0
+	VMOVUPS splatff800000<>+0(SB), Z1
+	VMOVUPS splatff800000<>+0(SB), Z2
+	VMOVUPS splatff800000<>+0(SB), Z3
+	MOVQ    first+48(FP), R8
+	MOVQ    rows+64(FP), R9
+
+l4:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l6
+
+l5:
+	LEAQ      (R8)(R10*1), R11
+	IMULQ     pixel+40(FP), R11
+	ADDQ      SI, R11
+	VMOVUPS   (R11), Z4
+	VMOVUPS   64(R11), Z5
+	VMOVUPS   128(R11), Z6
+	VMOVUPS   192(R11), Z7
+	VCMPPS    $0x03, Z4, Z0, K2
+	VMAXPS    Z4, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	VCMPPS    $0x03, Z5, Z1, K2
+	VMAXPS    Z5, Z1, Z1
+	VBLENDMPS splat7fc00000<>+0(SB), Z1, K2, Z1
+	VCMPPS    $0x03, Z6, Z2, K2
+	VMAXPS    Z6, Z2, Z2
+	VBLENDMPS splat7fc00000<>+0(SB), Z2, K2, Z2
+	VCMPPS    $0x03, Z7, Z3, K2
+	VMAXPS    Z7, Z3, Z3
+	VBLENDMPS splat7fc00000<>+0(SB), Z3, K2, Z3
+	INCQ      R10
+	CMPL      R10, 4(CX)
+	JL        l5
+
+l6:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l4
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    $0x00000100, BX
+	ADDQ    $0x00000100, SI
+	SUBQ    $0x00000040, DI
+	JGE     l2
+
+l3:
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000010, DI
+	JL   l8
+
+l7:
+	VMOVUPS splatff800000<>+0(SB), Z0
+	MOVQ    first+48(FP), R8
+	MOVQ    rows+64(FP), R9
+
+l9:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l11
+
+l10:
+	LEAQ      (R8)(R10*1), R11
+	IMULQ     pixel+40(FP), R11
+	ADDQ      SI, R11
+	VMOVUPS   (R11), Z1
+	VCMPPS    $0x03, Z1, Z0, K2
+	VMAXPS    Z1, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	INCQ      R10
+	CMPL      R10, 4(CX)
+	JL        l10
+
+l11:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l9
+	VMOVUPS Z0, (BX)
+	ADDQ    $0x00000040, BX
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x00000010, DI
+	JGE     l7
+
+l8:
+	ADDQ    $0x00000010, DI
+	JZ      l12
+	VMOVUPS splatff800000<>+0(SB), Z0
+	MOVQ    first+48(FP), DI
+	MOVQ    rows+64(FP), R8
+
+l13:
+	MOVLQSX (CX), R9
+	CMPL    R9, 4(CX)
+	JGE     l15
+
+l14:
+	LEAQ      (DI)(R9*1), R10
+	IMULQ     pixel+40(FP), R10
+	ADDQ      SI, R10
+	VMOVUPS.Z (R10), K1, Z1
+	VCMPPS    $0x03, Z1, Z0, K2
+	VMAXPS    Z1, Z0, Z0
+	VBLENDMPS splat7fc00000<>+0(SB), Z0, K2, Z0
+	INCQ      R9
+	CMPL      R9, 4(CX)
+	JL        l14
+
+l15:
+	ADDQ    width+56(FP), DI
+	DECQ    R8
+	JNZ     l13
+	VMOVUPS Z0, K1, (BX)
+	ADDQ    $0x00000040, BX
+	ADDQ    $0x00000040, SI
+
+l12:
+	ADDQ $0x00000008, CX
+	ADDQ pixel+40(FP), AX
+	DECQ DX
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func argMaxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·argMaxPoolAVX512(SB), NOSPLIT, $0-72
+	MOVQ  n+32(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  dst+0(FP), AX
+	MOVQ  spans+16(FP), CX
+	MOVQ  outputs+24(FP), DX
+
+l1:
+	MOVQ AX, BX
+	MOVQ src+8(FP), SI
+	MOVQ n+32(FP), DI
+	SUBQ $0x00000040, DI
+	JL   l3
+
+l2:
+	VMOVUPS      splatff800000<>+0(SB), Z0
+	VMOVUPS      splatff800000<>+0(SB), Z1
+	VMOVUPS      splatff800000<>+0(SB), Z2
+	VMOVUPS      splatff800000<>+0(SB), Z3
+	MOVLQSX      (CX), R8
+	ADDQ         first+48(FP), R8
+	VMOVQ        R8, X8
+	VPBROADCASTD X8, Z8
+	VMOVUPS      Z8, Z4
+	VMOVUPS      Z8, Z5
+	VMOVUPS      Z8, Z6
+	VMOVUPS      Z8, Z7
+	MOVQ         first+48(FP), R8
+	MOVQ         rows+64(FP), R9
+
+l4:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l6
+
+l5:
+	LEAQ         (R8)(R10*1), R11
+	VMOVQ        R11, X8
+	VPBROADCASTD X8, Z8
+	IMULQ        pixel+40(FP), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VMOVUPS      192(R11), Z12
+	VCMPPS       $0x06, Z0, Z9, K2
+	VCMPPS       $0x00, Z0, Z0, K2, K2
+	VBLENDMPS    Z9, Z0, K2, Z0
+	VBLENDMPS    Z8, Z4, K2, Z4
+	VCMPPS       $0x06, Z1, Z10, K2
+	VCMPPS       $0x00, Z1, Z1, K2, K2
+	VBLENDMPS    Z10, Z1, K2, Z1
+	VBLENDMPS    Z8, Z5, K2, Z5
+	VCMPPS       $0x06, Z2, Z11, K2
+	VCMPPS       $0x00, Z2, Z2, K2, K2
+	VBLENDMPS    Z11, Z2, K2, Z2
+	VBLENDMPS    Z8, Z6, K2, Z6
+	VCMPPS       $0x06, Z3, Z12, K2
+	VCMPPS       $0x00, Z3, Z3, K2, K2
+	VBLENDMPS    Z12, Z3, K2, Z3
+	VBLENDMPS    Z8, Z7, K2, Z7
+	INCQ         R10
+	CMPL         R10, 4(CX)
+	JL           l5
+
+l6:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l4
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	ADDQ    $0x00000100, BX
+	ADDQ    $0x00000100, SI
+	SUBQ    $0x00000040, DI
+	JGE     l2
+
+l3:
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000010, DI
+	JL   l8
+
+l7:
+	VMOVUPS      splatff800000<>+0(SB), Z0
+	MOVLQSX      (CX), R8
+	ADDQ         first+48(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Z2
+	VMOVUPS      Z2, Z1
+	MOVQ         first+48(FP), R8
+	MOVQ         rows+64(FP), R9
+
+l9:
+	MOVLQSX (CX), R10
+	CMPL    R10, 4(CX)
+	JGE     l11
+
+l10:
+	LEAQ         (R8)(R10*1), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Z2
+	IMULQ        pixel+40(FP), R11
+	ADDQ         SI, R11
+	VMOVUPS      (R11), Z3
+	VCMPPS       $0x06, Z0, Z3, K2
+	VCMPPS       $0x00, Z0, Z0, K2, K2
+	VBLENDMPS    Z3, Z0, K2, Z0
+	VBLENDMPS    Z2, Z1, K2, Z1
+	INCQ         R10
+	CMPL         R10, 4(CX)
+	JL           l10
+
+l11:
+	ADDQ    width+56(FP), R8
+	DECQ    R9
+	JNZ     l9
+	VMOVUPS Z1, (BX)
+	ADDQ    $0x00000040, BX
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x00000010, DI
+	JGE     l7
+
+l8:
+	ADDQ         $0x00000010, DI
+	JZ           l12
+	VMOVUPS      splatff800000<>+0(SB), Z0
+	MOVLQSX      (CX), DI
+	ADDQ         first+48(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Z2
+	VMOVUPS      Z2, Z1
+	MOVQ         first+48(FP), DI
+	MOVQ         rows+64(FP), R8
+
+l13:
+	MOVLQSX (CX), R9
+	CMPL    R9, 4(CX)
+	JGE     l15
+
+l14:
+	LEAQ         (DI)(R9*1), R10
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Z2
+	IMULQ        pixel+40(FP), R10
+	ADDQ         SI, R10
+	VMOVUPS.Z    (R10), K1, Z3
+	VCMPPS       $0x06, Z0, Z3, K2
+	VCMPPS       $0x00, Z0, Z0, K2, K2
+	VBLENDMPS    Z3, Z0, K2, Z0
+	VBLENDMPS    Z2, Z1, K2, Z1
+	INCQ         R9
+	CMPL         R9, 4(CX)
+	JL           l14
+
+l15:
+	ADDQ    width+56(FP), DI
+	DECQ    R8
+	JNZ     l13
+	VMOVUPS Z1, K1, (BX)
+	ADDQ    $0x00000040, BX
+	ADDQ    $0x00000040, SI
+
+l12:
+	ADDQ $0x00000008, CX
+	ADDQ pixel+40(FP), AX
+	DECQ DX
+	JNZ  l1
+	VZEROUPPER
+	RET
+
 // func adamAVX512(param *float32, mean *float32, variance *float32, grad *float32, factors *float32, n int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·adamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         n+40(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
 	MOVQ         factors+32(FP), AX
 	VBROADCASTSS (AX), Z0
 	VBROADCASTSS 4(AX), Z1
@@ -15326,51 +15790,108 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS 24(AX), Z6
 	VBROADCASTSS 28(AX), Z7
 	VBROADCASTSS 32(AX), Z8
-	MOVQ         n+40(FP), AX
-	ANDQ         $0x0f, AX
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, CX
-	KMOVW        CX, K1
-	XORQ         AX, AX
-	MOVQ         param+0(FP), CX
-	MOVQ         mean+8(FP), DX
-	MOVQ         variance+16(FP), BX
-	MOVQ         grad+24(FP), SI
-	MOVQ         n+40(FP), DI
-	SUBQ         $0x00000010, DI
+	MOVQ         param+0(FP), AX
+	MOVQ         mean+8(FP), CX
+	MOVQ         variance+16(FP), DX
+	MOVQ         grad+24(FP), BX
+	MOVQ         n+40(FP), SI
+	SUBQ         $0x00000040, SI
 	JL           l2
 
 l1:
-	VMOVUPS      (CX)(AX*1), Z9
-	VMOVUPS      (DX)(AX*1), Z10
-	VMOVUPS      (BX)(AX*1), Z11
-	VMOVUPS      (SI)(AX*1), Z12
-	VMULPS       Z0, Z12, Z12
-	VFMADD231PS  Z1, Z9, Z12
-	VMULPS       Z2, Z10, Z10
-	VFMADD231PS  Z3, Z12, Z10
-	VMULPS       Z12, Z12, Z12
-	VMULPS       Z4, Z11, Z11
-	VFMADD231PS  Z5, Z12, Z11
-	VSQRTPS      Z11, Z13
-	VADDPS       Z6, Z13, Z13
-	VDIVPS       Z13, Z10, Z13
+	VMOVUPS      (AX), Z9
+	VMOVUPS      64(AX), Z10
+	VMOVUPS      128(AX), Z11
+	VMOVUPS      192(AX), Z12
+	VMOVUPS      (CX), Z13
+	VMOVUPS      64(CX), Z14
+	VMOVUPS      128(CX), Z15
+	VMOVUPS      192(CX), Z16
+	VMOVUPS      (DX), Z17
+	VMOVUPS      64(DX), Z18
+	VMOVUPS      128(DX), Z19
+	VMOVUPS      192(DX), Z20
+	VMOVUPS      (BX), Z21
+	VMOVUPS      64(BX), Z22
+	VMOVUPS      128(BX), Z23
+	VMOVUPS      192(BX), Z24
+	VMULPS       Z0, Z21, Z21
+	VMULPS       Z0, Z22, Z22
+	VMULPS       Z0, Z23, Z23
+	VMULPS       Z0, Z24, Z24
+	VFMADD231PS  Z1, Z9, Z21
+	VFMADD231PS  Z1, Z10, Z22
+	VFMADD231PS  Z1, Z11, Z23
+	VFMADD231PS  Z1, Z12, Z24
+	VMULPS       Z2, Z13, Z13
+	VMULPS       Z2, Z14, Z14
+	VMULPS       Z2, Z15, Z15
+	VMULPS       Z2, Z16, Z16
+	VFMADD231PS  Z3, Z21, Z13
+	VFMADD231PS  Z3, Z22, Z14
+	VFMADD231PS  Z3, Z23, Z15
+	VFMADD231PS  Z3, Z24, Z16
+	VMULPS       Z21, Z21, Z21
+	VMULPS       Z22, Z22, Z22
+	VMULPS       Z23, Z23, Z23
+	VMULPS       Z24, Z24, Z24
+	VMULPS       Z4, Z17, Z17
+	VMULPS       Z4, Z18, Z18
+	VMULPS       Z4, Z19, Z19
+	VMULPS       Z4, Z20, Z20
+	VFMADD231PS  Z5, Z21, Z17
+	VFMADD231PS  Z5, Z22, Z18
+	VFMADD231PS  Z5, Z23, Z19
+	VFMADD231PS  Z5, Z24, Z20
+	VSQRTPS      Z17, Z21
+	VSQRTPS      Z18, Z22
+	VSQRTPS      Z19, Z23
+	VSQRTPS      Z20, Z24
+	VADDPS       Z6, Z21, Z21
+	VADDPS       Z6, Z22, Z22
+	VADDPS       Z6, Z23, Z23
+	VADDPS       Z6, Z24, Z24
+	VDIVPS       Z21, Z13, Z21
+	VDIVPS       Z22, Z14, Z22
+	VDIVPS       Z23, Z15, Z23
+	VDIVPS       Z24, Z16, Z24
 	VMULPS       Z7, Z9, Z9
-	VFNMADD231PS Z8, Z13, Z9
-	VMOVUPS      Z9, (CX)(AX*1)
-	VMOVUPS      Z10, (DX)(AX*1)
-	VMOVUPS      Z11, (BX)(AX*1)
-	ADDQ         $0x00000040, AX
-	SUBQ         $0x00000010, DI
+	VMULPS       Z7, Z10, Z10
+	VMULPS       Z7, Z11, Z11
+	VMULPS       Z7, Z12, Z12
+	VFNMADD231PS Z8, Z21, Z9
+	VFNMADD231PS Z8, Z22, Z10
+	VFNMADD231PS Z8, Z23, Z11
+	VFNMADD231PS Z8, Z24, Z12
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      Z10, 64(AX)
+	VMOVUPS      Z11, 128(AX)
+	VMOVUPS      Z12, 192(AX)
+	VMOVUPS      Z13, (CX)
+	VMOVUPS      Z14, 64(CX)
+	VMOVUPS      Z15, 128(CX)
+	VMOVUPS      Z16, 192(CX)
+	VMOVUPS      Z17, (DX)
+	VMOVUPS      Z18, 64(DX)
+	VMOVUPS      Z19, 128(DX)
+	VMOVUPS      Z20, 192(DX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x00000040, SI
 	JGE          l1
 
 l2:
-	ADDQ         $0x00000010, DI
-	JZ           l3
-	VMOVUPS.Z    (CX)(AX*1), K1, Z9
-	VMOVUPS.Z    (DX)(AX*1), K1, Z10
-	VMOVUPS.Z    (BX)(AX*1), K1, Z11
-	VMOVUPS.Z    (SI)(AX*1), K1, Z12
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JL   l4
+
+l3:
+	VMOVUPS      (AX), Z9
+	VMOVUPS      (CX), Z10
+	VMOVUPS      (DX), Z11
+	VMOVUPS      (BX), Z12
 	VMULPS       Z0, Z12, Z12
 	VFMADD231PS  Z1, Z9, Z12
 	VMULPS       Z2, Z10, Z10
@@ -15378,17 +15899,49 @@ l2:
 	VMULPS       Z12, Z12, Z12
 	VMULPS       Z4, Z11, Z11
 	VFMADD231PS  Z5, Z12, Z11
-	VSQRTPS      Z11, Z13
-	VADDPS       Z6, Z13, Z13
-	VDIVPS       Z13, Z10, Z13
+	VSQRTPS      Z11, Z12
+	VADDPS       Z6, Z12, Z12
+	VDIVPS       Z12, Z10, Z12
 	VMULPS       Z7, Z9, Z9
-	VFNMADD231PS Z8, Z13, Z9
-	VMOVUPS      Z9, K1, (CX)(AX*1)
-	VMOVUPS      Z10, K1, (DX)(AX*1)
-	VMOVUPS      Z11, K1, (BX)(AX*1)
+	VFNMADD231PS Z8, Z12, Z9
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      Z10, (CX)
+	VMOVUPS      Z11, (DX)
 	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x00000010, SI
+	JGE          l3
 
-l3:
+l4:
+	ADDQ         $0x00000010, SI
+	JZ           l5
+	VMOVUPS.Z    (AX), K1, Z9
+	VMOVUPS.Z    (CX), K1, Z10
+	VMOVUPS.Z    (DX), K1, Z11
+	VMOVUPS.Z    (BX), K1, Z12
+	VMULPS       Z0, Z12, Z12
+	VFMADD231PS  Z1, Z9, Z12
+	VMULPS       Z2, Z10, Z10
+	VFMADD231PS  Z3, Z12, Z10
+	VMULPS       Z12, Z12, Z12
+	VMULPS       Z4, Z11, Z11
+	VFMADD231PS  Z5, Z12, Z11
+	VSQRTPS      Z11, Z12
+	VADDPS       Z6, Z12, Z12
+	VDIVPS       Z12, Z10, Z12
+	VMULPS       Z7, Z9, Z9
+	VFNMADD231PS Z8, Z12, Z9
+	VMOVUPS      Z9, K1, (AX)
+	VMOVUPS      Z10, K1, (CX)
+	VMOVUPS      Z11, K1, (DX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+
+l5:
 	VZEROUPPER
 	RET
 

@@ -9531,21 +9531,21 @@ l1:
 
 // func mapLogNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 TEXT ·mapLogNEON(SB), NOSPLIT, $0-84
-	VMOVQ $0x0000000000000000, $0x0000000000000000, V31 // 0
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V30 // 8.388608e+06
-	VMOVQ $0x0080000000800000, $0x0080000000800000, V29 // 1.1754944e-38
-	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V28 // 0.70710677
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V27 // 1.2582912e+07
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V26 // 23
-	VMOVQ $0xb95e8083b95e8083, $0xb95e8083b95e8083, V25 // -0.00021219444
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V24 // 1
-	VMOVQ $0x3f3180003f318000, $0x3f3180003f318000, V23 // 0.6933594
-	VMOVQ $0x3e638e393e638e39, $0x3e638e393e638e39, V22 // 0.22222222
-	VMOVQ $0x3e9249253e924925, $0x3e9249253e924925, V21 // 0.2857143
-	VMOVQ $0x3ecccccd3ecccccd, $0x3ecccccd3ecccccd, V20 // 0.4
-	VMOVQ $0x3f2aaaab3f2aaaab, $0x3f2aaaab3f2aaaab, V19 // 0.6666667
-	VMOVQ $0x4000000040000000, $0x4000000040000000, V18 // 2
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17 // +Inf
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V31 // 8.388608e+06
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V30 // 1.1754944e-38
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V29 // 0.70710677
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V28 // 1.2582912e+07
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V27 // 23
+	VMOVQ $0xb95e8083b95e8083, $0xb95e8083b95e8083, V26 // -0.00021219444
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25 // 1
+	VMOVQ $0x3f3180003f318000, $0x3f3180003f318000, V24 // 0.6933594
+	VMOVQ $0x3e638e393e638e39, $0x3e638e393e638e39, V23 // 0.22222222
+	VMOVQ $0x3e9249253e924925, $0x3e9249253e924925, V22 // 0.2857143
+	VMOVQ $0x3ecccccd3ecccccd, $0x3ecccccd3ecccccd, V21 // 0.4
+	VMOVQ $0x3f2aaaab3f2aaaab, $0x3f2aaaab3f2aaaab, V20 // 0.6666667
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V19 // 2
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18 // +Inf
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V17 // 0
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V16 // -Inf
 	VMOVQ $0x8000000180000001, $0x8000000180000001, V15 // -1e-45
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14 // NaN
@@ -9567,48 +9567,54 @@ l3:
 l5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
-	VMOV V31.B16, V9.B16
-	VMOV V31.B16, V10.B16
-	WORD $0x6e3edc27 // fmul v7.4s, v1.4s, v30.4s
-	WORD $0x6e3edc48 // fmul v8.4s, v2.4s, v30.4s
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6e3fdc27 // fmul v7.4s, v1.4s, v31.4s
+	WORD $0x6e3fdc48 // fmul v8.4s, v2.4s, v31.4s
 	VMOV V1.B16, V3.B16
 	VMOV V2.B16, V4.B16
-	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
-	WORD $0x6ebde44c // fcmgt v12.4s, v2.4s, v29.4s
+	WORD $0x6ebee42b // fcmgt v11.4s, v1.4s, v30.4s
+	WORD $0x6ebee44c // fcmgt v12.4s, v2.4s, v30.4s
 	WORD $0x6eeb1ce3 // bif v3.16b, v7.16b, v11.16b
 	WORD $0x6eec1d04 // bif v4.16b, v8.16b, v12.16b
-	WORD $0x6ebc8465 // sub v5.4s, v3.4s, v28.4s
-	WORD $0x6ebc8486 // sub v6.4s, v4.4s, v28.4s
+	WORD $0x6ebd8465 // sub v5.4s, v3.4s, v29.4s
+	WORD $0x6ebd8486 // sub v6.4s, v4.4s, v29.4s
 	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
 	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23
 	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
 	WORD $0x4f3754c8 // shl v8.4s, v6.4s, #23
 	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
 	WORD $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
-	WORD $0x4ebb84a5 // add v5.4s, v5.4s, v27.4s
-	WORD $0x4ebb84c6 // add v6.4s, v6.4s, v27.4s
-	WORD $0x4ebbd4a5 // fsub v5.4s, v5.4s, v27.4s
-	WORD $0x4ebbd4c6 // fsub v6.4s, v6.4s, v27.4s
-	WORD $0x4ebad4a7 // fsub v7.4s, v5.4s, v26.4s
-	WORD $0x4ebad4c8 // fsub v8.4s, v6.4s, v26.4s
-	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
-	WORD $0x6ebde44c // fcmgt v12.4s, v2.4s, v29.4s
+	WORD $0x4ebc84a5 // add v5.4s, v5.4s, v28.4s
+	WORD $0x4ebc84c6 // add v6.4s, v6.4s, v28.4s
+	WORD $0x4ebcd4a5 // fsub v5.4s, v5.4s, v28.4s
+	WORD $0x4ebcd4c6 // fsub v6.4s, v6.4s, v28.4s
+	WORD $0x4ebbd4a7 // fsub v7.4s, v5.4s, v27.4s
+	WORD $0x4ebbd4c8 // fsub v8.4s, v6.4s, v27.4s
+	WORD $0x6ebee42b // fcmgt v11.4s, v1.4s, v30.4s
+	WORD $0x6ebee44c // fcmgt v12.4s, v2.4s, v30.4s
 	WORD $0x6eeb1ce5 // bif v5.16b, v7.16b, v11.16b
 	WORD $0x6eec1d06 // bif v6.16b, v8.16b, v12.16b
-	WORD $0x4e39cca9 // fmla v9.4s, v5.4s, v25.4s
-	WORD $0x4e39ccca // fmla v10.4s, v6.4s, v25.4s
-	WORD $0x4e38d467 // fadd v7.4s, v3.4s, v24.4s
-	WORD $0x4e38d488 // fadd v8.4s, v4.4s, v24.4s
-	WORD $0x4eb8d463 // fsub v3.4s, v3.4s, v24.4s
-	WORD $0x4eb8d484 // fsub v4.4s, v4.4s, v24.4s
+	WORD $0x4e3acca9 // fmla v9.4s, v5.4s, v26.4s
+	WORD $0x4e3accca // fmla v10.4s, v6.4s, v26.4s
+	WORD $0x4e39d467 // fadd v7.4s, v3.4s, v25.4s
+	WORD $0x4e39d488 // fadd v8.4s, v4.4s, v25.4s
+	WORD $0x4eb9d463 // fsub v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9d484 // fsub v4.4s, v4.4s, v25.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
-	WORD $0x4e37cca9 // fmla v9.4s, v5.4s, v23.4s
-	WORD $0x4e37ccca // fmla v10.4s, v6.4s, v23.4s
+	WORD $0x4e38cca9 // fmla v9.4s, v5.4s, v24.4s
+	WORD $0x4e38ccca // fmla v10.4s, v6.4s, v24.4s
 	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
 	WORD $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
-	VMOV V22.B16, V7.B16
-	VMOV V22.B16, V8.B16
+	VMOV V23.B16, V7.B16
+	VMOV V23.B16, V8.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VMOV V11.B16, V7.B16
+	VMOV V12.B16, V8.B16
 	VMOV V21.B16, V11.B16
 	VMOV V21.B16, V12.B16
 	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
@@ -9627,20 +9633,14 @@ l5:
 	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
 	VMOV V11.B16, V7.B16
 	VMOV V12.B16, V8.B16
-	VMOV V18.B16, V11.B16
-	VMOV V18.B16, V12.B16
-	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
-	VMOV V11.B16, V7.B16
-	VMOV V12.B16, V8.B16
 	WORD $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
 	WORD $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	WORD $0x6ea1e62b // fcmgt v11.4s, v17.4s, v1.4s
-	WORD $0x6ea2e62c // fcmgt v12.4s, v17.4s, v2.4s
+	WORD $0x6ea1e64b // fcmgt v11.4s, v18.4s, v1.4s
+	WORD $0x6ea2e64c // fcmgt v12.4s, v18.4s, v2.4s
 	WORD $0x6eeb1c29 // bif v9.16b, v1.16b, v11.16b
 	WORD $0x6eec1c4a // bif v10.16b, v2.16b, v12.16b
-	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
-	WORD $0x6ebfe44c // fcmgt v12.4s, v2.4s, v31.4s
+	WORD $0x6eb1e42b // fcmgt v11.4s, v1.4s, v17.4s
+	WORD $0x6eb1e44c // fcmgt v12.4s, v2.4s, v17.4s
 	WORD $0x6eeb1e09 // bif v9.16b, v16.16b, v11.16b
 	WORD $0x6eec1e0a // bif v10.16b, v16.16b, v12.16b
 	WORD $0x6eafe42b // fcmgt v11.4s, v1.4s, v15.4s
@@ -9660,27 +9660,30 @@ l4:
 	BLT l7
 l8:
 	VMOV V0.B16, V1.B16
-	VMOV V31.B16, V5.B16
-	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6e3fdc24 // fmul v4.4s, v1.4s, v31.4s
 	VMOV V1.B16, V2.B16
-	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
 	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
-	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x6ebd8443 // sub v3.4s, v2.4s, v29.4s
 	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
 	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
 	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
-	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
-	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
-	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x4ebc8463 // add v3.4s, v3.4s, v28.4s
+	WORD $0x4ebcd463 // fsub v3.4s, v3.4s, v28.4s
+	WORD $0x4ebbd464 // fsub v4.4s, v3.4s, v27.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
 	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
-	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
-	WORD $0x4e38d444 // fadd v4.4s, v2.4s, v24.4s
-	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x4e3acc65 // fmla v5.4s, v3.4s, v26.4s
+	WORD $0x4e39d444 // fadd v4.4s, v2.4s, v25.4s
+	WORD $0x4eb9d442 // fsub v2.4s, v2.4s, v25.4s
 	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x4e37cc65 // fmla v5.4s, v3.4s, v23.4s
+	WORD $0x4e38cc65 // fmla v5.4s, v3.4s, v24.4s
 	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	VMOV V22.B16, V4.B16
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
 	VMOV V21.B16, V6.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	VMOV V6.B16, V4.B16
@@ -9690,13 +9693,10 @@ l8:
 	VMOV V19.B16, V6.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	VMOV V6.B16, V4.B16
-	VMOV V18.B16, V6.B16
-	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
-	VMOV V6.B16, V4.B16
 	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD $0x6ea1e626 // fcmgt v6.4s, v17.4s, v1.4s
+	WORD $0x6ea1e646 // fcmgt v6.4s, v18.4s, v1.4s
 	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
-	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6eb1e426 // fcmgt v6.4s, v1.4s, v17.4s
 	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
 	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
 	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
@@ -9709,27 +9709,30 @@ l7:
 	ADD $4, R8
 	TBZ $1, R8, l9
 	VMOV V0.B16, V1.B16
-	VMOV V31.B16, V5.B16
-	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6e3fdc24 // fmul v4.4s, v1.4s, v31.4s
 	VMOV V1.B16, V2.B16
-	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
 	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
-	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x6ebd8443 // sub v3.4s, v2.4s, v29.4s
 	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
 	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
 	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
-	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
-	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
-	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x4ebc8463 // add v3.4s, v3.4s, v28.4s
+	WORD $0x4ebcd463 // fsub v3.4s, v3.4s, v28.4s
+	WORD $0x4ebbd464 // fsub v4.4s, v3.4s, v27.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
 	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
-	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
-	WORD $0x4e38d444 // fadd v4.4s, v2.4s, v24.4s
-	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x4e3acc65 // fmla v5.4s, v3.4s, v26.4s
+	WORD $0x4e39d444 // fadd v4.4s, v2.4s, v25.4s
+	WORD $0x4eb9d442 // fsub v2.4s, v2.4s, v25.4s
 	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x4e37cc65 // fmla v5.4s, v3.4s, v23.4s
+	WORD $0x4e38cc65 // fmla v5.4s, v3.4s, v24.4s
 	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	VMOV V22.B16, V4.B16
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
 	VMOV V21.B16, V6.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	VMOV V6.B16, V4.B16
@@ -9739,13 +9742,10 @@ l7:
 	VMOV V19.B16, V6.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	VMOV V6.B16, V4.B16
-	VMOV V18.B16, V6.B16
-	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
-	VMOV V6.B16, V4.B16
 	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD $0x6ea1e626 // fcmgt v6.4s, v17.4s, v1.4s
+	WORD $0x6ea1e646 // fcmgt v6.4s, v18.4s, v1.4s
 	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
-	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6eb1e426 // fcmgt v6.4s, v1.4s, v17.4s
 	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
 	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
 	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
@@ -9755,27 +9755,30 @@ l7:
 l9:
 	TBZ $0, R8, l10
 	VMOV V0.B16, V1.B16
-	VMOV V31.B16, V5.B16
-	WORD $0x6e3edc24 // fmul v4.4s, v1.4s, v30.4s
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6e3fdc24 // fmul v4.4s, v1.4s, v31.4s
 	VMOV V1.B16, V2.B16
-	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
 	WORD $0x6ee61c82 // bif v2.16b, v4.16b, v6.16b
-	WORD $0x6ebc8443 // sub v3.4s, v2.4s, v28.4s
+	WORD $0x6ebd8443 // sub v3.4s, v2.4s, v29.4s
 	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
 	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
 	WORD $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	WORD $0x4ebb8463 // add v3.4s, v3.4s, v27.4s
-	WORD $0x4ebbd463 // fsub v3.4s, v3.4s, v27.4s
-	WORD $0x4ebad464 // fsub v4.4s, v3.4s, v26.4s
-	WORD $0x6ebde426 // fcmgt v6.4s, v1.4s, v29.4s
+	WORD $0x4ebc8463 // add v3.4s, v3.4s, v28.4s
+	WORD $0x4ebcd463 // fsub v3.4s, v3.4s, v28.4s
+	WORD $0x4ebbd464 // fsub v4.4s, v3.4s, v27.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
 	WORD $0x6ee61c83 // bif v3.16b, v4.16b, v6.16b
-	WORD $0x4e39cc65 // fmla v5.4s, v3.4s, v25.4s
-	WORD $0x4e38d444 // fadd v4.4s, v2.4s, v24.4s
-	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
+	WORD $0x4e3acc65 // fmla v5.4s, v3.4s, v26.4s
+	WORD $0x4e39d444 // fadd v4.4s, v2.4s, v25.4s
+	WORD $0x4eb9d442 // fsub v2.4s, v2.4s, v25.4s
 	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x4e37cc65 // fmla v5.4s, v3.4s, v23.4s
+	WORD $0x4e38cc65 // fmla v5.4s, v3.4s, v24.4s
 	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	VMOV V22.B16, V4.B16
+	VMOV V23.B16, V4.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
+	VMOV V6.B16, V4.B16
 	VMOV V21.B16, V6.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	VMOV V6.B16, V4.B16
@@ -9785,13 +9788,10 @@ l9:
 	VMOV V19.B16, V6.B16
 	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
 	VMOV V6.B16, V4.B16
-	VMOV V18.B16, V6.B16
-	WORD $0x4e23cc86 // fmla v6.4s, v4.4s, v3.4s
-	VMOV V6.B16, V4.B16
 	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD $0x6ea1e626 // fcmgt v6.4s, v17.4s, v1.4s
+	WORD $0x6ea1e646 // fcmgt v6.4s, v18.4s, v1.4s
 	WORD $0x6ee61c25 // bif v5.16b, v1.16b, v6.16b
-	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6eb1e426 // fcmgt v6.4s, v1.4s, v17.4s
 	WORD $0x6ee61e05 // bif v5.16b, v16.16b, v6.16b
 	WORD $0x6eafe426 // fcmgt v6.4s, v1.4s, v15.4s
 	WORD $0x6ee61dc5 // bif v5.16b, v14.16b, v6.16b
@@ -9818,48 +9818,54 @@ l11:
 	BLT l12
 l13:
 	FLDPQ 0(R8), (F0, F1)
-	VMOV V31.B16, V8.B16
-	VMOV V31.B16, V9.B16
-	WORD $0x6e3edc06 // fmul v6.4s, v0.4s, v30.4s
-	WORD $0x6e3edc27 // fmul v7.4s, v1.4s, v30.4s
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6e3fdc06 // fmul v6.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc27 // fmul v7.4s, v1.4s, v31.4s
 	VMOV V0.B16, V2.B16
 	VMOV V1.B16, V3.B16
-	WORD $0x6ebde40a // fcmgt v10.4s, v0.4s, v29.4s
-	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x6ebee40a // fcmgt v10.4s, v0.4s, v30.4s
+	WORD $0x6ebee42b // fcmgt v11.4s, v1.4s, v30.4s
 	WORD $0x6eea1cc2 // bif v2.16b, v6.16b, v10.16b
 	WORD $0x6eeb1ce3 // bif v3.16b, v7.16b, v11.16b
-	WORD $0x6ebc8444 // sub v4.4s, v2.4s, v28.4s
-	WORD $0x6ebc8465 // sub v5.4s, v3.4s, v28.4s
+	WORD $0x6ebd8444 // sub v4.4s, v2.4s, v29.4s
+	WORD $0x6ebd8465 // sub v5.4s, v3.4s, v29.4s
 	WORD $0x4f290484 // sshr v4.4s, v4.4s, #23
 	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
 	WORD $0x4f375486 // shl v6.4s, v4.4s, #23
 	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
 	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
 	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	WORD $0x4ebb8484 // add v4.4s, v4.4s, v27.4s
-	WORD $0x4ebb84a5 // add v5.4s, v5.4s, v27.4s
-	WORD $0x4ebbd484 // fsub v4.4s, v4.4s, v27.4s
-	WORD $0x4ebbd4a5 // fsub v5.4s, v5.4s, v27.4s
-	WORD $0x4ebad486 // fsub v6.4s, v4.4s, v26.4s
-	WORD $0x4ebad4a7 // fsub v7.4s, v5.4s, v26.4s
-	WORD $0x6ebde40a // fcmgt v10.4s, v0.4s, v29.4s
-	WORD $0x6ebde42b // fcmgt v11.4s, v1.4s, v29.4s
+	WORD $0x4ebc8484 // add v4.4s, v4.4s, v28.4s
+	WORD $0x4ebc84a5 // add v5.4s, v5.4s, v28.4s
+	WORD $0x4ebcd484 // fsub v4.4s, v4.4s, v28.4s
+	WORD $0x4ebcd4a5 // fsub v5.4s, v5.4s, v28.4s
+	WORD $0x4ebbd486 // fsub v6.4s, v4.4s, v27.4s
+	WORD $0x4ebbd4a7 // fsub v7.4s, v5.4s, v27.4s
+	WORD $0x6ebee40a // fcmgt v10.4s, v0.4s, v30.4s
+	WORD $0x6ebee42b // fcmgt v11.4s, v1.4s, v30.4s
 	WORD $0x6eea1cc4 // bif v4.16b, v6.16b, v10.16b
 	WORD $0x6eeb1ce5 // bif v5.16b, v7.16b, v11.16b
-	WORD $0x4e39cc88 // fmla v8.4s, v4.4s, v25.4s
-	WORD $0x4e39cca9 // fmla v9.4s, v5.4s, v25.4s
-	WORD $0x4e38d446 // fadd v6.4s, v2.4s, v24.4s
-	WORD $0x4e38d467 // fadd v7.4s, v3.4s, v24.4s
-	WORD $0x4eb8d442 // fsub v2.4s, v2.4s, v24.4s
-	WORD $0x4eb8d463 // fsub v3.4s, v3.4s, v24.4s
+	WORD $0x4e3acc88 // fmla v8.4s, v4.4s, v26.4s
+	WORD $0x4e3acca9 // fmla v9.4s, v5.4s, v26.4s
+	WORD $0x4e39d446 // fadd v6.4s, v2.4s, v25.4s
+	WORD $0x4e39d467 // fadd v7.4s, v3.4s, v25.4s
+	WORD $0x4eb9d442 // fsub v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9d463 // fsub v3.4s, v3.4s, v25.4s
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	WORD $0x4e37cc88 // fmla v8.4s, v4.4s, v23.4s
-	WORD $0x4e37cca9 // fmla v9.4s, v5.4s, v23.4s
+	WORD $0x4e38cc88 // fmla v8.4s, v4.4s, v24.4s
+	WORD $0x4e38cca9 // fmla v9.4s, v5.4s, v24.4s
 	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
 	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
-	VMOV V22.B16, V6.B16
-	VMOV V22.B16, V7.B16
+	VMOV V23.B16, V6.B16
+	VMOV V23.B16, V7.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
 	VMOV V21.B16, V10.B16
 	VMOV V21.B16, V11.B16
 	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
@@ -9878,20 +9884,14 @@ l13:
 	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
 	VMOV V10.B16, V6.B16
 	VMOV V11.B16, V7.B16
-	VMOV V18.B16, V10.B16
-	VMOV V18.B16, V11.B16
-	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
-	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	VMOV V10.B16, V6.B16
-	VMOV V11.B16, V7.B16
 	WORD $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
 	WORD $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
-	WORD $0x6ea0e62a // fcmgt v10.4s, v17.4s, v0.4s
-	WORD $0x6ea1e62b // fcmgt v11.4s, v17.4s, v1.4s
+	WORD $0x6ea0e64a // fcmgt v10.4s, v18.4s, v0.4s
+	WORD $0x6ea1e64b // fcmgt v11.4s, v18.4s, v1.4s
 	WORD $0x6eea1c08 // bif v8.16b, v0.16b, v10.16b
 	WORD $0x6eeb1c29 // bif v9.16b, v1.16b, v11.16b
-	WORD $0x6ebfe40a // fcmgt v10.4s, v0.4s, v31.4s
-	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
+	WORD $0x6eb1e40a // fcmgt v10.4s, v0.4s, v17.4s
+	WORD $0x6eb1e42b // fcmgt v11.4s, v1.4s, v17.4s
 	WORD $0x6eea1e08 // bif v8.16b, v16.16b, v10.16b
 	WORD $0x6eeb1e09 // bif v9.16b, v16.16b, v11.16b
 	WORD $0x6eafe40a // fcmgt v10.4s, v0.4s, v15.4s
@@ -9912,27 +9912,30 @@ l12:
 	BLT l15
 l16:
 	FMOVQ 0(R8), F0
-	VMOV V31.B16, V4.B16
-	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6e3fdc03 // fmul v3.4s, v0.4s, v31.4s
 	VMOV V0.B16, V1.B16
-	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
 	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
-	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x6ebd8422 // sub v2.4s, v1.4s, v29.4s
 	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
 	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
 	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
-	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
-	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
-	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x4ebc8442 // add v2.4s, v2.4s, v28.4s
+	WORD $0x4ebcd442 // fsub v2.4s, v2.4s, v28.4s
+	WORD $0x4ebbd443 // fsub v3.4s, v2.4s, v27.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
 	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
-	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
-	WORD $0x4e38d423 // fadd v3.4s, v1.4s, v24.4s
-	WORD $0x4eb8d421 // fsub v1.4s, v1.4s, v24.4s
+	WORD $0x4e3acc44 // fmla v4.4s, v2.4s, v26.4s
+	WORD $0x4e39d423 // fadd v3.4s, v1.4s, v25.4s
+	WORD $0x4eb9d421 // fsub v1.4s, v1.4s, v25.4s
 	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD $0x4e37cc44 // fmla v4.4s, v2.4s, v23.4s
+	WORD $0x4e38cc44 // fmla v4.4s, v2.4s, v24.4s
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	VMOV V22.B16, V3.B16
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
 	VMOV V21.B16, V5.B16
 	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	VMOV V5.B16, V3.B16
@@ -9942,13 +9945,10 @@ l16:
 	VMOV V19.B16, V5.B16
 	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	VMOV V5.B16, V3.B16
-	VMOV V18.B16, V5.B16
-	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	VMOV V5.B16, V3.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x6ea0e625 // fcmgt v5.4s, v17.4s, v0.4s
+	WORD $0x6ea0e645 // fcmgt v5.4s, v18.4s, v0.4s
 	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
-	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6eb1e405 // fcmgt v5.4s, v0.4s, v17.4s
 	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
 	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
 	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
@@ -9962,27 +9962,30 @@ l15:
 	ADD $4, R9
 	TBZ $1, R9, l17
 	FMOVD 0(R8), F0
-	VMOV V31.B16, V4.B16
-	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6e3fdc03 // fmul v3.4s, v0.4s, v31.4s
 	VMOV V0.B16, V1.B16
-	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
 	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
-	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x6ebd8422 // sub v2.4s, v1.4s, v29.4s
 	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
 	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
 	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
-	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
-	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
-	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x4ebc8442 // add v2.4s, v2.4s, v28.4s
+	WORD $0x4ebcd442 // fsub v2.4s, v2.4s, v28.4s
+	WORD $0x4ebbd443 // fsub v3.4s, v2.4s, v27.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
 	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
-	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
-	WORD $0x4e38d423 // fadd v3.4s, v1.4s, v24.4s
-	WORD $0x4eb8d421 // fsub v1.4s, v1.4s, v24.4s
+	WORD $0x4e3acc44 // fmla v4.4s, v2.4s, v26.4s
+	WORD $0x4e39d423 // fadd v3.4s, v1.4s, v25.4s
+	WORD $0x4eb9d421 // fsub v1.4s, v1.4s, v25.4s
 	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD $0x4e37cc44 // fmla v4.4s, v2.4s, v23.4s
+	WORD $0x4e38cc44 // fmla v4.4s, v2.4s, v24.4s
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	VMOV V22.B16, V3.B16
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
 	VMOV V21.B16, V5.B16
 	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	VMOV V5.B16, V3.B16
@@ -9992,13 +9995,10 @@ l15:
 	VMOV V19.B16, V5.B16
 	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	VMOV V5.B16, V3.B16
-	VMOV V18.B16, V5.B16
-	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	VMOV V5.B16, V3.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x6ea0e625 // fcmgt v5.4s, v17.4s, v0.4s
+	WORD $0x6ea0e645 // fcmgt v5.4s, v18.4s, v0.4s
 	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
-	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6eb1e405 // fcmgt v5.4s, v0.4s, v17.4s
 	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
 	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
 	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
@@ -10009,27 +10009,30 @@ l15:
 l17:
 	TBZ $0, R9, l18
 	FMOVS 0(R8), F0
-	VMOV V31.B16, V4.B16
-	WORD $0x6e3edc03 // fmul v3.4s, v0.4s, v30.4s
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6e3fdc03 // fmul v3.4s, v0.4s, v31.4s
 	VMOV V0.B16, V1.B16
-	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
 	WORD $0x6ee51c61 // bif v1.16b, v3.16b, v5.16b
-	WORD $0x6ebc8422 // sub v2.4s, v1.4s, v28.4s
+	WORD $0x6ebd8422 // sub v2.4s, v1.4s, v29.4s
 	WORD $0x4f290442 // sshr v2.4s, v2.4s, #23
 	WORD $0x4f375443 // shl v3.4s, v2.4s, #23
 	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	WORD $0x4ebb8442 // add v2.4s, v2.4s, v27.4s
-	WORD $0x4ebbd442 // fsub v2.4s, v2.4s, v27.4s
-	WORD $0x4ebad443 // fsub v3.4s, v2.4s, v26.4s
-	WORD $0x6ebde405 // fcmgt v5.4s, v0.4s, v29.4s
+	WORD $0x4ebc8442 // add v2.4s, v2.4s, v28.4s
+	WORD $0x4ebcd442 // fsub v2.4s, v2.4s, v28.4s
+	WORD $0x4ebbd443 // fsub v3.4s, v2.4s, v27.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
 	WORD $0x6ee51c62 // bif v2.16b, v3.16b, v5.16b
-	WORD $0x4e39cc44 // fmla v4.4s, v2.4s, v25.4s
-	WORD $0x4e38d423 // fadd v3.4s, v1.4s, v24.4s
-	WORD $0x4eb8d421 // fsub v1.4s, v1.4s, v24.4s
+	WORD $0x4e3acc44 // fmla v4.4s, v2.4s, v26.4s
+	WORD $0x4e39d423 // fadd v3.4s, v1.4s, v25.4s
+	WORD $0x4eb9d421 // fsub v1.4s, v1.4s, v25.4s
 	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD $0x4e37cc44 // fmla v4.4s, v2.4s, v23.4s
+	WORD $0x4e38cc44 // fmla v4.4s, v2.4s, v24.4s
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
-	VMOV V22.B16, V3.B16
+	VMOV V23.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	VMOV V5.B16, V3.B16
 	VMOV V21.B16, V5.B16
 	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	VMOV V5.B16, V3.B16
@@ -10039,13 +10042,10 @@ l17:
 	VMOV V19.B16, V5.B16
 	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
 	VMOV V5.B16, V3.B16
-	VMOV V18.B16, V5.B16
-	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	VMOV V5.B16, V3.B16
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x6ea0e625 // fcmgt v5.4s, v17.4s, v0.4s
+	WORD $0x6ea0e645 // fcmgt v5.4s, v18.4s, v0.4s
 	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
-	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6eb1e405 // fcmgt v5.4s, v0.4s, v17.4s
 	WORD $0x6ee51e04 // bif v4.16b, v16.16b, v5.16b
 	WORD $0x6eafe405 // fcmgt v5.4s, v0.4s, v15.4s
 	WORD $0x6ee51dc4 // bif v4.16b, v14.16b, v5.16b
@@ -11588,1029 +11588,6 @@ l14:
 l1:
 	RET
 
-// func foldAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-TEXT ·foldAddNEON(SB), NOSPLIT, $0-64
-	VMOVQ $0x0000000000000000, $0x0000000000000000, V31 // 0
-	MOVD dst+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD n+32(FP), R3
-	MOVD dstRow+40(FP), R4
-	MOVD aRow+48(FP), R5
-	MOVD bRow+56(FP), R6
-	MOVD rows+24(FP), R7
-l1:
-	MOVD R1, R8
-	MOVD R2, R9
-	VMOV V31.B16, V0.B16
-	VMOV V31.B16, V1.B16
-	VMOV V31.B16, V2.B16
-	VMOV V31.B16, V3.B16
-	VMOV V31.B16, V4.B16
-	VMOV V31.B16, V5.B16
-	VMOV V31.B16, V6.B16
-	VMOV V31.B16, V7.B16
-	MOVD R3, R10
-	SUBS $32, R10
-	BLT l2
-l3:
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FLDPQ 64(R8), (F12, F13)
-	FLDPQ 96(R8), (F14, F15)
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	ADD $128, R8
-	ADD $128, R9
-	SUBS $32, R10
-	BGE l3
-l2:
-	ADD $32, R10
-	CBZ R10, l4
-	SUBS $4, R10
-	BLT l5
-l6:
-	FMOVQ 0(R8), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD $16, R8
-	ADD $16, R9
-	SUBS $4, R10
-	BGE l6
-l5:
-	ADD $4, R10
-	TBZ $1, R10, l7
-	FMOVD 0(R8), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD $8, R8
-	ADD $8, R9
-l7:
-	TBZ $0, R10, l8
-	FMOVS 0(R8), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD $4, R8
-	ADD $4, R9
-l8:
-l4:
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	ADD R4, R0
-	ADD R5, R1
-	ADD R6, R2
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func foldMulAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-TEXT ·foldMulAddNEON(SB), NOSPLIT, $0-64
-	VMOVQ $0x0000000000000000, $0x0000000000000000, V31 // 0
-	MOVD dst+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD n+32(FP), R3
-	MOVD dstRow+40(FP), R4
-	MOVD aRow+48(FP), R5
-	MOVD bRow+56(FP), R6
-	MOVD rows+24(FP), R7
-l1:
-	MOVD R1, R8
-	MOVD R2, R9
-	VMOV V31.B16, V0.B16
-	VMOV V31.B16, V1.B16
-	VMOV V31.B16, V2.B16
-	VMOV V31.B16, V3.B16
-	VMOV V31.B16, V4.B16
-	VMOV V31.B16, V5.B16
-	VMOV V31.B16, V6.B16
-	VMOV V31.B16, V7.B16
-	MOVD R3, R10
-	SUBS $32, R10
-	BLT l2
-l3:
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FLDPQ 64(R8), (F12, F13)
-	FLDPQ 96(R8), (F14, F15)
-	FLDPQ 0(R9), (F16, F17)
-	FLDPQ 32(R9), (F18, F19)
-	FLDPQ 64(R9), (F20, F21)
-	FLDPQ 96(R9), (F22, F23)
-	WORD $0x4e30cd00 // fmla v0.4s, v8.4s, v16.4s
-	WORD $0x4e31cd21 // fmla v1.4s, v9.4s, v17.4s
-	WORD $0x4e32cd42 // fmla v2.4s, v10.4s, v18.4s
-	WORD $0x4e33cd63 // fmla v3.4s, v11.4s, v19.4s
-	WORD $0x4e34cd84 // fmla v4.4s, v12.4s, v20.4s
-	WORD $0x4e35cda5 // fmla v5.4s, v13.4s, v21.4s
-	WORD $0x4e36cdc6 // fmla v6.4s, v14.4s, v22.4s
-	WORD $0x4e37cde7 // fmla v7.4s, v15.4s, v23.4s
-	ADD $128, R8
-	ADD $128, R9
-	SUBS $32, R10
-	BGE l3
-l2:
-	ADD $32, R10
-	CBZ R10, l4
-	SUBS $4, R10
-	BLT l5
-l6:
-	FMOVQ 0(R8), F8
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	ADD $16, R8
-	ADD $16, R9
-	SUBS $4, R10
-	BGE l6
-l5:
-	ADD $4, R10
-	TBZ $1, R10, l7
-	FMOVD 0(R8), F8
-	FMOVD 0(R9), F9
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	ADD $8, R8
-	ADD $8, R9
-l7:
-	TBZ $0, R10, l8
-	FMOVS 0(R8), F8
-	FMOVS 0(R9), F9
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	ADD $4, R8
-	ADD $4, R9
-l8:
-l4:
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	ADD R4, R0
-	ADD R5, R1
-	ADD R6, R2
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func foldMaxNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-TEXT ·foldMaxNEON(SB), NOSPLIT, $0-64
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V31 // -Inf
-	MOVD dst+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD n+32(FP), R3
-	MOVD dstRow+40(FP), R4
-	MOVD aRow+48(FP), R5
-	MOVD bRow+56(FP), R6
-	MOVD rows+24(FP), R7
-l1:
-	MOVD R1, R8
-	MOVD R2, R9
-	VMOV V31.B16, V0.B16
-	VMOV V31.B16, V1.B16
-	VMOV V31.B16, V2.B16
-	VMOV V31.B16, V3.B16
-	VMOV V31.B16, V4.B16
-	VMOV V31.B16, V5.B16
-	VMOV V31.B16, V6.B16
-	VMOV V31.B16, V7.B16
-	MOVD R3, R10
-	SUBS $32, R10
-	BLT l2
-l3:
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FLDPQ 64(R8), (F12, F13)
-	FLDPQ 96(R8), (F14, F15)
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
-	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cf484 // fmax v4.4s, v4.4s, v12.4s
-	WORD $0x4e2df4a5 // fmax v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
-	WORD $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
-	ADD $128, R8
-	ADD $128, R9
-	SUBS $32, R10
-	BGE l3
-l2:
-	ADD $32, R10
-	CBZ R10, l4
-	SUBS $4, R10
-	BLT l5
-l6:
-	FMOVQ 0(R8), F8
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	ADD $16, R8
-	ADD $16, R9
-	SUBS $4, R10
-	BGE l6
-l5:
-	ADD $4, R10
-	TBZ $1, R10, l7
-	FMOVD 0(R8), F8
-	WORD $0x4e080508 // dup v8.2d, v8.d[0]
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	ADD $8, R8
-	ADD $8, R9
-l7:
-	TBZ $0, R10, l8
-	FMOVS 0(R8), F8
-	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	ADD $4, R8
-	ADD $4, R9
-l8:
-l4:
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
-	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	ADD R4, R0
-	ADD R5, R1
-	ADD R6, R2
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func foldMinNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-TEXT ·foldMinNEON(SB), NOSPLIT, $0-64
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V31 // +Inf
-	MOVD dst+0(FP), R0
-	MOVD a+8(FP), R1
-	MOVD b+16(FP), R2
-	MOVD n+32(FP), R3
-	MOVD dstRow+40(FP), R4
-	MOVD aRow+48(FP), R5
-	MOVD bRow+56(FP), R6
-	MOVD rows+24(FP), R7
-l1:
-	MOVD R1, R8
-	MOVD R2, R9
-	VMOV V31.B16, V0.B16
-	VMOV V31.B16, V1.B16
-	VMOV V31.B16, V2.B16
-	VMOV V31.B16, V3.B16
-	VMOV V31.B16, V4.B16
-	VMOV V31.B16, V5.B16
-	VMOV V31.B16, V6.B16
-	VMOV V31.B16, V7.B16
-	MOVD R3, R10
-	SUBS $32, R10
-	BLT l2
-l3:
-	FLDPQ 0(R8), (F8, F9)
-	FLDPQ 32(R8), (F10, F11)
-	FLDPQ 64(R8), (F12, F13)
-	FLDPQ 96(R8), (F14, F15)
-	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9f421 // fmin v1.4s, v1.4s, v9.4s
-	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
-	WORD $0x4eabf463 // fmin v3.4s, v3.4s, v11.4s
-	WORD $0x4eacf484 // fmin v4.4s, v4.4s, v12.4s
-	WORD $0x4eadf4a5 // fmin v5.4s, v5.4s, v13.4s
-	WORD $0x4eaef4c6 // fmin v6.4s, v6.4s, v14.4s
-	WORD $0x4eaff4e7 // fmin v7.4s, v7.4s, v15.4s
-	ADD $128, R8
-	ADD $128, R9
-	SUBS $32, R10
-	BGE l3
-l2:
-	ADD $32, R10
-	CBZ R10, l4
-	SUBS $4, R10
-	BLT l5
-l6:
-	FMOVQ 0(R8), F8
-	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
-	ADD $16, R8
-	ADD $16, R9
-	SUBS $4, R10
-	BGE l6
-l5:
-	ADD $4, R10
-	TBZ $1, R10, l7
-	FMOVD 0(R8), F8
-	WORD $0x4e080508 // dup v8.2d, v8.d[0]
-	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
-	ADD $8, R8
-	ADD $8, R9
-l7:
-	TBZ $0, R10, l8
-	FMOVS 0(R8), F8
-	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
-	ADD $4, R8
-	ADD $4, R9
-l8:
-l4:
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
-	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
-	FMOVS F0, 0(R0)
-	ADD R4, R0
-	ADD R5, R1
-	ADD R6, R2
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func gatherNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
-TEXT ·gatherNEON(SB), NOSPLIT, $0-72
-	MOVD start+24(FP), R0
-	MOVD index+32(FP), R1
-	MOVD weight+16(FP), R2
-	MOVD n+48(FP), R3
-	MOVD dense+0(FP), R4
-	MOVD denseRow+56(FP), R5
-	MOVD sparseRow+64(FP), R6
-	MOVD outputs+40(FP), R7
-l1:
-	MOVD R4, R8
-	MOVD sparse+8(FP), R9
-	MOVD R3, R10
-	SUBS $16, R10
-	BLT l2
-l3:
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	WORD $0x6f00e401 // movi v1.2d, #0x0
-	WORD $0x6f00e402 // movi v2.2d, #0x0
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l4
-l5:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F4
-	FLDPQ 0(R13), (F5, F6)
-	FLDPQ 32(R13), (F7, F8)
-	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
-	WORD $0x4f8410e2 // fmla v2.4s, v7.4s, v4.s[0]
-	WORD $0x4f841103 // fmla v3.4s, v8.4s, v4.s[0]
-	ADD $1, R11
-	CMP R12, R11
-	BLT l5
-l4:
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD $64, R8
-	ADD $64, R9
-	SUBS $16, R10
-	BGE l3
-l2:
-	ADD $16, R10
-	CBZ R10, l6
-	SUBS $4, R10
-	BLT l7
-l8:
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l9
-l10:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F1
-	FMOVQ 0(R13), F2
-	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
-	ADD $1, R11
-	CMP R12, R11
-	BLT l10
-l9:
-	FMOVQ F0, 0(R8)
-	ADD $16, R8
-	ADD $16, R9
-	SUBS $4, R10
-	BGE l8
-l7:
-	ADD $4, R10
-	TBZ $1, R10, l11
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l12
-l13:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F1
-	FMOVD 0(R13), F2
-	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
-	ADD $1, R11
-	CMP R12, R11
-	BLT l13
-l12:
-	FMOVD F0, 0(R8)
-	ADD $8, R8
-	ADD $8, R9
-l11:
-	TBZ $0, R10, l14
-	WORD $0x6f00e400 // movi v0.2d, #0x0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l15
-l16:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F1
-	FMOVS 0(R13), F2
-	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
-	ADD $1, R11
-	CMP R12, R11
-	BLT l16
-l15:
-	FMOVS F0, 0(R8)
-	ADD $4, R8
-	ADD $4, R9
-l14:
-l6:
-	ADD $4, R0
-	ADD R5, R4
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func scatterNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
-TEXT ·scatterNEON(SB), NOSPLIT, $0-72
-	MOVD start+24(FP), R0
-	MOVD index+32(FP), R1
-	MOVD weight+16(FP), R2
-	MOVD n+48(FP), R3
-	MOVD dense+0(FP), R4
-	MOVD denseRow+56(FP), R5
-	MOVD sparseRow+64(FP), R6
-	MOVD outputs+40(FP), R7
-l1:
-	MOVD R4, R8
-	MOVD sparse+8(FP), R9
-	MOVD R3, R10
-	SUBS $16, R10
-	BLT l2
-l3:
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l4
-l5:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F4
-	FLDPQ 0(R13), (F5, F6)
-	FLDPQ 32(R13), (F7, F8)
-	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
-	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
-	WORD $0x4f841047 // fmla v7.4s, v2.4s, v4.s[0]
-	WORD $0x4f841068 // fmla v8.4s, v3.4s, v4.s[0]
-	FSTPQ (F5, F6), 0(R13)
-	FSTPQ (F7, F8), 32(R13)
-	ADD $1, R11
-	CMP R12, R11
-	BLT l5
-l4:
-	ADD $64, R8
-	ADD $64, R9
-	SUBS $16, R10
-	BGE l3
-l2:
-	ADD $16, R10
-	CBZ R10, l6
-	SUBS $4, R10
-	BLT l7
-l8:
-	FMOVQ 0(R8), F0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l9
-l10:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F1
-	FMOVQ 0(R13), F2
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	FMOVQ F2, 0(R13)
-	ADD $1, R11
-	CMP R12, R11
-	BLT l10
-l9:
-	ADD $16, R8
-	ADD $16, R9
-	SUBS $4, R10
-	BGE l8
-l7:
-	ADD $4, R10
-	TBZ $1, R10, l11
-	FMOVD 0(R8), F0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l12
-l13:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F1
-	FMOVD 0(R13), F2
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	FMOVD F2, 0(R13)
-	ADD $1, R11
-	CMP R12, R11
-	BLT l13
-l12:
-	ADD $8, R8
-	ADD $8, R9
-l11:
-	TBZ $0, R10, l14
-	FMOVS 0(R8), F0
-	LDPSW (R0), (R11, R12)
-	CMP R12, R11
-	BGE l15
-l16:
-	MOVW (R1)(R11<<2), R13
-	MADD R6, R9, R13, R13
-	FMOVS (R2)(R11<<2), F1
-	FMOVS 0(R13), F2
-	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
-	FMOVS F2, 0(R13)
-	ADD $1, R11
-	CMP R12, R11
-	BLT l16
-l15:
-	ADD $4, R8
-	ADD $4, R9
-l14:
-l6:
-	ADD $4, R0
-	ADD R5, R4
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func weighNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
-TEXT ·weighNEON(SB), NOSPLIT, $0-80
-	MOVD n+48(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD a+8(FP), R2
-	MOVD b+16(FP), R3
-	MOVD dstRow+56(FP), R4
-	MOVD aRow+64(FP), R5
-	MOVD bRow+72(FP), R6
-	MOVD rows+40(FP), R7
-l1:
-	MOVD R1, R8
-	MOVD R2, R9
-	MOVD R3, R10
-	MOVD R0, R11
-	SUBS $16, R11
-	BLT l2
-l3:
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	MOVD terms+24(FP), R12
-	MOVD count+32(FP), R13
-l4:
-	LDP.P 16(R12), (R14, R15)
-	ADD R14<<2, R9, R14
-	ADD R15<<2, R10, R15
-	FLDPQ 0(R14), (F4, F5)
-	FLDPQ 32(R14), (F6, F7)
-	FLDPQ 0(R15), (F8, F9)
-	FLDPQ 32(R15), (F10, F11)
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
-	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
-	WORD $0x4e2bcce3 // fmla v3.4s, v7.4s, v11.4s
-	SUBS $1, R13
-	BNE l4
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD $64, R8
-	ADD $64, R9
-	ADD $64, R10
-	SUBS $16, R11
-	BGE l3
-l2:
-	ADD $16, R11
-	CBZ R11, l5
-	SUBS $4, R11
-	BLT l6
-l7:
-	FMOVQ 0(R8), F0
-	MOVD terms+24(FP), R12
-	MOVD count+32(FP), R13
-l8:
-	LDP.P 16(R12), (R14, R15)
-	ADD R14<<2, R9, R14
-	ADD R15<<2, R10, R15
-	FMOVQ 0(R14), F1
-	FMOVQ 0(R15), F2
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	SUBS $1, R13
-	BNE l8
-	FMOVQ F0, 0(R8)
-	ADD $16, R8
-	ADD $16, R9
-	ADD $16, R10
-	SUBS $4, R11
-	BGE l7
-l6:
-	ADD $4, R11
-	TBZ $1, R11, l9
-	FMOVD 0(R8), F0
-	MOVD terms+24(FP), R12
-	MOVD count+32(FP), R13
-l10:
-	LDP.P 16(R12), (R14, R15)
-	ADD R14<<2, R9, R14
-	ADD R15<<2, R10, R15
-	FMOVD 0(R14), F1
-	FMOVD 0(R15), F2
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	SUBS $1, R13
-	BNE l10
-	FMOVD F0, 0(R8)
-	ADD $8, R8
-	ADD $8, R9
-	ADD $8, R10
-l9:
-	TBZ $0, R11, l11
-	FMOVS 0(R8), F0
-	MOVD terms+24(FP), R12
-	MOVD count+32(FP), R13
-l12:
-	LDP.P 16(R12), (R14, R15)
-	ADD R14<<2, R9, R14
-	ADD R15<<2, R10, R15
-	FMOVS 0(R14), F1
-	FMOVS 0(R15), F2
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	SUBS $1, R13
-	BNE l12
-	FMOVS F0, 0(R8)
-	ADD $4, R8
-	ADD $4, R9
-	ADD $4, R10
-l11:
-l5:
-	ADD R4, R1
-	ADD R5, R2
-	ADD R6, R3
-	SUBS $1, R7
-	BNE l1
-	RET
-
-// func maxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
-TEXT ·maxPoolNEON(SB), NOSPLIT, $0-72
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V31 // -Inf
-	MOVD dst+0(FP), R0
-	MOVD n+32(FP), R1
-	MOVD spans+16(FP), R3
-	MOVD pixel+40(FP), R4
-	MOVD first+48(FP), R5
-	MOVD width+56(FP), R6
-	MOVD rows+64(FP), R7
-	MOVD outputs+24(FP), R8
-l1:
-	MOVD R0, R9
-	MOVD src+8(FP), R2
-	MOVD R1, R10
-	SUBS $16, R10
-	BLT l2
-l3:
-	MOVD R5, R11
-	VMOV V31.B16, V0.B16
-	VMOV V31.B16, V1.B16
-	VMOV V31.B16, V2.B16
-	VMOV V31.B16, V3.B16
-	MOVD R7, R12
-l4:
-	LDPSW (R3), (R13, R14)
-	CMP R14, R13
-	BGE l5
-l6:
-	ADD R11, R13, R15
-	MADD R4, R2, R15, R16
-	FLDPQ 0(R16), (F4, F5)
-	FLDPQ 32(R16), (F6, F7)
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	ADD $1, R13
-	CMP R14, R13
-	BLT l6
-l5:
-	ADD R6, R11
-	SUBS $1, R12
-	BNE l4
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	ADD $64, R9
-	ADD $64, R2
-	SUBS $16, R10
-	BGE l3
-l2:
-	ADD $16, R10
-	CBZ R10, l7
-	SUBS $4, R10
-	BLT l8
-l9:
-	MOVD R5, R11
-	VMOV V31.B16, V0.B16
-	MOVD R7, R12
-l10:
-	LDPSW (R3), (R13, R14)
-	CMP R14, R13
-	BGE l11
-l12:
-	ADD R11, R13, R15
-	MADD R4, R2, R15, R16
-	FMOVQ 0(R16), F1
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	ADD $1, R13
-	CMP R14, R13
-	BLT l12
-l11:
-	ADD R6, R11
-	SUBS $1, R12
-	BNE l10
-	FMOVQ F0, 0(R9)
-	ADD $16, R9
-	ADD $16, R2
-	SUBS $4, R10
-	BGE l9
-l8:
-	ADD $4, R10
-	TBZ $1, R10, l13
-	MOVD R5, R11
-	VMOV V31.B16, V0.B16
-	MOVD R7, R12
-l14:
-	LDPSW (R3), (R13, R14)
-	CMP R14, R13
-	BGE l15
-l16:
-	ADD R11, R13, R15
-	MADD R4, R2, R15, R16
-	FMOVD 0(R16), F1
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	ADD $1, R13
-	CMP R14, R13
-	BLT l16
-l15:
-	ADD R6, R11
-	SUBS $1, R12
-	BNE l14
-	FMOVD F0, 0(R9)
-	ADD $8, R9
-	ADD $8, R2
-l13:
-	TBZ $0, R10, l17
-	MOVD R5, R11
-	VMOV V31.B16, V0.B16
-	MOVD R7, R12
-l18:
-	LDPSW (R3), (R13, R14)
-	CMP R14, R13
-	BGE l19
-l20:
-	ADD R11, R13, R15
-	MADD R4, R2, R15, R16
-	FMOVS 0(R16), F1
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	ADD $1, R13
-	CMP R14, R13
-	BLT l20
-l19:
-	ADD R6, R11
-	SUBS $1, R12
-	BNE l18
-	FMOVS F0, 0(R9)
-	ADD $4, R9
-	ADD $4, R2
-l17:
-l7:
-	ADD $8, R3
-	ADD R4, R0
-	SUBS $1, R8
-	BNE l1
-	RET
-
-// func argMaxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
-TEXT ·argMaxPoolNEON(SB), NOSPLIT, $0-72
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V31 // -Inf
-	MOVD dst+0(FP), R0
-	MOVD n+32(FP), R1
-	MOVD spans+16(FP), R3
-	MOVD pixel+40(FP), R4
-	MOVD first+48(FP), R5
-	MOVD width+56(FP), R6
-	MOVD rows+64(FP), R7
-	MOVD outputs+24(FP), R8
-l1:
-	MOVD R0, R9
-	MOVD src+8(FP), R2
-	MOVD R1, R10
-	SUBS $16, R10
-	BLT l2
-l3:
-	MOVW (R3), R11
-	ADD R5, R11
-	VDUP R11, V4.S4
-	VMOV V4.B16, V0.B16
-	VMOV V4.B16, V1.B16
-	VMOV V4.B16, V2.B16
-	VMOV V4.B16, V3.B16
-	MOVD R5, R12
-	VMOV V31.B16, V5.B16
-	VMOV V31.B16, V6.B16
-	VMOV V31.B16, V7.B16
-	VMOV V31.B16, V8.B16
-	MOVD R7, R13
-l4:
-	LDPSW (R3), (R14, R15)
-	CMP R15, R14
-	BGE l5
-l6:
-	ADD R12, R14, R16
-	MADD R4, R2, R16, R17
-	FLDPQ 0(R17), (F9, F10)
-	FLDPQ 32(R17), (F11, F12)
-	VDUP R16, V4.S4
-	WORD $0x4e25e4ad // fcmeq v13.4s, v5.4s, v5.4s
-	WORD $0x4e26e4ce // fcmeq v14.4s, v6.4s, v6.4s
-	WORD $0x4e27e4ef // fcmeq v15.4s, v7.4s, v7.4s
-	WORD $0x4e28e510 // fcmeq v16.4s, v8.4s, v8.4s
-	WORD $0x6e29e4b1 // fcmge v17.4s, v5.4s, v9.4s
-	WORD $0x6e2ae4d2 // fcmge v18.4s, v6.4s, v10.4s
-	WORD $0x6e2be4f3 // fcmge v19.4s, v7.4s, v11.4s
-	WORD $0x6e2ce514 // fcmge v20.4s, v8.4s, v12.4s
-	WORD $0x4e711dad // bic v13.16b, v13.16b, v17.16b
-	WORD $0x4e721dce // bic v14.16b, v14.16b, v18.16b
-	WORD $0x4e731def // bic v15.16b, v15.16b, v19.16b
-	WORD $0x4e741e10 // bic v16.16b, v16.16b, v20.16b
-	WORD $0x6ead1c80 // bit v0.16b, v4.16b, v13.16b
-	WORD $0x6eae1c81 // bit v1.16b, v4.16b, v14.16b
-	WORD $0x6eaf1c82 // bit v2.16b, v4.16b, v15.16b
-	WORD $0x6eb01c83 // bit v3.16b, v4.16b, v16.16b
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	ADD $1, R14
-	CMP R15, R14
-	BLT l6
-l5:
-	ADD R6, R12
-	SUBS $1, R13
-	BNE l4
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	ADD $64, R9
-	ADD $64, R2
-	SUBS $16, R10
-	BGE l3
-l2:
-	ADD $16, R10
-	CBZ R10, l7
-	SUBS $4, R10
-	BLT l8
-l9:
-	MOVW (R3), R11
-	ADD R5, R11
-	VDUP R11, V1.S4
-	VMOV V1.B16, V0.B16
-	MOVD R5, R12
-	VMOV V31.B16, V2.B16
-	MOVD R7, R13
-l10:
-	LDPSW (R3), (R14, R15)
-	CMP R15, R14
-	BGE l11
-l12:
-	ADD R12, R14, R16
-	MADD R4, R2, R16, R17
-	FMOVQ 0(R17), F3
-	VDUP R16, V1.S4
-	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
-	WORD $0x6e23e445 // fcmge v5.4s, v2.4s, v3.4s
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	WORD $0x6ea41c20 // bit v0.16b, v1.16b, v4.16b
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	ADD $1, R14
-	CMP R15, R14
-	BLT l12
-l11:
-	ADD R6, R12
-	SUBS $1, R13
-	BNE l10
-	FMOVQ F0, 0(R9)
-	ADD $16, R9
-	ADD $16, R2
-	SUBS $4, R10
-	BGE l9
-l8:
-	ADD $4, R10
-	TBZ $1, R10, l13
-	MOVW (R3), R11
-	ADD R5, R11
-	VDUP R11, V1.S4
-	VMOV V1.B16, V0.B16
-	MOVD R5, R12
-	VMOV V31.B16, V2.B16
-	MOVD R7, R13
-l14:
-	LDPSW (R3), (R14, R15)
-	CMP R15, R14
-	BGE l15
-l16:
-	ADD R12, R14, R16
-	MADD R4, R2, R16, R17
-	FMOVD 0(R17), F3
-	VDUP R16, V1.S4
-	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
-	WORD $0x6e23e445 // fcmge v5.4s, v2.4s, v3.4s
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	WORD $0x6ea41c20 // bit v0.16b, v1.16b, v4.16b
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	ADD $1, R14
-	CMP R15, R14
-	BLT l16
-l15:
-	ADD R6, R12
-	SUBS $1, R13
-	BNE l14
-	FMOVD F0, 0(R9)
-	ADD $8, R9
-	ADD $8, R2
-l13:
-	TBZ $0, R10, l17
-	MOVW (R3), R11
-	ADD R5, R11
-	VDUP R11, V1.S4
-	VMOV V1.B16, V0.B16
-	MOVD R5, R12
-	VMOV V31.B16, V2.B16
-	MOVD R7, R13
-l18:
-	LDPSW (R3), (R14, R15)
-	CMP R15, R14
-	BGE l19
-l20:
-	ADD R12, R14, R16
-	MADD R4, R2, R16, R17
-	FMOVS 0(R17), F3
-	VDUP R16, V1.S4
-	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
-	WORD $0x6e23e445 // fcmge v5.4s, v2.4s, v3.4s
-	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
-	WORD $0x6ea41c20 // bit v0.16b, v1.16b, v4.16b
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	ADD $1, R14
-	CMP R15, R14
-	BLT l20
-l19:
-	ADD R6, R12
-	SUBS $1, R13
-	BNE l18
-	FMOVS F0, 0(R9)
-	ADD $4, R9
-	ADD $4, R2
-l17:
-l7:
-	ADD $8, R3
-	ADD R4, R0
-	SUBS $1, R8
-	BNE l1
-	RET
-
 // func transform0NEON(dst, src *float32, lines, vectors, dstPoint, dstLine, srcPoint, srcLine int)
 TEXT ·transform0NEON(SB), NOSPLIT, $0-64
 	VMOVQ $0x3f6100003f610000, $0x3f6100003f610000, V31 // 0.87890625
@@ -13838,44 +12815,1354 @@ l2:
 	BNE l1
 	RET
 
+// func foldAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+TEXT ·foldAddNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R26
+	MOVD dstRow+40(FP), R25
+	MOVD a+8(FP), R24
+	MOVD aRow+48(FP), R23
+	MOVD b+16(FP), R22
+	MOVD bRow+56(FP), R21
+	MOVD rows+24(FP), R20
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R22, R3
+	MOVD R20, R4
+l1:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD R0, R8
+	SUBS $32, R8
+	BLT l2
+l3:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	ADD $128, R6
+	ADD $128, R7
+	SUBS $32, R8
+	BGE l3
+l2:
+	ADD $32, R8
+	CBZ R8, l4
+	SUBS $4, R8
+	BLT l5
+l6:
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l6
+l5:
+	ADD $4, R8
+	TBZ $1, R8, l7
+	FMOVD 0(R6), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	ADD $8, R6
+	ADD $8, R7
+l7:
+	TBZ $0, R8, l8
+	FMOVS 0(R6), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	ADD $4, R6
+	ADD $4, R7
+l8:
+l4:
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	FMOVS F0, 0(R5)
+	ADD R25, R1
+	ADD R23, R2
+	ADD R21, R3
+	SUBS $1, R4
+	BNE l1
+	RET
+
+// func foldMulAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+TEXT ·foldMulAddNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R26
+	MOVD dstRow+40(FP), R25
+	MOVD a+8(FP), R24
+	MOVD aRow+48(FP), R23
+	MOVD b+16(FP), R22
+	MOVD bRow+56(FP), R21
+	MOVD rows+24(FP), R20
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R22, R3
+	MOVD R20, R4
+l1:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD R0, R8
+	SUBS $32, R8
+	BLT l2
+l3:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	FLDPQ 0(R7), (F16, F17)
+	FLDPQ 32(R7), (F18, F19)
+	FLDPQ 64(R7), (F20, F21)
+	FLDPQ 96(R7), (F22, F23)
+	WORD $0x4e30cd00 // fmla v0.4s, v8.4s, v16.4s
+	WORD $0x4e31cd21 // fmla v1.4s, v9.4s, v17.4s
+	WORD $0x4e32cd42 // fmla v2.4s, v10.4s, v18.4s
+	WORD $0x4e33cd63 // fmla v3.4s, v11.4s, v19.4s
+	WORD $0x4e34cd84 // fmla v4.4s, v12.4s, v20.4s
+	WORD $0x4e35cda5 // fmla v5.4s, v13.4s, v21.4s
+	WORD $0x4e36cdc6 // fmla v6.4s, v14.4s, v22.4s
+	WORD $0x4e37cde7 // fmla v7.4s, v15.4s, v23.4s
+	ADD $128, R6
+	ADD $128, R7
+	SUBS $32, R8
+	BGE l3
+l2:
+	ADD $32, R8
+	CBZ R8, l4
+	SUBS $4, R8
+	BLT l5
+l6:
+	FMOVQ 0(R6), F8
+	FMOVQ 0(R7), F9
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l6
+l5:
+	ADD $4, R8
+	TBZ $1, R8, l7
+	FMOVD 0(R6), F8
+	FMOVD 0(R7), F9
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	ADD $8, R6
+	ADD $8, R7
+l7:
+	TBZ $0, R8, l8
+	FMOVS 0(R6), F8
+	FMOVS 0(R7), F9
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	ADD $4, R6
+	ADD $4, R7
+l8:
+l4:
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	FMOVS F0, 0(R5)
+	ADD R25, R1
+	ADD R23, R2
+	ADD R21, R3
+	SUBS $1, R4
+	BNE l1
+	RET
+
+// func foldMaxNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+TEXT ·foldMaxNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R26
+	MOVD dstRow+40(FP), R25
+	MOVD a+8(FP), R24
+	MOVD aRow+48(FP), R23
+	MOVD b+16(FP), R22
+	MOVD bRow+56(FP), R21
+	MOVD rows+24(FP), R20
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V31 // -Inf
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R22, R3
+	MOVD R20, R4
+l1:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	VMOV V31.B16, V0.B16
+	VMOV V31.B16, V1.B16
+	VMOV V31.B16, V2.B16
+	VMOV V31.B16, V3.B16
+	VMOV V31.B16, V4.B16
+	VMOV V31.B16, V5.B16
+	VMOV V31.B16, V6.B16
+	VMOV V31.B16, V7.B16
+	MOVD R0, R8
+	SUBS $32, R8
+	BLT l2
+l3:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cf484 // fmax v4.4s, v4.4s, v12.4s
+	WORD $0x4e2df4a5 // fmax v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
+	ADD $128, R6
+	ADD $128, R7
+	SUBS $32, R8
+	BGE l3
+l2:
+	ADD $32, R8
+	CBZ R8, l4
+	SUBS $4, R8
+	BLT l5
+l6:
+	FMOVQ 0(R6), F8
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l6
+l5:
+	ADD $4, R8
+	TBZ $1, R8, l7
+	FMOVD 0(R6), F8
+	VMOV V31.D[1], V8.D[1]
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	ADD $8, R6
+	ADD $8, R7
+l7:
+	TBZ $0, R8, l8
+	FMOVS 0(R6), F8
+	VMOV V31.D[1], V8.D[1]
+	VMOV V31.S[1], V8.S[1]
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	ADD $4, R6
+	ADD $4, R7
+l8:
+l4:
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20f400 // fmaxp v0.4s, v0.4s, v0.4s
+	FMOVS F0, 0(R5)
+	ADD R25, R1
+	ADD R23, R2
+	ADD R21, R3
+	SUBS $1, R4
+	BNE l1
+	RET
+
+// func foldMinNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+TEXT ·foldMinNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R26
+	MOVD dstRow+40(FP), R25
+	MOVD a+8(FP), R24
+	MOVD aRow+48(FP), R23
+	MOVD b+16(FP), R22
+	MOVD bRow+56(FP), R21
+	MOVD rows+24(FP), R20
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V31 // +Inf
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R22, R3
+	MOVD R20, R4
+l1:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	VMOV V31.B16, V0.B16
+	VMOV V31.B16, V1.B16
+	VMOV V31.B16, V2.B16
+	VMOV V31.B16, V3.B16
+	VMOV V31.B16, V4.B16
+	VMOV V31.B16, V5.B16
+	VMOV V31.B16, V6.B16
+	VMOV V31.B16, V7.B16
+	MOVD R0, R8
+	SUBS $32, R8
+	BLT l2
+l3:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9f421 // fmin v1.4s, v1.4s, v9.4s
+	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
+	WORD $0x4eabf463 // fmin v3.4s, v3.4s, v11.4s
+	WORD $0x4eacf484 // fmin v4.4s, v4.4s, v12.4s
+	WORD $0x4eadf4a5 // fmin v5.4s, v5.4s, v13.4s
+	WORD $0x4eaef4c6 // fmin v6.4s, v6.4s, v14.4s
+	WORD $0x4eaff4e7 // fmin v7.4s, v7.4s, v15.4s
+	ADD $128, R6
+	ADD $128, R7
+	SUBS $32, R8
+	BGE l3
+l2:
+	ADD $32, R8
+	CBZ R8, l4
+	SUBS $4, R8
+	BLT l5
+l6:
+	FMOVQ 0(R6), F8
+	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l6
+l5:
+	ADD $4, R8
+	TBZ $1, R8, l7
+	FMOVD 0(R6), F8
+	VMOV V31.D[1], V8.D[1]
+	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
+	ADD $8, R6
+	ADD $8, R7
+l7:
+	TBZ $0, R8, l8
+	FMOVS 0(R6), F8
+	VMOV V31.D[1], V8.D[1]
+	VMOV V31.S[1], V8.S[1]
+	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
+	ADD $4, R6
+	ADD $4, R7
+l8:
+l4:
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	WORD $0x6ea0f400 // fminp v0.4s, v0.4s, v0.4s
+	FMOVS F0, 0(R5)
+	ADD R25, R1
+	ADD R23, R2
+	ADD R21, R3
+	SUBS $1, R4
+	BNE l1
+	RET
+
+// func maxAbsNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+TEXT ·maxAbsNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R26
+	MOVD dstRow+40(FP), R25
+	MOVD a+8(FP), R24
+	MOVD aRow+48(FP), R23
+	MOVD b+16(FP), R22
+	MOVD bRow+56(FP), R21
+	MOVD rows+24(FP), R20
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R22, R3
+	MOVD R20, R4
+l1:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD R0, R8
+	SUBS $32, R8
+	BLT l2
+l3:
+	FLDPQ 0(R6), (F8, F9)
+	FLDPQ 32(R6), (F10, F11)
+	FLDPQ 64(R6), (F12, F13)
+	FLDPQ 96(R6), (F14, F15)
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
+	WORD $0x4ea0f9ad // fabs v13.4s, v13.4s
+	WORD $0x4ea0f9ce // fabs v14.4s, v14.4s
+	WORD $0x4ea0f9ef // fabs v15.4s, v15.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	WORD $0x4ea96421 // smax v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa6442 // smax v2.4s, v2.4s, v10.4s
+	WORD $0x4eab6463 // smax v3.4s, v3.4s, v11.4s
+	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
+	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
+	WORD $0x4eae64c6 // smax v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf64e7 // smax v7.4s, v7.4s, v15.4s
+	ADD $128, R6
+	ADD $128, R7
+	SUBS $32, R8
+	BGE l3
+l2:
+	ADD $32, R8
+	CBZ R8, l4
+	SUBS $4, R8
+	BLT l5
+l6:
+	FMOVQ 0(R6), F8
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l6
+l5:
+	ADD $4, R8
+	TBZ $1, R8, l7
+	FMOVD 0(R6), F8
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	ADD $8, R6
+	ADD $8, R7
+l7:
+	TBZ $0, R8, l8
+	FMOVS 0(R6), F8
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	ADD $4, R6
+	ADD $4, R7
+l8:
+l4:
+	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
+	WORD $0x4ea66442 // smax v2.4s, v2.4s, v6.4s
+	WORD $0x4ea76463 // smax v3.4s, v3.4s, v7.4s
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD $0x4ea0a400 // smaxp v0.4s, v0.4s, v0.4s
+	WORD $0x4ea0a400 // smaxp v0.4s, v0.4s, v0.4s
+	FMOVS F0, 0(R5)
+	ADD R25, R1
+	ADD R23, R2
+	ADD R21, R3
+	SUBS $1, R4
+	BNE l1
+	RET
+
+// func scanColumnsNEON(largest, nonzero, src *float32, rows, n, srcRow int)
+TEXT ·scanColumnsNEON(SB), NOSPLIT, $0-48
+	MOVD largest+0(FP), R26
+	MOVD nonzero+8(FP), R25
+	MOVD src+16(FP), R24
+	MOVD srcRow+40(FP), R23
+	MOVD rows+24(FP), R22
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V31 // 1e-45
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R25, R2
+	MOVD R24, R3
+	MOVD R0, R4
+	SUBS $16, R4
+	BLT l1
+l2:
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	MOVD R3, R5
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	MOVD R22, R6
+l3:
+	FLDPQ 0(R5), (F8, F9)
+	FLDPQ 32(R5), (F10, F11)
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	WORD $0x4ea96421 // smax v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa6442 // smax v2.4s, v2.4s, v10.4s
+	WORD $0x4eab6463 // smax v3.4s, v3.4s, v11.4s
+	WORD $0x4ebf6d08 // smin v8.4s, v8.4s, v31.4s
+	WORD $0x4ebf6d29 // smin v9.4s, v9.4s, v31.4s
+	WORD $0x4ebf6d4a // smin v10.4s, v10.4s, v31.4s
+	WORD $0x4ebf6d6b // smin v11.4s, v11.4s, v31.4s
+	WORD $0x4ea48484 // add v4.4s, v4.4s, v4.4s
+	WORD $0x4ea584a5 // add v5.4s, v5.4s, v5.4s
+	WORD $0x4ea684c6 // add v6.4s, v6.4s, v6.4s
+	WORD $0x4ea784e7 // add v7.4s, v7.4s, v7.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	ADD R23, R5
+	SUBS $1, R6
+	BNE l3
+	FSTPQ (F0, F1), 0(R1)
+	FSTPQ (F2, F3), 32(R1)
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 32(R2)
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	SUBS $16, R4
+	BGE l2
+l1:
+	ADD $16, R4
+	CBZ R4, l4
+	SUBS $4, R4
+	BLT l5
+l6:
+	FMOVQ 0(R1), F0
+	MOVD R3, R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD R22, R6
+l7:
+	FMOVQ 0(R5), F2
+	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ebf6c42 // smin v2.4s, v2.4s, v31.4s
+	WORD $0x4ea18421 // add v1.4s, v1.4s, v1.4s
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD R23, R5
+	SUBS $1, R6
+	BNE l7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 0(R2)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	SUBS $4, R4
+	BGE l6
+l5:
+	ADD $4, R4
+	TBZ $1, R4, l8
+	FMOVD 0(R1), F0
+	MOVD R3, R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD R22, R6
+l9:
+	FMOVD 0(R5), F2
+	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ebf6c42 // smin v2.4s, v2.4s, v31.4s
+	WORD $0x4ea18421 // add v1.4s, v1.4s, v1.4s
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD R23, R5
+	SUBS $1, R6
+	BNE l9
+	FMOVD F0, 0(R1)
+	FMOVD F1, 0(R2)
+	ADD $8, R1
+	ADD $8, R2
+	ADD $8, R3
+l8:
+	TBZ $0, R4, l10
+	FMOVS 0(R1), F0
+	MOVD R3, R5
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	MOVD R22, R6
+l11:
+	FMOVS 0(R5), F2
+	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ebf6c42 // smin v2.4s, v2.4s, v31.4s
+	WORD $0x4ea18421 // add v1.4s, v1.4s, v1.4s
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	ADD R23, R5
+	SUBS $1, R6
+	BNE l11
+	FMOVS F0, 0(R1)
+	FMOVS F1, 0(R2)
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+l10:
+l4:
+	RET
+
+// func gatherNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+TEXT ·gatherNEON(SB), NOSPLIT, $0-72
+	MOVD start+24(FP), R26
+	MOVD index+32(FP), R25
+	MOVD weight+16(FP), R24
+	MOVD dense+0(FP), R23
+	MOVD denseRow+56(FP), R22
+	MOVD sparseRow+64(FP), R21
+	MOVD outputs+40(FP), R20
+	MOVD sparse+8(FP), R19
+	MOVD n+48(FP), R0
+	MOVD R26, R1
+	MOVD R25, R2
+	MOVD R24, R3
+	MOVD R23, R4
+	MOVD R21, R5
+	MOVD R20, R6
+l1:
+	MOVD R4, R7
+	MOVD R19, R8
+	MOVD R0, R9
+	SUBS $16, R9
+	BLT l2
+l3:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l4
+l5:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F4
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
+	WORD $0x4f8410c1 // fmla v1.4s, v6.4s, v4.s[0]
+	WORD $0x4f8410e2 // fmla v2.4s, v7.4s, v4.s[0]
+	WORD $0x4f841103 // fmla v3.4s, v8.4s, v4.s[0]
+	ADD $1, R10
+	CMP R11, R10
+	BLT l5
+l4:
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $16, R9
+	BGE l3
+l2:
+	ADD $16, R9
+	CBZ R9, l6
+	SUBS $4, R9
+	BLT l7
+l8:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l9
+l10:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	FMOVQ 0(R12), F2
+	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
+	ADD $1, R10
+	CMP R11, R10
+	BLT l10
+l9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l8
+l7:
+	ADD $4, R9
+	TBZ $1, R9, l11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l12
+l13:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	FMOVD 0(R12), F2
+	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
+	ADD $1, R10
+	CMP R11, R10
+	BLT l13
+l12:
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l11:
+	TBZ $0, R9, l14
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l15
+l16:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	FMOVS 0(R12), F2
+	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
+	ADD $1, R10
+	CMP R11, R10
+	BLT l16
+l15:
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l14:
+l6:
+	ADD $4, R1
+	ADD R22, R4
+	SUBS $1, R6
+	BNE l1
+	RET
+
+// func scatterNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+TEXT ·scatterNEON(SB), NOSPLIT, $0-72
+	MOVD start+24(FP), R26
+	MOVD index+32(FP), R25
+	MOVD weight+16(FP), R24
+	MOVD dense+0(FP), R23
+	MOVD denseRow+56(FP), R22
+	MOVD sparseRow+64(FP), R21
+	MOVD outputs+40(FP), R20
+	MOVD sparse+8(FP), R19
+	MOVD n+48(FP), R0
+	MOVD R26, R1
+	MOVD R25, R2
+	MOVD R24, R3
+	MOVD R23, R4
+	MOVD R21, R5
+	MOVD R20, R6
+l1:
+	MOVD R4, R7
+	MOVD R19, R8
+	MOVD R0, R9
+	SUBS $16, R9
+	BLT l2
+l3:
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l4
+l5:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F4
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4f841005 // fmla v5.4s, v0.4s, v4.s[0]
+	WORD $0x4f841026 // fmla v6.4s, v1.4s, v4.s[0]
+	WORD $0x4f841047 // fmla v7.4s, v2.4s, v4.s[0]
+	WORD $0x4f841068 // fmla v8.4s, v3.4s, v4.s[0]
+	FSTPQ (F5, F6), 0(R12)
+	FSTPQ (F7, F8), 32(R12)
+	ADD $1, R10
+	CMP R11, R10
+	BLT l5
+l4:
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $16, R9
+	BGE l3
+l2:
+	ADD $16, R9
+	CBZ R9, l6
+	SUBS $4, R9
+	BLT l7
+l8:
+	FMOVQ 0(R7), F0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l9
+l10:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	FMOVQ 0(R12), F2
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVQ F2, 0(R12)
+	ADD $1, R10
+	CMP R11, R10
+	BLT l10
+l9:
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l8
+l7:
+	ADD $4, R9
+	TBZ $1, R9, l11
+	FMOVD 0(R7), F0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l12
+l13:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	FMOVD 0(R12), F2
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVD F2, 0(R12)
+	ADD $1, R10
+	CMP R11, R10
+	BLT l13
+l12:
+	ADD $8, R7
+	ADD $8, R8
+l11:
+	TBZ $0, R9, l14
+	FMOVS 0(R7), F0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l15
+l16:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	FMOVS 0(R12), F2
+	WORD $0x4f811002 // fmla v2.4s, v0.4s, v1.s[0]
+	FMOVS F2, 0(R12)
+	ADD $1, R10
+	CMP R11, R10
+	BLT l16
+l15:
+	ADD $4, R7
+	ADD $4, R8
+l14:
+l6:
+	ADD $4, R1
+	ADD R22, R4
+	SUBS $1, R6
+	BNE l1
+	RET
+
+// func addProductsNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
+TEXT ·addProductsNEON(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R26
+	MOVD dstRow+56(FP), R25
+	MOVD a+8(FP), R24
+	MOVD aRow+64(FP), R23
+	MOVD b+16(FP), R22
+	MOVD bRow+72(FP), R21
+	MOVD rows+40(FP), R20
+	MOVD terms+24(FP), R19
+	MOVD count+32(FP), R17
+	MOVD n+48(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R22, R3
+	MOVD R20, R4
+l1:
+	MOVD R1, R5
+	MOVD R2, R6
+	MOVD R3, R7
+	MOVD R0, R8
+	SUBS $16, R8
+	BLT l2
+l3:
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	MOVD R19, R9
+	MOVD R17, R10
+l4:
+	LDP.P 16(R9), (R11, R12)
+	ADD R11<<2, R6, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	ADD R12<<2, R7, R14
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 32(R14), (F10, F11)
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e29cca1 // fmla v1.4s, v5.4s, v9.4s
+	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
+	WORD $0x4e2bcce3 // fmla v3.4s, v7.4s, v11.4s
+	SUBS $1, R10
+	BNE l4
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $64, R5
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $16, R8
+	BGE l3
+l2:
+	ADD $16, R8
+	CBZ R8, l5
+	SUBS $4, R8
+	BLT l6
+l7:
+	FMOVQ 0(R5), F0
+	MOVD R19, R9
+	MOVD R17, R10
+l8:
+	LDP.P 16(R9), (R11, R12)
+	ADD R11<<2, R6, R13
+	FMOVQ 0(R13), F1
+	ADD R12<<2, R7, R14
+	FMOVQ 0(R14), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	SUBS $1, R10
+	BNE l8
+	FMOVQ F0, 0(R5)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l7
+l6:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	FMOVD 0(R5), F0
+	MOVD R19, R9
+	MOVD R17, R10
+l10:
+	LDP.P 16(R9), (R11, R12)
+	ADD R11<<2, R6, R13
+	FMOVD 0(R13), F1
+	ADD R12<<2, R7, R14
+	FMOVD 0(R14), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	SUBS $1, R10
+	BNE l10
+	FMOVD F0, 0(R5)
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l11
+	FMOVS 0(R5), F0
+	MOVD R19, R9
+	MOVD R17, R10
+l12:
+	LDP.P 16(R9), (R11, R12)
+	ADD R11<<2, R6, R13
+	FMOVS 0(R13), F1
+	ADD R12<<2, R7, R14
+	FMOVS 0(R14), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	SUBS $1, R10
+	BNE l12
+	FMOVS F0, 0(R5)
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+l11:
+l5:
+	ADD R25, R1
+	ADD R23, R2
+	ADD R21, R3
+	SUBS $1, R4
+	BNE l1
+	RET
+
+// func maxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
+TEXT ·maxPoolNEON(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R26
+	MOVD pixel+40(FP), R25
+	MOVD spans+16(FP), R24
+	MOVD first+48(FP), R23
+	MOVD width+56(FP), R22
+	MOVD rows+64(FP), R21
+	MOVD outputs+24(FP), R20
+	MOVD src+8(FP), R19
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V31 // -Inf
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R20, R3
+l1:
+	MOVD R1, R4
+	MOVD R19, R5
+	MOVD R0, R6
+	SUBS $16, R6
+	BLT l2
+l3:
+	VMOV V31.B16, V0.B16
+	VMOV V31.B16, V1.B16
+	VMOV V31.B16, V2.B16
+	VMOV V31.B16, V3.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l4:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l5
+l6:
+	ADD R7, R9, R11
+	MADD R25, R5, R11, R11
+	FLDPQ 0(R11), (F4, F5)
+	FLDPQ 32(R11), (F6, F7)
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l6
+l5:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD $64, R4
+	ADD $64, R5
+	SUBS $16, R6
+	BGE l3
+l2:
+	ADD $16, R6
+	CBZ R6, l7
+	SUBS $4, R6
+	BLT l8
+l9:
+	VMOV V31.B16, V0.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l10:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l11
+l12:
+	ADD R7, R9, R11
+	MADD R25, R5, R11, R11
+	FMOVQ 0(R11), F1
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l12
+l11:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l10
+	FMOVQ F0, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	SUBS $4, R6
+	BGE l9
+l8:
+	ADD $4, R6
+	TBZ $1, R6, l13
+	VMOV V31.B16, V0.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l14:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l15
+l16:
+	ADD R7, R9, R11
+	MADD R25, R5, R11, R11
+	FMOVD 0(R11), F1
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l16
+l15:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l14
+	FMOVD F0, 0(R4)
+	ADD $8, R4
+	ADD $8, R5
+l13:
+	TBZ $0, R6, l17
+	VMOV V31.B16, V0.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l18:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l19
+l20:
+	ADD R7, R9, R11
+	MADD R25, R5, R11, R11
+	FMOVS 0(R11), F1
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l20
+l19:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l18
+	FMOVS F0, 0(R4)
+	ADD $4, R4
+	ADD $4, R5
+l17:
+l7:
+	ADD $8, R2
+	ADD R25, R1
+	SUBS $1, R3
+	BNE l1
+	RET
+
+// func argMaxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
+TEXT ·argMaxPoolNEON(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R26
+	MOVD pixel+40(FP), R25
+	MOVD spans+16(FP), R24
+	MOVD first+48(FP), R23
+	MOVD width+56(FP), R22
+	MOVD rows+64(FP), R21
+	MOVD outputs+24(FP), R20
+	MOVD src+8(FP), R19
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V31 // -Inf
+	MOVD n+32(FP), R0
+	MOVD R26, R1
+	MOVD R24, R2
+	MOVD R20, R3
+l1:
+	MOVD R1, R4
+	MOVD R19, R5
+	MOVD R0, R6
+	SUBS $16, R6
+	BLT l2
+l3:
+	VMOV V31.B16, V0.B16
+	VMOV V31.B16, V1.B16
+	VMOV V31.B16, V2.B16
+	VMOV V31.B16, V3.B16
+	MOVW 0(R2), R7
+	ADD R23, R7
+	VDUP R7, V8.S4
+	VMOV V8.B16, V4.B16
+	VMOV V8.B16, V5.B16
+	VMOV V8.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l4:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l5
+l6:
+	ADD R7, R9, R11
+	VDUP R11, V8.S4
+	MADD R25, R5, R11, R11
+	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 32(R11), (F11, F12)
+	WORD $0x4e20e40d // fcmeq v13.4s, v0.4s, v0.4s
+	WORD $0x4e21e42e // fcmeq v14.4s, v1.4s, v1.4s
+	WORD $0x4e22e44f // fcmeq v15.4s, v2.4s, v2.4s
+	WORD $0x4e23e470 // fcmeq v16.4s, v3.4s, v3.4s
+	WORD $0x6e29e411 // fcmge v17.4s, v0.4s, v9.4s
+	WORD $0x6e2ae432 // fcmge v18.4s, v1.4s, v10.4s
+	WORD $0x6e2be453 // fcmge v19.4s, v2.4s, v11.4s
+	WORD $0x6e2ce474 // fcmge v20.4s, v3.4s, v12.4s
+	WORD $0x4e711dad // bic v13.16b, v13.16b, v17.16b
+	WORD $0x4e721dce // bic v14.16b, v14.16b, v18.16b
+	WORD $0x4e731def // bic v15.16b, v15.16b, v19.16b
+	WORD $0x4e741e10 // bic v16.16b, v16.16b, v20.16b
+	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
+	WORD $0x6eae1d05 // bit v5.16b, v8.16b, v14.16b
+	WORD $0x6eaf1d06 // bit v6.16b, v8.16b, v15.16b
+	WORD $0x6eb01d07 // bit v7.16b, v8.16b, v16.16b
+	WORD $0x4e29f400 // fmax v0.4s, v0.4s, v9.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2bf442 // fmax v2.4s, v2.4s, v11.4s
+	WORD $0x4e2cf463 // fmax v3.4s, v3.4s, v12.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l6
+l5:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	ADD $64, R4
+	ADD $64, R5
+	SUBS $16, R6
+	BGE l3
+l2:
+	ADD $16, R6
+	CBZ R6, l7
+	SUBS $4, R6
+	BLT l8
+l9:
+	VMOV V31.B16, V0.B16
+	MOVW 0(R2), R7
+	ADD R23, R7
+	VDUP R7, V2.S4
+	VMOV V2.B16, V1.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l10:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l11
+l12:
+	ADD R7, R9, R11
+	VDUP R11, V2.S4
+	MADD R25, R5, R11, R11
+	FMOVQ 0(R11), F3
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	WORD $0x6e23e405 // fcmge v5.4s, v0.4s, v3.4s
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	WORD $0x6ea41c41 // bit v1.16b, v2.16b, v4.16b
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l12
+l11:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l10
+	FMOVQ F1, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	SUBS $4, R6
+	BGE l9
+l8:
+	ADD $4, R6
+	TBZ $1, R6, l13
+	VMOV V31.B16, V0.B16
+	MOVW 0(R2), R7
+	ADD R23, R7
+	VDUP R7, V2.S4
+	VMOV V2.B16, V1.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l14:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l15
+l16:
+	ADD R7, R9, R11
+	VDUP R11, V2.S4
+	MADD R25, R5, R11, R11
+	FMOVD 0(R11), F3
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	WORD $0x6e23e405 // fcmge v5.4s, v0.4s, v3.4s
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	WORD $0x6ea41c41 // bit v1.16b, v2.16b, v4.16b
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l16
+l15:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l14
+	FMOVD F1, 0(R4)
+	ADD $8, R4
+	ADD $8, R5
+l13:
+	TBZ $0, R6, l17
+	VMOV V31.B16, V0.B16
+	MOVW 0(R2), R7
+	ADD R23, R7
+	VDUP R7, V2.S4
+	VMOV V2.B16, V1.B16
+	MOVD R23, R7
+	MOVD R21, R8
+l18:
+	LDPSW (R2), (R9, R10)
+	CMP R10, R9
+	BGE l19
+l20:
+	ADD R7, R9, R11
+	VDUP R11, V2.S4
+	MADD R25, R5, R11, R11
+	FMOVS 0(R11), F3
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	WORD $0x6e23e405 // fcmge v5.4s, v0.4s, v3.4s
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	WORD $0x6ea41c41 // bit v1.16b, v2.16b, v4.16b
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	ADD $1, R9
+	CMP R10, R9
+	BLT l20
+l19:
+	ADD R22, R7
+	SUBS $1, R8
+	BNE l18
+	FMOVS F1, 0(R4)
+	ADD $4, R4
+	ADD $4, R5
+l17:
+l7:
+	ADD $8, R2
+	ADD R25, R1
+	SUBS $1, R3
+	BNE l1
+	RET
+
 // func adamNEON(param, mean, variance, grad, factors *float32, n int)
 TEXT ·adamNEON(SB), NOSPLIT, $0-48
-	MOVD factors+32(FP), R0
-	FMOVS 0(R0), F0
+	MOVD factors+32(FP), R26
+	MOVD param+0(FP), R25
+	MOVD mean+8(FP), R24
+	MOVD variance+16(FP), R23
+	MOVD grad+24(FP), R22
+	MOVD n+40(FP), R0
+	MOVD R26, R1
+	FMOVS 0(R1), F0
 	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVS 4(R0), F1
+	FMOVS 4(R1), F1
 	WORD $0x4e040421 // dup v1.4s, v1.s[0]
-	FMOVS 8(R0), F2
+	FMOVS 8(R1), F2
 	WORD $0x4e040442 // dup v2.4s, v2.s[0]
-	FMOVS 12(R0), F3
+	FMOVS 12(R1), F3
 	WORD $0x4e040463 // dup v3.4s, v3.s[0]
-	FMOVS 16(R0), F4
+	FMOVS 16(R1), F4
 	WORD $0x4e040484 // dup v4.4s, v4.s[0]
-	FMOVS 20(R0), F5
+	FMOVS 20(R1), F5
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	FMOVS 24(R0), F6
+	FMOVS 24(R1), F6
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	FMOVS 28(R0), F7
+	FMOVS 28(R1), F7
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	FMOVS 32(R0), F8
+	FMOVS 32(R1), F8
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
-	MOVD param+0(FP), R1
-	MOVD mean+8(FP), R2
-	MOVD variance+16(FP), R3
-	MOVD grad+24(FP), R4
-	MOVD n+40(FP), R5
-	MOVD R5, R6
+	MOVD R25, R2
+	MOVD R24, R3
+	MOVD R23, R4
+	MOVD R22, R5
+	MOVD R0, R6
 	SUBS $16, R6
 	BLT l1
 l2:
-	FLDPQ 0(R1), (F9, F10)
-	FLDPQ 32(R1), (F11, F12)
-	FLDPQ 0(R2), (F13, F14)
-	FLDPQ 32(R2), (F15, F16)
-	FLDPQ 0(R3), (F17, F18)
-	FLDPQ 32(R3), (F19, F20)
-	FLDPQ 0(R4), (F21, F22)
-	FLDPQ 32(R4), (F23, F24)
+	FLDPQ 0(R2), (F9, F10)
+	FLDPQ 32(R2), (F11, F12)
+	FLDPQ 0(R3), (F13, F14)
+	FLDPQ 32(R3), (F15, F16)
+	FLDPQ 0(R4), (F17, F18)
+	FLDPQ 32(R4), (F19, F20)
+	FLDPQ 0(R5), (F21, F22)
+	FLDPQ 32(R5), (F23, F24)
 	WORD $0x6e20deb5 // fmul v21.4s, v21.4s, v0.4s
 	WORD $0x6e20ded6 // fmul v22.4s, v22.4s, v0.4s
 	WORD $0x6e20def7 // fmul v23.4s, v23.4s, v0.4s
@@ -13904,36 +14191,36 @@ l2:
 	WORD $0x4e25ced2 // fmla v18.4s, v22.4s, v5.4s
 	WORD $0x4e25cef3 // fmla v19.4s, v23.4s, v5.4s
 	WORD $0x4e25cf14 // fmla v20.4s, v24.4s, v5.4s
-	WORD $0x6ea1fa39 // fsqrt v25.4s, v17.4s
-	WORD $0x6ea1fa5a // fsqrt v26.4s, v18.4s
-	WORD $0x6ea1fa7b // fsqrt v27.4s, v19.4s
-	WORD $0x6ea1fa9c // fsqrt v28.4s, v20.4s
-	WORD $0x4e26d739 // fadd v25.4s, v25.4s, v6.4s
-	WORD $0x4e26d75a // fadd v26.4s, v26.4s, v6.4s
-	WORD $0x4e26d77b // fadd v27.4s, v27.4s, v6.4s
-	WORD $0x4e26d79c // fadd v28.4s, v28.4s, v6.4s
-	WORD $0x6e39fdb9 // fdiv v25.4s, v13.4s, v25.4s
-	WORD $0x6e3afdda // fdiv v26.4s, v14.4s, v26.4s
-	WORD $0x6e3bfdfb // fdiv v27.4s, v15.4s, v27.4s
-	WORD $0x6e3cfe1c // fdiv v28.4s, v16.4s, v28.4s
+	WORD $0x6ea1fa35 // fsqrt v21.4s, v17.4s
+	WORD $0x6ea1fa56 // fsqrt v22.4s, v18.4s
+	WORD $0x6ea1fa77 // fsqrt v23.4s, v19.4s
+	WORD $0x6ea1fa98 // fsqrt v24.4s, v20.4s
+	WORD $0x4e26d6b5 // fadd v21.4s, v21.4s, v6.4s
+	WORD $0x4e26d6d6 // fadd v22.4s, v22.4s, v6.4s
+	WORD $0x4e26d6f7 // fadd v23.4s, v23.4s, v6.4s
+	WORD $0x4e26d718 // fadd v24.4s, v24.4s, v6.4s
+	WORD $0x6e35fdb5 // fdiv v21.4s, v13.4s, v21.4s
+	WORD $0x6e36fdd6 // fdiv v22.4s, v14.4s, v22.4s
+	WORD $0x6e37fdf7 // fdiv v23.4s, v15.4s, v23.4s
+	WORD $0x6e38fe18 // fdiv v24.4s, v16.4s, v24.4s
 	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
 	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
-	WORD $0x4ea8cf29 // fmls v9.4s, v25.4s, v8.4s
-	WORD $0x4ea8cf4a // fmls v10.4s, v26.4s, v8.4s
-	WORD $0x4ea8cf6b // fmls v11.4s, v27.4s, v8.4s
-	WORD $0x4ea8cf8c // fmls v12.4s, v28.4s, v8.4s
-	FSTPQ (F9, F10), 0(R1)
-	FSTPQ (F11, F12), 32(R1)
-	FSTPQ (F13, F14), 0(R2)
-	FSTPQ (F15, F16), 32(R2)
-	FSTPQ (F17, F18), 0(R3)
-	FSTPQ (F19, F20), 32(R3)
-	ADD $64, R1
+	WORD $0x4ea8cea9 // fmls v9.4s, v21.4s, v8.4s
+	WORD $0x4ea8ceca // fmls v10.4s, v22.4s, v8.4s
+	WORD $0x4ea8ceeb // fmls v11.4s, v23.4s, v8.4s
+	WORD $0x4ea8cf0c // fmls v12.4s, v24.4s, v8.4s
+	FSTPQ (F9, F10), 0(R2)
+	FSTPQ (F11, F12), 32(R2)
+	FSTPQ (F13, F14), 0(R3)
+	FSTPQ (F15, F16), 32(R3)
+	FSTPQ (F17, F18), 0(R4)
+	FSTPQ (F19, F20), 32(R4)
 	ADD $64, R2
 	ADD $64, R3
 	ADD $64, R4
+	ADD $64, R5
 	SUBS $16, R6
 	BGE l2
 l1:
@@ -13942,10 +14229,10 @@ l1:
 	SUBS $4, R6
 	BLT l4
 l5:
-	FMOVQ 0(R1), F9
-	FMOVQ 0(R2), F10
-	FMOVQ 0(R3), F11
-	FMOVQ 0(R4), F12
+	FMOVQ 0(R2), F9
+	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F11
+	FMOVQ 0(R5), F12
 	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
 	WORD $0x4e21cd2c // fmla v12.4s, v9.4s, v1.4s
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
@@ -13953,27 +14240,27 @@ l5:
 	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
 	WORD $0x6e24dd6b // fmul v11.4s, v11.4s, v4.4s
 	WORD $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
-	WORD $0x6ea1f96d // fsqrt v13.4s, v11.4s
-	WORD $0x4e26d5ad // fadd v13.4s, v13.4s, v6.4s
-	WORD $0x6e2dfd4d // fdiv v13.4s, v10.4s, v13.4s
+	WORD $0x6ea1f96c // fsqrt v12.4s, v11.4s
+	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
+	WORD $0x6e2cfd4c // fdiv v12.4s, v10.4s, v12.4s
 	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
-	WORD $0x4ea8cda9 // fmls v9.4s, v13.4s, v8.4s
-	FMOVQ F9, 0(R1)
-	FMOVQ F10, 0(R2)
-	FMOVQ F11, 0(R3)
-	ADD $16, R1
+	WORD $0x4ea8cd89 // fmls v9.4s, v12.4s, v8.4s
+	FMOVQ F9, 0(R2)
+	FMOVQ F10, 0(R3)
+	FMOVQ F11, 0(R4)
 	ADD $16, R2
 	ADD $16, R3
 	ADD $16, R4
+	ADD $16, R5
 	SUBS $4, R6
 	BGE l5
 l4:
 	ADD $4, R6
 	TBZ $1, R6, l6
-	FMOVD 0(R1), F9
-	FMOVD 0(R2), F10
-	FMOVD 0(R3), F11
-	FMOVD 0(R4), F12
+	FMOVD 0(R2), F9
+	FMOVD 0(R3), F10
+	FMOVD 0(R4), F11
+	FMOVD 0(R5), F12
 	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
 	WORD $0x4e21cd2c // fmla v12.4s, v9.4s, v1.4s
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
@@ -13981,24 +14268,24 @@ l4:
 	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
 	WORD $0x6e24dd6b // fmul v11.4s, v11.4s, v4.4s
 	WORD $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
-	WORD $0x6ea1f96d // fsqrt v13.4s, v11.4s
-	WORD $0x4e26d5ad // fadd v13.4s, v13.4s, v6.4s
-	WORD $0x6e2dfd4d // fdiv v13.4s, v10.4s, v13.4s
+	WORD $0x6ea1f96c // fsqrt v12.4s, v11.4s
+	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
+	WORD $0x6e2cfd4c // fdiv v12.4s, v10.4s, v12.4s
 	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
-	WORD $0x4ea8cda9 // fmls v9.4s, v13.4s, v8.4s
-	FMOVD F9, 0(R1)
-	FMOVD F10, 0(R2)
-	FMOVD F11, 0(R3)
-	ADD $8, R1
+	WORD $0x4ea8cd89 // fmls v9.4s, v12.4s, v8.4s
+	FMOVD F9, 0(R2)
+	FMOVD F10, 0(R3)
+	FMOVD F11, 0(R4)
 	ADD $8, R2
 	ADD $8, R3
 	ADD $8, R4
+	ADD $8, R5
 l6:
 	TBZ $0, R6, l7
-	FMOVS 0(R1), F9
-	FMOVS 0(R2), F10
-	FMOVS 0(R3), F11
-	FMOVS 0(R4), F12
+	FMOVS 0(R2), F9
+	FMOVS 0(R3), F10
+	FMOVS 0(R4), F11
+	FMOVS 0(R5), F12
 	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
 	WORD $0x4e21cd2c // fmla v12.4s, v9.4s, v1.4s
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
@@ -14006,18 +14293,18 @@ l6:
 	WORD $0x6e2cdd8c // fmul v12.4s, v12.4s, v12.4s
 	WORD $0x6e24dd6b // fmul v11.4s, v11.4s, v4.4s
 	WORD $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
-	WORD $0x6ea1f96d // fsqrt v13.4s, v11.4s
-	WORD $0x4e26d5ad // fadd v13.4s, v13.4s, v6.4s
-	WORD $0x6e2dfd4d // fdiv v13.4s, v10.4s, v13.4s
+	WORD $0x6ea1f96c // fsqrt v12.4s, v11.4s
+	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
+	WORD $0x6e2cfd4c // fdiv v12.4s, v10.4s, v12.4s
 	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
-	WORD $0x4ea8cda9 // fmls v9.4s, v13.4s, v8.4s
-	FMOVS F9, 0(R1)
-	FMOVS F10, 0(R2)
-	FMOVS F11, 0(R3)
-	ADD $4, R1
+	WORD $0x4ea8cd89 // fmls v9.4s, v12.4s, v8.4s
+	FMOVS F9, 0(R2)
+	FMOVS F10, 0(R3)
+	FMOVS F11, 0(R4)
 	ADD $4, R2
 	ADD $4, R3
 	ADD $4, R4
+	ADD $4, R5
 l7:
 l3:
 	RET

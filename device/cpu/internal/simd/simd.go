@@ -37,7 +37,9 @@ type kernels struct {
 	gather, scatter     tapsKernel
 	maxPool, argMaxPool poolKernel
 	transpose           func(dst, src *float32, blocks, dstRow, srcRow, dstStep, srcStep int)
-	weigh               func(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
+	maxAbs              foldKernel
+	scanColumns         func(largest, nonzero, src *float32, rows, n, srcRow int)
+	addProducts         func(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
 	adam                func(param, mean, variance, grad, factors *float32, n int)
 }
 

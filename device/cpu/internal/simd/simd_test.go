@@ -273,13 +273,13 @@ func TestKernelsKeepToTheirInstructionSets(t *testing.T) {
 	}
 }
 
-func TestWeigh(t *testing.T) {
+func TestAddProducts(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows, n, terms := between(t, 1, 4), between(t, 1, 150), make([]Term, between(t, 0, 5))
 		for i := range terms {
 			terms[i] = Term{between(t, 0, 9), between(t, 0, 9)}
 		}
 		a, b, row := Rows(noise(t, rows*n+9), n), Rows(noise(t, n+9), 0), n+between(t, 0, 3)
-		matchesPortable(t, (rows-1)*row+n, 1e-6, func(dst []float32) { Weigh(Rows(dst, row), a, b, terms, rows, n) })
+		matchesPortable(t, (rows-1)*row+n, 1e-6, func(dst []float32) { AddProducts(Rows(dst, row), a, b, terms, rows, n) })
 	})
 }

@@ -75,33 +75,6 @@ func mapTanhAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow i
 func mapErfAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
-func foldAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func foldMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func foldMaxAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func foldMinAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-
-//go:noescape
-func scatterAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-
-//go:noescape
-func weighAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func maxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-
-//go:noescape
-func argMaxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-
-//go:noescape
 func transform0AVX2(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
 
 //go:noescape
@@ -172,6 +145,39 @@ func transform22AVX2(dst *float32, src *float32, lines int, vectors int, dstPoin
 
 //go:noescape
 func transform23AVX2(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
+
+//go:noescape
+func foldAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func foldMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func foldMaxAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func foldMinAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func maxAbsAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func scanColumnsAVX2(largest *float32, nonzero *float32, src *float32, rows int, n int, srcRow int)
+
+//go:noescape
+func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func scatterAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func addProductsAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func maxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
+
+//go:noescape
+func argMaxPoolAVX2(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
 
 //go:noescape
 func adamAVX2(param *float32, mean *float32, variance *float32, grad *float32, factors *float32, n int)
@@ -252,33 +258,6 @@ func mapTanhAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow
 func mapErfAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
-func foldAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func foldMulAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func foldMaxAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func foldMinAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func gatherAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-
-//go:noescape
-func scatterAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
-
-//go:noescape
-func weighAVX512(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
-
-//go:noescape
-func maxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-
-//go:noescape
-func argMaxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
-
-//go:noescape
 func transform0AVX512(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
 
 //go:noescape
@@ -349,6 +328,39 @@ func transform22AVX512(dst *float32, src *float32, lines int, vectors int, dstPo
 
 //go:noescape
 func transform23AVX512(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
+
+//go:noescape
+func foldAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func foldMulAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func foldMaxAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func foldMinAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func maxAbsAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func scanColumnsAVX512(largest *float32, nonzero *float32, src *float32, rows int, n int, srcRow int)
+
+//go:noescape
+func gatherAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func scatterAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func addProductsAVX512(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
+
+//go:noescape
+func maxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
+
+//go:noescape
+func argMaxPoolAVX512(dst *float32, src *float32, spans *int32, outputs int, n int, pixel int, first int, width int, rows int)
 
 //go:noescape
 func adamAVX512(param *float32, mean *float32, variance *float32, grad *float32, factors *float32, n int)

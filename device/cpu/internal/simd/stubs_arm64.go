@@ -81,33 +81,6 @@ func mapTanhNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep i
 func mapErfNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
-func foldAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-
-//go:noescape
-func foldMulAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-
-//go:noescape
-func foldMaxNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-
-//go:noescape
-func foldMinNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
-
-//go:noescape
-func gatherNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
-
-//go:noescape
-func scatterNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
-
-//go:noescape
-func weighNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
-
-//go:noescape
-func maxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
-
-//go:noescape
-func argMaxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
-
-//go:noescape
 func transform0NEON(dst, src *float32, lines, vectors, dstPoint, dstLine, srcPoint, srcLine int)
 
 //go:noescape
@@ -178,6 +151,39 @@ func transform22NEON(dst, src *float32, lines, vectors, dstPoint, dstLine, srcPo
 
 //go:noescape
 func transform23NEON(dst, src *float32, lines, vectors, dstPoint, dstLine, srcPoint, srcLine int)
+
+//go:noescape
+func foldAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+
+//go:noescape
+func foldMulAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+
+//go:noescape
+func foldMaxNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+
+//go:noescape
+func foldMinNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+
+//go:noescape
+func maxAbsNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow int)
+
+//go:noescape
+func scanColumnsNEON(largest, nonzero, src *float32, rows, n, srcRow int)
+
+//go:noescape
+func gatherNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+
+//go:noescape
+func scatterNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+
+//go:noescape
+func addProductsNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
+
+//go:noescape
+func maxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
+
+//go:noescape
+func argMaxPoolNEON(dst, src *float32, spans *int32, outputs, n, pixel, first, width, rows int)
 
 //go:noescape
 func adamNEON(param, mean, variance, grad, factors *float32, n int)

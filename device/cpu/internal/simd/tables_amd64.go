@@ -32,17 +32,6 @@ var kernelsAVX2 = kernels{
 		Tanh:      mapTanhAVX2,
 		Erf:       mapErfAVX2,
 	},
-	folds: []foldKernel{
-		Add:    foldAddAVX2,
-		MulAdd: foldMulAddAVX2,
-		Max:    foldMaxAVX2,
-		Min:    foldMinAVX2,
-	},
-	gather:     gatherAVX2,
-	scatter:    scatterAVX2,
-	weigh:      weighAVX2,
-	maxPool:    maxPoolAVX2,
-	argMaxPool: argMaxPoolAVX2,
 	transforms: []transformKernel{
 		transform0AVX2,
 		transform1AVX2,
@@ -69,7 +58,20 @@ var kernelsAVX2 = kernels{
 		transform22AVX2,
 		transform23AVX2,
 	},
-	adam: adamAVX2,
+	folds: []foldKernel{
+		Add:    foldAddAVX2,
+		MulAdd: foldMulAddAVX2,
+		Max:    foldMaxAVX2,
+		Min:    foldMinAVX2,
+	},
+	maxAbs:      maxAbsAVX2,
+	scanColumns: scanColumnsAVX2,
+	gather:      gatherAVX2,
+	scatter:     scatterAVX2,
+	addProducts: addProductsAVX2,
+	maxPool:     maxPoolAVX2,
+	argMaxPool:  argMaxPoolAVX2,
+	adam:        adamAVX2,
 }
 
 var kernelsAVX512 = kernels{
@@ -104,17 +106,6 @@ var kernelsAVX512 = kernels{
 		Tanh:      mapTanhAVX512,
 		Erf:       mapErfAVX512,
 	},
-	folds: []foldKernel{
-		Add:    foldAddAVX512,
-		MulAdd: foldMulAddAVX512,
-		Max:    foldMaxAVX512,
-		Min:    foldMinAVX512,
-	},
-	gather:     gatherAVX512,
-	scatter:    scatterAVX512,
-	weigh:      weighAVX512,
-	maxPool:    maxPoolAVX512,
-	argMaxPool: argMaxPoolAVX512,
 	transforms: []transformKernel{
 		transform0AVX512,
 		transform1AVX512,
@@ -141,7 +132,20 @@ var kernelsAVX512 = kernels{
 		transform22AVX512,
 		transform23AVX512,
 	},
-	adam: adamAVX512,
+	folds: []foldKernel{
+		Add:    foldAddAVX512,
+		MulAdd: foldMulAddAVX512,
+		Max:    foldMaxAVX512,
+		Min:    foldMinAVX512,
+	},
+	maxAbs:      maxAbsAVX512,
+	scanColumns: scanColumnsAVX512,
+	gather:      gatherAVX512,
+	scatter:     scatterAVX512,
+	addProducts: addProductsAVX512,
+	maxPool:     maxPoolAVX512,
+	argMaxPool:  argMaxPoolAVX512,
+	adam:        adamAVX512,
 }
 
 var kernelsBFloat16 = kernels{

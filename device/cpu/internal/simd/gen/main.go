@@ -18,9 +18,10 @@ func main() {
 	source, transpose := "", emitTranspose()
 	for _, set := range []isa{avx2, avx512} {
 		entries := []spec.Entry{{Field: "transpose", Value: transpose}}
-		for _, emit := range []func(isa) []spec.Entry{emitGemm, emitMaps, emitFolds, emitTaps, emitWeigh, emitMaxPool, emitTransforms, emitAdam} {
+		for _, emit := range []func(isa) []spec.Entry{emitGemm, emitMaps, emitTransforms} {
 			entries = append(entries, emit(set)...)
 		}
+		entries = append(entries, spec.Kernels(&machine{isa: set})...)
 		source += spec.Table(set.name, set.lanes, entries)
 	}
 	source += spec.Table(bfloat16.name, bfloat16.lanes, append(emitGemm(bfloat16), emitPairing(bfloat16)...))

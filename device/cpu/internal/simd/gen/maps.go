@@ -33,8 +33,8 @@ var mappings = []mapping{
 		s.test(r.y, notEqual, r.zero)
 		s.choose(r.x, r.zero, r.x)
 	}},
-	{"Max", 2, func(s isa, r mapRegisters) { s.extreme(VMAXPS, r.x, r.y) }},
-	{"Min", 2, func(s isa, r mapRegisters) { s.extreme(VMINPS, r.x, r.y) }},
+	{"Max", 2, func(s isa, r mapRegisters) { s.extreme(VMAXPS, r.x, r.x, r.y) }},
+	{"Min", 2, func(s isa, r mapRegisters) { s.extreme(VMINPS, r.x, r.x, r.y) }},
 	{"Greater", 2, comparison(greater)},
 	{"AtLeast", 2, comparison(atLeast)},
 	{"Equal", 2, comparison(equal)},
@@ -46,11 +46,23 @@ var mappings = []mapping{
 	{"MulAdd", 3, func(_ isa, r mapRegisters) { VFMADD213PS(r.t, r.y, r.x) }},
 }
 
-// extreme sets x to the maximum or minimum of x and y, or to NaN if either is.
-func (s isa) extreme(instruction func(...Op), x, y Op) {
+func init() {
+	for _, f := range spec.Formulas {
+		mappings = append(mappings, mapping{f.Name, 1, func(s isa, _ mapRegisters) {
+			one := (&machine{isa: s}).Whole(1)
+			for range spec.Registers { // The first is spec.X, in the register of x.
+				one.Register()
+			}
+			f.Emit(one)
+		}})
+	}
+}
+
+// extreme sets dst to the maximum or minimum of x and y, or to NaN if either is.
+func (s isa) extreme(instruction func(...Op), dst, x, y Op) {
 	s.test(x, unordered, y)
-	instruction(y, x, x)
-	s.choose(constant(math.NaN()), x, x)
+	instruction(y, x, dst)
+	s.choose(constant(math.NaN()), dst, dst)
 }
 
 func comparison(predicate uint8) func(isa, mapRegisters) {

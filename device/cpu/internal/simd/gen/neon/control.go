@@ -31,21 +31,6 @@ func consume(left reg, step int, body func()) {
 	left.add(immediate(step))
 }
 
-// between counts from the int32 at bounds up to the one after it.
-func between(bounds reg, body func(i reg)) {
-	i, end := newReg(), newReg()
-	emit("LDPSW (%s), (%s, %s)", bounds, i, end)
-	emit("CMP %s, %s", end, i)
-	unless("BGE", func() {
-		top := newLabel()
-		place(top)
-		body(i)
-		i.add(immediate(1))
-		emit("CMP %s, %s", end, i)
-		emit("BLT %s", top)
-	})
-}
-
 // unless runs body if the branch, given up to its target, is not taken.
 func unless(branch string, body func()) {
 	done := newLabel()

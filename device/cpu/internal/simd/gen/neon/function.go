@@ -18,8 +18,9 @@ type kernel struct {
 	prologue, code []string
 	labels         int
 	live           usage
-	mostVectors    int
-	hoisted        map[string]vec
+	most           usage
+	hoisted        map[string]vec // These take the last vector registers.
+	parameters     map[string]reg // These take the last general registers.
 }
 
 var current kernel
@@ -28,11 +29,11 @@ var current kernel
 func function(name, parameters string, body func()) string {
 	name += set
 	offsets, size := layOut(parameters)
-	current = kernel{offsets: offsets, hoisted: map[string]vec{}}
+	current = kernel{offsets: offsets, hoisted: map[string]vec{}, parameters: map[string]reg{}}
 	body()
 	emit("RET")
-	if current.mostVectors+len(current.hoisted) > vectorRegisters {
-		log.Fatalf("%s needs too many vector registers", name)
+	if current.most.vectors+len(current.hoisted) > vectorRegisters || current.most.general+len(current.parameters) > generalRegisters {
+		log.Fatalf("%s needs too many registers", name)
 	}
 	declaration := fmt.Sprintf("func %s(%s)", name, parameters)
 	fmt.Fprintf(&stubs, "\n//go:noescape\n%s\n", declaration)

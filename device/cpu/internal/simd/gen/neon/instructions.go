@@ -26,6 +26,9 @@ var (
 	fcmgt = ternary("fcmgt", "4s", 0x6ea0e400)
 	add   = ternary("add", "4s", 0x4ea08400)
 	sub   = ternary("sub", "4s", 0x6ea08400)
+	smax  = ternary("smax", "4s", 0x4ea06400)
+	smin  = ternary("smin", "4s", 0x4ea06c00)
+	smaxp = ternary("smaxp", "4s", 0x4ea0a400)
 	and   = ternary("and", "16b", 0x4e201c00)
 	bic   = ternary("bic", "16b", 0x4e601c00) // x &^ y
 	bit   = ternary("bit", "16b", 0x6ea01c00) // x where y is set, and else unchanged
@@ -36,11 +39,10 @@ var (
 	trn1Pairs = ternary("trn1", "2d", 0x4ec02800)
 	trn2Pairs = ternary("trn2", "2d", 0x4ec06800)
 
-	fabs    = instruction{"fabs v%d.4s, v%d.4s", 0x4ea0f800}
-	fsqrt   = instruction{"fsqrt v%d.4s, v%d.4s", 0x6ea1f800}
-	dup     = instruction{"dup v%d.4s, v%d.s[0]", 0x4e040400}
-	dupPair = instruction{"dup v%d.2d, v%d.d[0]", 0x4e080400}
-	zero    = instruction{"movi v%d.2d, #0x0", 0x6f00e400}
+	fabs  = instruction{"fabs v%d.4s, v%d.4s", 0x4ea0f800}
+	fsqrt = instruction{"fsqrt v%d.4s, v%d.4s", 0x6ea1f800}
+	dup   = instruction{"dup v%d.4s, v%d.s[0]", 0x4e040400}
+	zero  = instruction{"movi v%d.2d, #0x0", 0x6f00e400}
 
 	ldrIndexed = instruction{"ldr q%d, [x%d, x%d]", 0x3ce06800}
 	strIndexed = instruction{"str q%d, [x%d, x%d]", 0x3ca06800}

@@ -15,9 +15,10 @@ func main() {
 	dir := flag.String("dir", ".", "directory of package simd")
 	flag.Parse()
 	var entries []spec.Entry
-	for _, emit := range []func() []spec.Entry{emitTranspose, emitGemm, emitMaps, emitFolds, emitTaps, emitWeigh, emitMaxPool, emitTransforms, emitAdam} {
+	for _, emit := range []func() []spec.Entry{emitTranspose, emitGemm, emitMaps, emitTransforms} {
 		entries = append(entries, emit()...)
 	}
+	entries = append(entries, spec.Kernels(new(machine))...)
 	source := spec.Generated + "\n#include \"textflag.h\"\n" + assembly.String()
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(*dir, "kernels_arm64.s"), []byte(source), 0o644),

@@ -43,6 +43,19 @@ var mappings = []mapping{
 	{"MulAdd", 3, binary(fmla)},
 }
 
+func init() {
+	for _, f := range spec.Formulas {
+		mappings = append(mappings, mapping{f.Name, 1, func(p span, out, x, _ vec) {
+			p.move(out, x)
+			ops := vectorOps{&machine{banks: []vec{spec.X: out}}, p}
+			for range spec.Registers - 1 {
+				ops.Register()
+			}
+			f.Emit(ops)
+		}})
+	}
+}
+
 func unary(in instruction) mapBody { return func(p span, out, x, _ vec) { p.do(in, out, x) } }
 
 func binary(in instruction) mapBody { return func(p span, out, x, y vec) { p.do(in, out, x, y) } }

@@ -2,14 +2,14 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"math"
 )
 
 const (
-	lanes           = 4
-	vectorBytes     = 4 * lanes
-	vectorRegisters = 32
+	lanes            = 4
+	vectorBytes      = 4 * lanes
+	vectorRegisters  = 32
+	generalRegisters = 26
 )
 
 // usage counts the registers that are taken.
@@ -27,17 +27,29 @@ type reg int
 
 func (r reg) String() string { return fmt.Sprintf("R%d", r) }
 
-// newReg avoids R18, which is the platform's, and those from R27 on, which are Go's.
+// general gives one of the general registers that a kernel may use. R18 is the platform's, and those from R27 on are Go's.
+func general(i int) reg {
+	if i >= 18 {
+		return reg(i + 1)
+	}
+	return reg(i)
+}
+
 func newReg() reg {
-	number := current.live.general
 	current.live.general++
-	if number >= 18 {
-		number++
+	current.most.general = max(current.most.general, current.live.general)
+	return general(current.live.general - 1)
+}
+
+// hoistedParameter returns a register into which a parameter is loaded once, at the start of the kernel.
+func hoistedParameter(name string) reg {
+	r, ok := current.parameters[name]
+	if !ok {
+		r = general(generalRegisters - 1 - len(current.parameters))
+		current.parameters[name] = r
+		inPrologue(func() { emit("MOVD %s, %s", argument(name), r) })
 	}
-	if number >= 27 {
-		log.Fatal("out of general registers")
-	}
-	return reg(number)
+	return r
 }
 
 // copied returns a new register that holds from.
@@ -62,7 +74,7 @@ func newVec() vec { return newBank(1).at(0) }
 func newBank(size int) vec {
 	bank := vec{current.live.vectors, 1}
 	current.live.vectors += size
-	current.mostVectors = max(current.mostVectors, current.live.vectors)
+	current.most.vectors = max(current.most.vectors, current.live.vectors)
 	return bank
 }
 

@@ -10,9 +10,9 @@ func TermsIn(room []int) []Term {
 	return unsafe.Slice((*Term)(unsafe.Pointer(unsafe.SliceData(room))), len(room)/2)
 }
 
-// Weigh adds to each of the rows of dst, element by element, the products of the
+// AddProducts adds to each of the rows of dst, element by element, the products of the
 // rows of a and b as each term shifts them. Rows have n contiguous elements.
-func Weigh[T Float](dst, a, b Matrix[T], terms []Term, rows, n int) {
+func AddProducts[T Float](dst, a, b Matrix[T], terms []Term, rows, n int) {
 	if len(terms) == 0 {
 		return
 	}
@@ -23,7 +23,7 @@ func Weigh[T Float](dst, a, b Matrix[T], terms []Term, rows, n int) {
 		}
 		a.At(0, int(far[0])).pointer(rows, n)
 		b.At(0, int(far[1])).pointer(rows, n)
-		fast.weigh(dst.pointer(rows, n), first(a.Data), first(b.Data), &terms[0].A, len(terms), rows, n, 4*dst.Row, 4*a.Row, 4*b.Row)
+		fast.addProducts(dst.pointer(rows, n), first(a.Data), first(b.Data), &terms[0].A, len(terms), rows, n, 4*dst.Row, 4*a.Row, 4*b.Row)
 		return
 	}
 	for _, t := range terms {
