@@ -40,18 +40,20 @@ cuda-toolkit: $(CACHE)/cuda/include/cudnn_graph.h
 $(CACHE)/cuda/include/cudnn_graph.h:
 	micromamba create -y -q -p "$(CACHE)/cuda" -c conda-forge --no-deps cuda-nvrtc=12.0.76 cuda-cudart-dev_linux-64=12.0 libcudnn-dev=9.10
 
-# A folder to copy to a machine with a GPU and no Go; run its `run` there.
+# An archive to take to a machine with a GPU and no Go; unpack it there, and start gpu-check/run.
 gpu-check: export CGO_ENABLED = 0
 gpu-check: export GOOS = linux
 gpu-check:
 	rm -rf bin/gpu-check
 	mkdir -p bin/gpu-check/peer
-	go build -ldflags=-s -o bin/gpu-check/ ./benchmarks ./examples/flownet
-	go build -ldflags=-s -o bin/gpu-check/conformance ./conformance/run
-	go test -c -ldflags=-s -o bin/gpu-check/ ./device/cuda
+	go build -ldflags=-s -o bin/gpu-check/ ./benchmarks
+	go test -c -vet=off -ldflags=-s -o bin/gpu-check/ ./device/cuda
 	cp -r "$(CASES)" bin/gpu-check/cases
 	cp benchmarks/peer/*.py benchmarks/peer/workloads.jsonl bin/gpu-check/peer
 	cp device/cuda/gpu-check.sh bin/gpu-check/run
+	cp device/cuda/profile.sh bin/gpu-check/profile
+	tar -czf bin/gpu-check.tar.gz -C bin gpu-check
+	rm -r bin/gpu-check
 
 generate: cuda-toolkit
 	go generate ./...

@@ -1,6 +1,9 @@
 package cuda
 
 import (
+	"errors"
+	"log/slog"
+
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cuda/internal/cudnn"
 	"github.com/eddy/eddy/device/cuda/internal/kernels"
@@ -46,8 +49,7 @@ func (g *gpu) fromCuDNN(r device.Request) *cudnn.Plan {
 	g.compiling.Lock()
 	defer g.compiling.Unlock()
 	known := &g.convolutions
-	// Whatever stops cuDNN, eddy's own kernels take over, and report it if it stops them too.
-	_ = g.within(func() (err error) {
+	err = g.within(func() (err error) {
 		if known.plans == nil {
 			known.plans = map[cudnn.Convolution]*cudnn.Plan{}
 			known.handle, err = library.NewHandle(0)
@@ -57,6 +59,9 @@ func (g *gpu) fromCuDNN(r device.Request) *cudnn.Plan {
 		}
 		return err
 	})
+	if err != nil && !errors.Is(err, cudnn.ErrNoEngine) {
+		slog.Warn("cuDNN failed to plan a convolution, so eddy's own kernels run it", "device", g.Name(), "convolution", key, "because", err)
+	}
 	return known.plans[key]
 }
 

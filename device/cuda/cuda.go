@@ -83,6 +83,11 @@ func (s *system) Open(which string) (device.Device, error) {
 	if err := s.load(); err != nil {
 		return nil, err
 	}
+	if s.preference == preferCuDNN {
+		if _, err := s.cudnn(); err != nil {
+			return nil, fmt.Errorf("EDDY_CUDA_PREFER is %s, but cuDNN 9 did not load: %w", preferCuDNN, err)
+		}
+	}
 	if s.opened[ordinal] == nil {
 		m, err := s.model(ordinal)
 		if err != nil {

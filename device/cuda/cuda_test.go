@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"flag"
-	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -20,6 +19,7 @@ import (
 
 var (
 	onGPU    = flag.Bool("gpu", false, "test on the first real GPU, and skip what needs the emulator")
+	smallGPU = flag.Bool("small", false, "with -gpu, keep to the sizes that the emulator gets")
 	requests = flag.Int("requests", 40, "of each kind, in the device suite")
 	seed     = flag.Uint64("seed", 0, "of the device suite")
 )
@@ -30,6 +30,9 @@ func emulator(t *testing.T) *cudatest.Emulator {
 	}
 	return cudatest.Enable(t)
 }
+
+// fullSize reports whether tests may be as large as real models.
+func fullSize() bool { return *onGPU && !*smallGPU }
 
 // slow marks a test that spends its time in kernels, where the race detector sees nothing.
 func slow(t *testing.T) {
@@ -56,6 +59,13 @@ func noise(shape ...int) ir.Tensor {
 
 var precisions = []device.Precision{device.Float32, device.TF32, device.BFloat16}
 
+func TestTheGPUIsFound(t *testing.T) {
+	openWith(t, "", "")
+	first := new(system).Survey()[0]
+	require.NoError(t, first.Err)
+	t.Logf("%s: %s", first.Name, first.Description)
+}
+
 func TestTheDeviceSuite(t *testing.T) {
 	g := openWith(t, "", preferOwn)
 	if !*onGPU {
@@ -79,14 +89,37 @@ func (p products) Compile(r device.Request) (device.Kernel, error) {
 
 func TestProductsEachWay(t *testing.T) {
 	slow(t)
-	for i, p := range []preference{preferOwn, preferMMA, preferCuDNN} {
-		for _, precision := range precisions {
-			t.Run(fmt.Sprint(p, " ", precision), func(t *testing.T) {
-				o := devicetest.Options{Requests: *requests, Seed: *seed + uint64(1+3*i) + uint64(precision), Precision: precision}
-				devicetest.Run(t, products{openWith(t, "", p)}, o)
-			})
+	for i, p := range []preference{preferOwn, preferMMA} {
+		t.Run(string(p), func(t *testing.T) { checkProducts(t, openWith(t, "", p), *seed+uint64(1+3*i)) })
+	}
+}
+
+func TestProductsWithCuDNN(t *testing.T) {
+	slow(t)
+	g := openWith(t, "", preferCuDNN)
+	checkProducts(t, g, *seed+7)
+	require.Positive(t, g.cudnnPlans())
+}
+
+func checkProducts(t *testing.T, g *gpu, seed uint64) {
+	for _, precision := range precisions {
+		t.Run(precision.String(), func(t *testing.T) {
+			tallies := devicetest.Run(t, products{g}, devicetest.Options{Requests: *requests, Seed: seed + uint64(precision), Precision: precision})
+			for _, kind := range []string{"conv", "matmul", "correlation"} {
+				require.Equal(t, devicetest.Tally{Ran: *requests}, tallies[kind], kind)
+			}
+		})
+	}
+}
+
+// cudnnPlans counts the convolutions that cuDNN has taken.
+func (g *gpu) cudnnPlans() (count int) {
+	for _, plan := range g.convolutions.plans {
+		if plan != nil {
+			count++
 		}
 	}
+	return count
 }
 
 func TestScatteredSumsKeepSmallCellsBesideLargeOnes(t *testing.T) {

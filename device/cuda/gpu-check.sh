@@ -1,67 +1,112 @@
 #!/usr/bin/env bash
-# Checks eddy on this machine's first GPU, from the folder that `make gpu-check` builds. It needs only NVIDIA's driver, and
-# uses compute-sanitizer and PyTorch (in $PYTHON, or python3) if they are there. Arguments choose steps by the start of their names.
-# It ends within 8 minutes, so the steps that matter least come last. The logs go to $OUT, or to results/ here.
+# Checks and times eddy on this machine's first GPU. `make gpu-check` packs it, as `run`, with the programs that it calls.
+# It needs only NVIDIA's driver, and uses compute-sanitizer, ncu and PyTorch (in $PYTHON, or python3) if they are there.
+#
+#   run [--small] [STEP...]
+#
+# A STEP is the start of a step's name; the default is all steps. A step that lacks its tool is skipped, but fails if it was
+# named. --small shrinks the tests for an emulated driver. The run leaves summary.txt and logs.tar.gz in $OUT, or in results/.
 set -uo pipefail
+out=$(realpath -m "${OUT:-results}")
 cd "$(dirname "$0")" || exit
-out=${OUT:-results} python=${PYTHON:-python3} chosen=("${@:-}") failed=() summary=()
-mkdir -p "$out"
+python=${PYTHON:-python3}
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+tests=(./cuda.test -gpu -test.v)
+if [[ ${1:-} == --small ]]; then
+	tests+=(-small -requests 4 -test.short)
+	shift
+fi
+named=("$@")
 
-deadline=470
-
-# step NAME SECONDS COMMAND... gives a command that long at most.
-step() {
-	local name=$1 limit=$(($2 < deadline - SECONDS ? $2 : deadline - SECONDS)) start=$SECONDS verdict=passed prefix
-	shift 2
-	for prefix in "${chosen[@]}"; do
-		[[ $name == "$prefix"* ]] || continue
-		printf '\n== %s\n' "$name"
-		if ((limit <= 0)) || ! timeout "$limit" "$@" 2>&1 | tee "$out/$name.log"; then
-			verdict=FAILED
-			((SECONDS - start < limit)) || verdict="RAN OUT OF TIME"
-			failed+=("$name")
-		fi
-		summary+=("$name: $verdict, $((SECONDS - start)) s")
-		return
+is_named() {
+	local prefix
+	for prefix in "${named[@]}"; do
+		[[ $1 == "$prefix"* ]] && return
 	done
+	return 1
 }
 
-if "$python" -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
-	bench=("$python" -B peer/bench.py --against ./benchmarks --device cuda)
+is_chosen() { ((${#named[@]} == 0)) || is_named "$1"; }
+
+# step NAME SECONDS COMMAND... runs a command with a time limit, and records its log and its verdict.
+step() {
+	local name=$1 limit=$2 start=$SECONDS verdict
+	shift 2
+	is_chosen "$name" || return 0
+	timeout "$limit" "$@" >"$logs/$name.log" 2>&1
+	case $? in
+	0) verdict=passed ;;
+	124) verdict="FAILED: out of time" ;;
+	*) verdict=FAILED ;;
+	esac
+	echo "$name: $verdict, $((SECONDS - start)) s" | tee -a "$logs/verdicts"
+}
+
+# lacks NAME TOOL records a step that cannot run.
+lacks() {
+	local verdict=skipped
+	is_chosen "$1" || return 0
+	is_named "$1" && verdict=FAILED
+	echo "$1: $verdict, for want of $2" | tee -a "$logs/verdicts"
+}
+
+# PyTorch brings its own cuDNN, which eddy may as well use.
+if [[ -z ${EDDY_CUDNN:-} ]]; then
+	EDDY_CUDNN=$("$python" -c 'import nvidia.cudnn as c; print(list(c.__path__)[0] + "/lib/libcudnn_graph.so.9")' 2>/dev/null)
+	export EDDY_CUDNN
+fi
+"${tests[@]}" -test.run '^TestTheGPUIsFound$' | tee "$logs/devices.log"
+
+# The checks share the GPU, and the timings then have it to themselves.
+step kernels 240 "${tests[@]}" -test.skip 'Layers|Conformance|Training|CuDNN' &
+step layers 240 "${tests[@]}" -test.run Layers &
+step conformance 240 "${tests[@]}" -test.run '^TestConformance$' -cases cases &
+step training 240 "${tests[@]}" -test.run Training &
+if grep -q 'cuDNN 9\.' "$logs/devices.log"; then
+	step cudnn 240 "${tests[@]}" -test.run CuDNN -cases cases &
 else
-	bench=(./benchmarks --device cuda)
-	summary+=("speed: eddy alone, for want of PyTorch with CUDA in $python")
+	lacks cudnn "cuDNN 9"
+fi
+for tool in memcheck racecheck synccheck initcheck; do
+	if command -v compute-sanitizer >/dev/null; then
+		step "sanitizer-$tool" 240 compute-sanitizer --tool "$tool" --error-exitcode 1 \
+			"${tests[@]}" -small -requests 4 -test.run 'DeviceSuite|EveryTiledKernel' &
+	else
+		lacks "sanitizer-$tool" compute-sanitizer
+	fi
+done
+wait
+
+bench=("$python" -B peer/bench.py --against ./benchmarks --device cuda)
+if ! is_chosen speed && ! [[ " ${named[*]}" == *" speed"* ]]; then
+	:
+elif "$python" -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
+	step speed-networks-float32 90 "${bench[@]}" flownet
+	step speed-networks-tf32 90 "${bench[@]}" --tf32 flownet
+	step speed-networks-bfloat16 90 "${bench[@]}" --bf16 flownet
+	step speed-networks-defaults 90 "${bench[@]}" --defaults flownetc-train
+	step speed-operators 120 "${bench[@]}" correlation conv deconv warp bi nearest maxpool avgpool adaptive
+else
+	step speed-without-pytorch 120 ./benchmarks --device cuda
 fi
 
-step devices 20 ./flownet devices
-step conformance 90 env EDDY_CUDA_PREFER=own ./conformance -cases cases -on cuda -strict
-step tests 150 ./cuda.test -gpu
-step training 60 ./flownet train --device cuda --strict --steps 200 --out "$out/run" --force
-step speed-float32 60 "${bench[@]}" flownetc-train correlation
-step speed-tf32 45 "${bench[@]}" --tf32 flownetc-train correlation
-step speed-bfloat16 45 "${bench[@]}" --bf16 flownetc-train correlation
-
-if [[ $(./flownet devices) == *"cuDNN 9."* ]]; then
-	step conformance-cudnn 90 env EDDY_CUDA_PREFER=cudnn ./conformance -cases cases -on cuda -strict
-else
-	summary+=("conformance-cudnn: not run, for want of cuDNN 9")
-fi
-
-if command -v compute-sanitizer >/dev/null; then
-	for tool in memcheck racecheck synccheck initcheck; do
-		step "sanitizer-$tool" 45 compute-sanitizer --tool "$tool" --error-exitcode 1 ./cuda.test -gpu -requests 4 -test.run 'DeviceSuite|EveryTiledKernel'
-	done
-else
-	summary+=("sanitizer: not run, for want of compute-sanitizer")
-fi
-
-step speed-the-rest 150 "${bench[@]}" flownetc-infer flownets conv deconv warp bi nearest maxpool avgpool adaptive
-for preference in own mma cudnn; do
-	for precision in --tf32=false --tf32=true; do
-		step "speed-prefer-$preference$precision" 20 env EDDY_CUDA_PREFER=$preference ./benchmarks --device cuda $precision flownetc-train
-	done
+for precision in tf32=false tf32=true; do
+	if command -v ncu >/dev/null; then
+		step "profile-$precision" 90 ./profile ./benchmarks --device cuda "--$precision" flownetc-train
+	else
+		lacks "profile-$precision" ncu
+	fi
 done
 
-printf '\n== summary, after %d s\n' "$SECONDS"
-printf '%s\n' "${summary[@]}" | tee "$out/summary.txt"
-((${#failed[@]} == 0))
+[[ -s $logs/verdicts ]] || echo "FAILED: no step is named ${named[*]}" | tee "$logs/verdicts"
+mkdir -p "$out"
+tar -czf "$out/logs.tar.gz" -C "$logs" .
+{
+	grep -h 'cuda:' "$logs/devices.log"
+	cat "$logs/verdicts"
+	for log in "$logs"/speed-*.log; do
+		[[ -e $log ]] && printf '\n%s\n' "$(basename "$log" .log)" && cat "$log"
+	done
+} >"$out/summary.txt"
+! grep -q FAILED "$logs/verdicts"

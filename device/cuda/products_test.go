@@ -104,7 +104,7 @@ func TestLayers(t *testing.T) {
 	slow(t)
 	eachWay(t, func(t *testing.T, g *gpu, precision device.Precision) {
 		of := func(channels, height, width int) ir.Images {
-			if *onGPU {
+			if fullSize() {
 				return ir.Images{N: 2, C: channels, H: height, W: width}
 			}
 			return ir.Images{N: 1, C: min(channels, 40+channels%4), H: min(height, 6), W: min(width, 10)}

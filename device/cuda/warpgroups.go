@@ -43,11 +43,21 @@ func (g *gpu) provesWarpgroups(precision device.Precision) bool {
 }
 
 // runOnce runs a request on memory of its own.
-func (g *gpu) runOnce(r device.Request, warpgroups bool, result []byte, operands ...[]byte) (err error) {
+func (g *gpu) runOnce(r device.Request, warpgroups bool, result []byte, operands ...[]byte) error {
 	k, err := g.compileOwn(r, warpgroups)
 	if err != nil {
 		return err
 	}
+	return g.withCall(k.(*kernel), len(result), operands, func(s *stream, call device.Call) error {
+		if err := s.Launch(k, call); err != nil {
+			return err
+		}
+		return s.Download(result, call.Results[0])
+	})
+}
+
+// withCall lends use a new stream, and the memory for one launch of a kernel on some operands.
+func (g *gpu) withCall(k *kernel, resultBytes int, operands [][]byte, use func(*stream, device.Call) error) (err error) {
 	opened, err := g.NewStream()
 	if err != nil {
 		return err
@@ -60,18 +70,15 @@ func (g *gpu) runOnce(r device.Request, warpgroups bool, result []byte, operands
 			err = errors.Join(err, g.Free(buffer))
 		}
 	}()
-	scratch, table := k.(*kernel).Needs()
-	for _, data := range append([][]byte{make([]byte, scratch), table, result}, operands...) {
+	for _, data := range append([][]byte{make([]byte, k.Scratch), k.Table, make([]byte, resultBytes)}, operands...) {
 		buffer, err := g.Alloc(len(data))
-		if buffers = append(buffers, buffer); err == nil {
-			err = s.Upload(buffer, data)
-		}
 		if err != nil {
 			return err
 		}
+		buffers = append(buffers, buffer)
+		if err := s.Upload(buffer, data); err != nil {
+			return err
+		}
 	}
-	if err := s.Launch(k, device.Call{Scratch: buffers[0], Table: buffers[1], Results: buffers[2:3], Operands: buffers[3:]}); err != nil {
-		return err
-	}
-	return s.Download(result, buffers[2])
+	return use(s, device.Call{Scratch: buffers[0], Table: buffers[1], Results: buffers[2:3], Operands: buffers[3:]})
 }

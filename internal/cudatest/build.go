@@ -89,7 +89,7 @@ func link(library string, sources []string) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	linked := filepath.Join(work, "library")
-	args := []string{"-shared", "-Wl,-Bsymbolic", "-o", linked}
+	args := []string{"-shared", "-Wl,-Bsymbolic", "-Wl,-soname,libcublasLt.so.12", "-o", linked} // it stands in for the cuBLAS that cuDNN needs, too
 	for _, path := range sources {
 		if kind := filepath.Ext(path); kind == ".cu" || kind == ".cpp" {
 			object := filepath.Join(work, filepath.Base(path)+".o")

@@ -86,6 +86,7 @@ template <class T> void convolve(const Descriptor& operation, const Descriptor& 
 }  // namespace
 
 size_t cudnnGetVersion() { return CUDNN_VERSION; }
+size_t cudnnGetCudartVersion() { return CUDA_VERSION; }
 void cudnnGetLastErrorString(char* message, size_t size) { snprintf(message, size, "the emulator refused"); }
 cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) { return current && !capturing ? *handle = new cudnnContext{}, CUDNN_STATUS_SUCCESS : CUDNN_STATUS_NOT_INITIALIZED; }
 cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) { return delete handle, CUDNN_STATUS_SUCCESS; }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"unsafe"
 
@@ -23,11 +24,12 @@ type (
 )
 
 type functions struct {
-	Version   func() int                         `c:"cudnnGetVersion"`
-	LastError func(text *byte, room int)         `c:"cudnnGetLastErrorString"`
-	Create    func(*Handle) status               `c:"cudnnCreate"`
-	Destroy   func(Handle) status                `c:"cudnnDestroy"`
-	SetStream func(Handle, driver.Stream) status `c:"cudnnSetStream"`
+	Version     func() int                         `c:"cudnnGetVersion"`
+	CUDAVersion func() int                         `c:"cudnnGetCudartVersion"`
+	LastError   func(text *byte, room int)         `c:"cudnnGetLastErrorString"`
+	Create      func(*Handle) status               `c:"cudnnCreate"`
+	Destroy     func(Handle) status                `c:"cudnnDestroy"`
+	SetStream   func(Handle, driver.Stream) status `c:"cudnnSetStream"`
 
 	NewDescriptor     func(kind int32, d *descriptor) status                                                   `c:"cudnnBackendCreateDescriptor"`
 	DestroyDescriptor func(descriptor) status                                                                  `c:"cudnnBackendDestroyDescriptor"`
@@ -57,12 +59,27 @@ func Load(path string) (*Library, error) {
 		return nil, err
 	}
 	l := &Library{path: library.Path}
-	return l, library.Bind(&l.api)
+	if err := library.Bind(&l.api); err != nil {
+		return nil, err
+	}
+	return l, l.loadCuBLAS()
+}
+
+// loadCuBLAS loads the library without which cuDNN would later abort the process. It may lie beside cuDNN, or in one of pip's folders.
+func (l *Library) loadCuBLAS() error {
+	name := fmt.Sprint("libcublasLt.so.", l.api.CUDAVersion()/1000)
+	folder := filepath.Dir(l.path)
+	fromPip, _ := filepath.Glob(filepath.Join(folder, "..", "..", "*", "lib", name))
+	if _, err := dl.Open(append([]string{name, filepath.Join(folder, name)}, fromPip...)...); err != nil {
+		return fmt.Errorf("%s needs cuBLAS: %w", l.path, err)
+	}
+	return nil
 }
 
 func installed() (paths []string) {
 	home, _ := os.UserHomeDir()
-	for _, prefix := range []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), filepath.Join(home, ".local"), "/usr/local"} {
+	python, _ := exec.LookPath("python3")
+	for _, prefix := range []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"), filepath.Dir(filepath.Dir(python)), filepath.Join(home, ".local"), "/usr/local"} {
 		for _, folder := range []string{"lib", "lib/python3*/*-packages/nvidia/cudnn/lib"} {
 			if found, _ := filepath.Glob(filepath.Join(prefix, folder, file)); filepath.IsAbs(prefix) {
 				paths = append(paths, found...)

@@ -11,7 +11,9 @@ const (
 	tensorCores      = 0 // CUDNN_NUMERICAL_NOTE_TENSOR_CORE
 	narrowsInputs    = 1 // CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS
 	narrowsSums      = 2 // CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION
+	fourier          = 3 // CUDNN_NUMERICAL_NOTE_FFT
 	nondeterministic = 4 // CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC
+	winograd         = 5 // CUDNN_NUMERICAL_NOTE_WINOGRAD
 
 	ofHandle          = 0  // CUDNN_TYPE_HANDLE
 	ofDataType        = 1  // CUDNN_TYPE_DATA_TYPE

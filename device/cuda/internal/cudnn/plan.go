@@ -63,7 +63,11 @@ func (d *descriptors) operation(c Convolution) descriptor {
 	)))...)
 }
 
-// Plan takes the first engine in cuDNN's own ranking that is deterministic, and has the precision that is asked for.
+// ErrNoEngine is the error of a convolution for which no engine meets the conditions of [Library.Plan].
+var ErrNoEngine = errors.New("cuDNN has no suitable engine")
+
+// Plan takes the first engine in cuDNN's own ranking that is deterministic and has the precision that is asked for. It passes
+// over Winograd's and Fourier's transforms, which spread an outlier or a NaN to outputs that do not depend on it.
 func (l *Library) Plan(h Handle, c Convolution) (*Plan, error) {
 	d := &descriptors{Library: l}
 	graph := d.describe(aGraph, with(graphOperations, ofDescriptor, d.operation(c)), with(graphHandle, ofHandle, h))
@@ -78,7 +82,7 @@ func (l *Library) Plan(h Handle, c Convolution) (*Plan, error) {
 		}
 	}
 	d.free()
-	return nil, cmp.Or(d.err, errors.New("cuDNN has no deterministic engine of that precision"))
+	return nil, cmp.Or(d.err, ErrNoEngine)
 }
 
 func (l *Library) try(h Handle, c Convolution, config descriptor) *Plan {
@@ -87,7 +91,8 @@ func (l *Library) try(h Handle, c Convolution, config descriptor) *Plan {
 	read(d, config, configEngine, ofDescriptor, engine)
 	notes := read(d, engine, engineNotes, ofNote, make([]int32, 32)...)
 	has := func(note int32) bool { return slices.Contains(notes, note) }
-	if !has(nondeterministic) && !has(narrowsInputs) && !has(narrowsSums) && (c.Double || has(tensorCores) == c.TF32) {
+	unfit := slices.ContainsFunc([]int32{nondeterministic, narrowsInputs, narrowsSums, fourier, winograd}, has)
+	if !unfit && (c.Double || has(tensorCores) == c.TF32) {
 		plan := d.describe(aPlan, with(planHandle, ofHandle, h), with(planConfig, ofDescriptor, config))
 		if size := read(d, plan, planWorkspace, ofInt64, 0); len(size) == 1 && size[0] <= mostWorkspace {
 			return &Plan{Workspace: size[0], library: l, plan: plan}
