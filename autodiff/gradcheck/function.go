@@ -55,9 +55,27 @@ func (f *function) at(x []float64) ([]float64, error) { return f.run(f.variables
 
 // pull is the analytic product of a vector and the Jacobian.
 func (f *function) pull(seed []float64) ([]float64, error) {
-	return f.run([]*graph.Expr{f.seed}, seed, f.gradients...)
+	return f.run(append(slices.Clip(f.variables), f.seed), slices.Concat(f.x, seed), f.gradients...)
 }
 
+// movedBy is the same function, around another point.
+func (f *function) movedBy(distance float64, direction []float64) (_ *function, err error) {
+	moved := *f
+	moved.x = addScaled(f.x, distance, direction)
+	moved.y, err = f.at(moved.x)
+	return &moved, err
+}
+
+// addScaled is x + factor × direction.
+func addScaled(x []float64, factor float64, direction []float64) []float64 {
+	sum := slices.Clone(x)
+	for i, d := range direction {
+		sum[i] += factor * d
+	}
+	return sum
+}
+
+// run feeds consecutive parts of data to the leaves, and returns the fetched values end to end.
 func (f *function) run(leaves []*graph.Expr, data []float64, fetch ...*graph.Node) ([]float64, error) {
 	feed := exec.Feed{}
 	for _, e := range leaves {
