@@ -3,9 +3,10 @@ package graph
 import (
 	"cmp"
 	"errors"
+	"slices"
 
-	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
+	"github.com/eddy/eddy/internal/values"
+	"github.com/eddy/eddy/ir"
 )
 
 // Try lets a model be written without a check after each line:
@@ -13,18 +14,25 @@ import (
 //	x = g.Try(nodes.ReLU(x))
 //
 // If err is not nil, the graph keeps it, with the caller's line, for [Graph.Err]. The result
-// is then a stand-in that makes everything built from it fail with the same error.
+// is then a stand-in that makes everything built from it fail with the same error. It has a value,
+// and as many axes as a tensor can, each of length 1, so that code like x.Shape()[1] goes on to that check.
 func (g *Graph) Try(n *Node, err error) *Node {
 	if err == nil {
 		return n
 	}
+	return g.fail(err, ir.Float32)
+}
+
+// fail keeps an error if it is the first, and returns a stand-in that carries it.
+func (g *Graph) fail(err error, dtype ir.DType) *Node {
 	if _, known := errors.AsType[siteError](err); !known {
 		err = siteError{err, g.here().site()}
 	}
 	g.err = cmp.Or(g.err, err)
 	carrier := New()
 	carrier.err, carrier.poisoned = err, true
-	return gorgonia.NewScalar(carrier.ExprGraph, tensor.Float32, gorgonia.WithName(err.Error()))
+	value := ir.NewTensor(ir.Type{DType: dtype, Shape: slices.Repeat(ir.Shape{1}, ir.MaxRank)})
+	return carrier.addInput(err.Error(), values.Dtype(dtype), value.Shape, values.Value(value, values.Dtype(dtype)))
 }
 
 // siteError is an error with the line of the user's code that met it first.

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -21,14 +20,17 @@ type Role uint8
 // The roles. All but Input are saved in checkpoints.
 const (
 	Input          Role = iota
-	Parameter           // trained
-	Frozen              // a parameter that is not
+	Parameter           // trained by optimisers
+	Frozen              // a parameter or state that no run changes
 	State               // changed by the model, as running means are
 	OptimiserState      // changed by an optimiser
 	OptionalState       // an optimiser's state that is usually all zeros, and then left out of checkpoints
 )
 
 func (r Role) String() string {
+	if r > OptionalState {
+		return fmt.Sprintf("role %d", uint8(r))
+	}
 	return [...]string{"input", "parameter", "frozen parameter", "state", "optimiser state", "optional optimiser state"}[r]
 }
 
@@ -46,7 +48,7 @@ func (g *Graph) Rand(name string) *rand.Rand {
 // Input adds a tensor to be fed. The shape is an example: eddy's executor takes
 // any other of the same rank that the ops accept. See [Graph.Try] for errors.
 func (g *Graph) Input(name string, dtype tensor.Dtype, shape ...int) *Node {
-	return g.Try(g.addLeaf(Input, name, dtype, shape, nil))
+	return g.leaf(Input, name, dtype, shape, nil)
 }
 
 // InputOf adds an input that has a value until another is fed. An input that gives a size or a scale needs one.
@@ -55,10 +57,10 @@ func (g *Graph) InputOf(name string, value tensor.Tensor) *Node {
 	if err != nil {
 		return g.Try(nil, fmt.Errorf("input %q: %w", name, err))
 	}
-	return g.Try(g.addLeaf(Input, name, value.Dtype(), held.Shape, func(t ir.Tensor) error {
+	return g.leaf(Input, name, value.Dtype(), held.Shape, func(t ir.Tensor) error {
 		copy(t.Data, held.Data)
 		return nil
-	}))
+	})
 }
 
 // Param adds a parameter to be trained.
@@ -68,7 +70,7 @@ func (g *Graph) Param(name string, init Initialiser, dtype tensor.Dtype, shape .
 
 // Leaf adds a named tensor with a value in any role.
 func (g *Graph) Leaf(role Role, name string, init Initialiser, dtype tensor.Dtype, shape ...int) *Node {
-	return g.Try(g.addLeaf(role, name, dtype, shape, func(t ir.Tensor) error {
+	return g.leaf(role, name, dtype, shape, func(t ir.Tensor) error {
 		if init == nil {
 			return errors.New("the initialiser is nil")
 		}
@@ -76,7 +78,7 @@ func (g *Graph) Leaf(role Role, name string, init Initialiser, dtype tensor.Dtyp
 			return fmt.Errorf("%v cannot be trained", t.DType)
 		}
 		return init(t, g.Rand(name))
-	}))
+	})
 }
 
 // Const adds a tensor that never changes.
@@ -92,12 +94,24 @@ func (g *Graph) Const(value tensor.Tensor) *Node {
 	return built[0]
 }
 
+// leaf adds a leaf, which has a value if there is a function to fill it in. If that fails, the
+// result is a stand-in of the same element type, so that a type assertion on its data still holds.
+func (g *Graph) leaf(role Role, name string, dtype tensor.Dtype, shape []int, fill func(ir.Tensor) error) *Node {
+	n, err := g.addLeaf(role, name, dtype, shape, fill)
+	if scalar, unsupported := values.TypeOf(dtype, nil); err != nil && unsupported == nil {
+		return g.fail(err, scalar.DType)
+	}
+	return g.Try(n, err)
+}
+
 func (g *Graph) addLeaf(role Role, name string, dtype tensor.Dtype, shape []int, fill func(ir.Tensor) error) (*Node, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.readForeign()
 	t, err := values.TypeOf(dtype, shape)
 	switch {
+	case role > OptionalState:
+		err = errors.New("there is no such role")
 	case name == "" || g.names[name]:
 		err = errors.New("every input and parameter needs a name of its own")
 	case err != nil && role == Input && slices.Contains(shape, -1):
@@ -105,10 +119,7 @@ func (g *Graph) addLeaf(role Role, name string, dtype tensor.Dtype, shape []int,
 	}
 	var value gorgonia.Value
 	if err == nil && fill != nil {
-		var held ir.Tensor
-		if held, err = values.Alloc(t); err == nil {
-			err, value = fill(held), values.Value(held, dtype)
-		}
+		value, err = newValue(t, dtype, fill)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%v %q: %w", role, name, err)
@@ -116,6 +127,17 @@ func (g *Graph) addLeaf(role Role, name string, dtype tensor.Dtype, shape []int,
 	n := g.addInput(name, dtype, shape, value)
 	g.recordLeaf(n, role, t, g.here())
 	return n, nil
+}
+
+func newValue(t ir.Type, dtype tensor.Dtype, fill func(ir.Tensor) error) (gorgonia.Value, error) {
+	held, err := values.Alloc(t)
+	if err != nil {
+		return nil, err
+	}
+	if err := fill(held); err != nil {
+		return nil, err
+	}
+	return values.Value(held, dtype), nil
 }
 
 func (g *Graph) addInput(name string, dtype tensor.Dtype, shape []int, value gorgonia.Value) *Node {
@@ -130,7 +152,8 @@ func (g *Graph) addInput(name string, dtype tensor.Dtype, shape []int, value gor
 func (g *Graph) recordLeaf(n *Node, role Role, t ir.Type, origin *Origin) *Expr {
 	e := &Expr{Name: n.Name(), Role: role, Type: t, Origin: origin, serial: serials.Add(1), mirrors: g.mirrors}
 	g.record(n, e)
-	g.leaves, g.names[e.Name] = append(g.leaves, e), true
+	g.leaves = append(g.leaves, e)
+	g.names[e.Name] = true
 	return e
 }
 
@@ -156,8 +179,14 @@ func (g *Graph) leavesIn(roles ...Role) []*Expr {
 // SetRole changes what leaves are for: it freezes and thaws parameters, and makes parameters of Gorgonia's variables.
 func (g *Graph) SetRole(role Role, leaves ...*Node) error {
 	exprs, err := g.Exprs(leaves...)
-	if i := slices.IndexFunc(exprs, func(e *Expr) bool { return e.Op != nil }); i >= 0 || err != nil {
-		return cmp.Or(err, fmt.Errorf("node %d of those given is no input or parameter", i))
+	if err != nil {
+		return err
+	}
+	if role > OptionalState {
+		return fmt.Errorf("there is no %v", role)
+	}
+	if i := slices.IndexFunc(exprs, func(e *Expr) bool { return e.Op != nil }); i >= 0 {
+		return fmt.Errorf("node %d of those given is no input or parameter", i)
 	}
 	for _, e := range exprs {
 		e.Role = role
@@ -189,13 +218,14 @@ func (g *Graph) SetTraining(on bool) {
 	g.values.Lock()
 	defer g.values.Unlock()
 	if mode, ok := g.Training().Value().(*gorgonia.I32); ok {
-		if *mode = 0; on {
+		*mode = 0
+		if on {
 			*mode = 1
 		}
 	}
 }
 
-// FreshName is the prefix and the least number that give a name that is not taken.
+// FreshName returns the prefix, followed by the least number that makes it a name that no leaf has.
 func (g *Graph) FreshName(prefix string) string {
 	for i := 0; ; i++ {
 		if name := fmt.Sprint(prefix, i); !g.names[name] {

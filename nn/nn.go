@@ -6,6 +6,7 @@
 package nn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -76,33 +77,48 @@ type owner struct {
 	x    *graph.Node
 }
 
-// own runs build if x has at least that many axes, and puts the layer's name before any error.
-func own(name string, x *graph.Node, rank int, build func(owner) (*graph.Node, error)) *graph.Node {
-	return Func(func(x *graph.Node) (y *graph.Node, err error) {
+// own runs build if x has at least that many axes, and puts the layer's name before any error. After an
+// error, each of the layer's fields that is still nil gets the stand-in, so that using it gives that error too.
+func own(name string, x *graph.Node, rank int, fields []**graph.Node, build func(owner) (*graph.Node, error)) *graph.Node {
+	y := Func(func(x *graph.Node) (*graph.Node, error) {
 		if name == "" {
 			return nil, errors.New("a layer with parameters needs a Name")
 		}
 		if x.Dims() < rank {
-			err = fmt.Errorf("it needs at least %d axes, but the input has shape %v", rank, x.Shape())
-		} else {
-			y, err = build(owner{graph.Wrap(x.Graph()), name, x})
+			return nil, fmt.Errorf("layer %q: it needs at least %d axes, but the input has shape %v", name, rank, x.Shape())
 		}
+		y, err := build(owner{graph.Wrap(x.Graph()), name, x})
 		if err != nil {
 			return nil, fmt.Errorf("layer %q: %w", name, err)
 		}
 		return y, nil
 	}).Apply(x)
+	if _, err := graph.Of(y); err != nil {
+		for _, field := range fields {
+			*field = cmp.Or(*field, y)
+		}
+	}
+	return y
 }
 
-func (o owner) leaf(slot **graph.Node, role graph.Role, name string, init graph.Initialiser, shape ...int) *graph.Node {
-	if *slot == nil {
-		*slot = o.Leaf(role, o.name+"."+name, init, o.x.Dtype(), shape...)
+// leaf returns the node in a layer's field, which it fills on the first call.
+func (o owner) leaf(field **graph.Node, role graph.Role, name string, init graph.Initialiser, shape ...int) *graph.Node {
+	if *field == nil {
+		*field = o.Leaf(role, o.name+"."+name, init, o.x.Dtype(), shape...)
 	}
-	return *slot
+	return *field
 }
 
 // Weights holds a layer's parameters, once it has been applied.
 type Weights struct{ Weight, Bias *graph.Node }
+
+// fields lists those that a layer fills.
+func (w *Weights) fields(noBias bool) []**graph.Node {
+	if noBias {
+		return []**graph.Node{&w.Weight}
+	}
+	return []**graph.Node{&w.Weight, &w.Bias}
+}
 
 func (o owner) weight(w *Weights, init graph.Initialiser, shape ...int) *graph.Node {
 	if init == nil {
@@ -111,8 +127,8 @@ func (o owner) weight(w *Weights, init graph.Initialiser, shape ...int) *graph.N
 	return o.leaf(&w.Weight, graph.Parameter, "weight", init, shape...)
 }
 
-func (o owner) bias(w *Weights, none bool, shape ...int) *graph.Node {
-	if none {
+func (o owner) bias(w *Weights, noBias bool, shape ...int) *graph.Node {
+	if noBias {
 		return nil
 	}
 	return o.leaf(&w.Bias, graph.Parameter, "bias", graph.Zeros, shape...)

@@ -7,6 +7,7 @@ import (
 	"github.com/eddy/eddy/nodes"
 )
 
+// affine gives a normalisation its weight, which starts as ones, and its bias.
 func (o owner) affine(w *Weights, epsilon float64, shape ...int) nodes.NormOptions {
 	return nodes.NormOptions{Weight: o.weight(w, graph.Fill(1), shape...), Bias: o.bias(w, false, shape...), Epsilon: epsilon}
 }
@@ -21,7 +22,8 @@ type BatchNorm struct {
 
 // Apply implements [Layer].
 func (b *BatchNorm) Apply(x *graph.Node) *graph.Node {
-	return own(b.Name, x, 2, func(o owner) (*graph.Node, error) {
+	fields := append(b.fields(false), &b.RunningMean, &b.RunningVariance)
+	return own(b.Name, x, 2, fields, func(o owner) (*graph.Node, error) {
 		channels := x.Shape()[1]
 		return nodes.BatchNorm(x,
 			o.leaf(&b.RunningMean, graph.State, "running_mean", graph.Zeros, channels),
@@ -41,7 +43,7 @@ type LayerNorm struct {
 // Apply implements [Layer].
 func (l *LayerNorm) Apply(x *graph.Node) *graph.Node {
 	axes := cmp.Or(l.Axes, 1)
-	return own(l.Name, x, axes, func(o owner) (*graph.Node, error) {
+	return own(l.Name, x, axes, l.fields(false), func(o owner) (*graph.Node, error) {
 		return nodes.LayerNorm(x, axes, o.affine(&l.Weights, l.Epsilon, x.Shape()[x.Dims()-max(axes, 0):]...))
 	})
 }
@@ -56,7 +58,7 @@ type GroupNorm struct {
 
 // Apply implements [Layer].
 func (n *GroupNorm) Apply(x *graph.Node) *graph.Node {
-	return own(n.Name, x, 2, func(o owner) (*graph.Node, error) {
+	return own(n.Name, x, 2, n.fields(false), func(o owner) (*graph.Node, error) {
 		return nodes.GroupNorm(x, n.Groups, o.affine(&n.Weights, n.Epsilon, x.Shape()[1]))
 	})
 }

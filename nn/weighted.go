@@ -21,21 +21,26 @@ type Conv2D struct {
 
 // Apply implements [Layer].
 func (c *Conv2D) Apply(x *graph.Node) *graph.Node {
-	return own(c.Name, x, 4, func(o owner) (*graph.Node, error) {
+	return own(c.Name, x, 4, c.fields(c.NoBias), func(o owner) (*graph.Node, error) {
 		if min(c.Out, c.Kernel, cmp.Or(c.Groups, 1)) < 1 {
 			return nil, fmt.Errorf("Out, Kernel and any Groups must be positive, but are %d, %d and %d", c.Out, c.Kernel, c.Groups)
 		}
 		options := nodes.ConvOptions{
 			Stride: both(c.Stride), Padding: both(c.Padding), Dilation: both(c.Dilation), OutputPadding: both(c.OutputPadding), Groups: c.Groups,
 		}
-		groups, first, second, convolve := cmp.Or(c.Groups, 1), c.Out, x.Shape()[1], nodes.Conv2D
+		// The weight's first two axes are for the outputs and the inputs, or the reverse if it is transposed.
+		first, second := c.Out, x.Shape()[1]
+		convolve := nodes.Conv2D
 		if c.Transposed {
-			first, second, convolve = second, first, nodes.ConvTranspose2D
+			first, second = second, first
+			convolve = nodes.ConvTranspose2D
 		}
+		groups := cmp.Or(c.Groups, 1)
 		if second%groups != 0 {
 			return nil, fmt.Errorf("%d groups do not divide %d channels", groups, second)
 		}
-		return convolve(x, o.weight(&c.Weights, c.Init, first, second/groups, c.Kernel, c.Kernel), o.bias(&c.Weights, c.NoBias, c.Out), options)
+		weight := o.weight(&c.Weights, c.Init, first, second/groups, c.Kernel, c.Kernel)
+		return convolve(x, weight, o.bias(&c.Weights, c.NoBias, c.Out), options)
 	})
 }
 
@@ -50,7 +55,7 @@ type Linear struct {
 
 // Apply implements [Layer].
 func (l *Linear) Apply(x *graph.Node) *graph.Node {
-	return own(l.Name, x, 2, func(o owner) (*graph.Node, error) {
+	return own(l.Name, x, 2, l.fields(l.NoBias), func(o owner) (*graph.Node, error) {
 		if l.Out < 1 {
 			return nil, fmt.Errorf("Out must be positive, but is %d", l.Out)
 		}
