@@ -6,9 +6,10 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// cacheBytes bounds a machine's queries and plans. The newest stays even if it is larger.
+// cacheBytes bounds a machine's queries and plans. The newest two, a query and its plan, stay even if they are larger.
 const cacheBytes = 64 << 20
 
+// cache drops the entries that were used least recently. It is not safe for concurrent use.
 type cache struct {
 	entries *simplelru.LRU[string, entry]
 	bytes   int
@@ -34,7 +35,8 @@ func (c *cache) get(key string) any {
 func (c *cache) put(key string, value any, bytes int) {
 	c.entries.Remove(key)
 	c.entries.Add(key, entry{value, bytes + len(key)})
-	for c.bytes += bytes + len(key); c.bytes > cacheBytes && c.entries.Len() > 2; {
+	c.bytes += bytes + len(key)
+	for c.bytes > cacheBytes && c.entries.Len() > 2 {
 		c.entries.RemoveOldest()
 	}
 }

@@ -4,49 +4,45 @@ import (
 	"errors"
 	"fmt"
 
+	"gorgonia.org/gorgonia"
+
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/exec/internal/plan"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/internal/mirror"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 )
 
-// input is a leaf's value in one run.
+// input is a leaf's value in one run. It is fed from the host, fed from a device, or bound to the leaf's node.
 type input struct {
-	ir.Tensor // its data is missing for a resident, and may be old for a leaf that is not fed
+	ir.Tensor // its data is missing if it is fed from a device, and may be stale if it is bound: use read
 	leaf      *graph.Expr
-	resident  *Resident
-	mirrors   *mirror.Store // nil if it is fed
-	writable  bool          // an update can change it in place
-	settles   bool          // it may stay on a device between runs
+	resident  *Resident   // if it is fed from a device
+	bound     mirror.Leaf // if it is bound, and else the zero value
+	// persistent is true if it may stay on a device between runs.
+	persistent bool
 }
 
-// bind finds each leaf's value.
-func (m *Machine) bind(q *query, feed Feed) (inputs []input, err error) {
+// bind finds the value of each of the query's leaves.
+func (m *Machine) bind(q *query, feed Feed) ([]input, error) {
 	for n := range feed {
 		if err := m.checkFed(n); err != nil {
 			return nil, err
 		}
 	}
-	inputs = make([]input, len(q.leaves))
+	inputs := make([]input, len(q.leaves))
 	for i, leaf := range q.leaves {
-		in := &inputs[i]
-		value, fed := feed[leaf.Node()]
-		if in.leaf = leaf; !fed {
-			if in.Tensor, in.writable, err = leaf.Bound(); err != nil {
-				return nil, err
-			}
-			in.mirrors, in.settles = m.graph.Mirrors(), in.writable && leaf.Role != graph.Input && !m.shared
-		} else if in.resident, _ = value.(*Resident); in.resident != nil {
-			in.Type, err = in.resident.t, in.resident.check()
+		var err error
+		if value, fed := feed[leaf.Node()]; fed {
+			inputs[i], err = fedInput(leaf, value)
 		} else {
-			in.Tensor, _, err = values.Read(value)
+			inputs[i], err = m.boundInput(leaf)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("feeding %v: %w", leaf, err)
+			return nil, err
 		}
-		got, want := in.Type, leaf.Type
+		got, want := inputs[i].Type, leaf.Type
 		if got.DType != want.DType || len(got.Shape) != len(want.Shape) || leaf.Role != graph.Input && !got.Equal(want) {
 			return nil, fmt.Errorf("%v is %v, but its value is %v", leaf, want, got)
 		}
@@ -61,49 +57,106 @@ func (m *Machine) checkFed(n *graph.Node) error {
 	return nil
 }
 
-// read returns the newest value, in the host's memory.
-func (in input) read() (t ir.Tensor, err error) {
-	if t = in.Tensor; in.resident != nil {
-		t, err = in.resident.download()
-	} else if in.mirrors != nil {
-		err = in.mirrors.Pull(in.leaf.Serial(), in.Data)
+func fedInput(leaf *graph.Expr, value gorgonia.Value) (in input, err error) {
+	in.leaf = leaf
+	if in.resident, _ = value.(*Resident); in.resident != nil {
+		in.Type = in.resident.t
+		err = in.resident.check()
+	} else {
+		in.Tensor, _, err = values.Read(value)
 	}
-	return t, in.blame(err)
+	if err != nil {
+		return in, fmt.Errorf("feeding %v: %w", leaf, err)
+	}
+	return in, nil
 }
 
-// buffer returns the newest value where a plan wants it, and takes note if that is to change it.
-func (in input) buffer(want plan.Input) (b device.Buffer, err error) {
+func (m *Machine) boundInput(leaf *graph.Expr) (input, error) {
+	n := leaf.Node()
+	if n == nil || n.Value() == nil {
+		return input{}, fmt.Errorf("%v has no value", leaf)
+	}
+	bound, err := m.store.Leaf(n, leaf.Type.Shape)
+	in := input{Tensor: bound.Tensor, leaf: leaf, bound: bound, persistent: bound.Shared && leaf.Role != graph.Input && !m.shared}
+	return in, in.withName(err)
+}
+
+// read returns the newest value, in the host's memory.
+func (in *input) read() (ir.Tensor, error) {
+	if in.resident != nil {
+		t, err := in.resident.download()
+		return t, in.withName(err)
+	}
+	return in.Tensor, in.withName(in.bound.Pull())
+}
+
+// bufferOn returns the newest value in a device's memory, or with nil in the host's.
+func (in *input) bufferOn(d device.Remote) (device.Buffer, error) {
 	switch {
 	case in.resident != nil:
 		return in.resident.buffer, nil
-	case want.Memory == nil:
-		_, err = in.read()
-		b = device.HostBuffer(in.Data)
-	default:
-		if !in.settles { // Gorgonia or the user may have changed it
-			_, err = in.read()
-			in.mirrors.Change(nil, in.leaf.Serial())
-		}
-		if err == nil {
-			b, err = in.mirrors.On(want.Memory, in.leaf.Serial(), in.Data)
-			err = in.blame(err)
-		}
+	case d == nil:
+		t, err := in.read()
+		return device.HostBuffer(t.Data), err
 	}
-	if want.Changed && err == nil {
-		in.mirrors.Change(want.Memory, in.leaf.Serial())
-	}
-	return b, err
+	buffer, err := in.bound.On(d)
+	return buffer, in.withName(err)
 }
 
-// version changes when a leaf that is not fed does.
-func (in input) version() (uint64, error) {
-	version, err := in.mirrors.Version(in.leaf.Serial(), in.Data)
-	return version, in.blame(err)
+// snapshot returns a copy of the newest value.
+func (in *input) snapshot() ([]byte, error) {
+	value, err := in.read()
+	if err != nil {
+		return nil, err
+	}
+	copied, err := memory.Alloc(len(value.Data))
+	copy(copied, value.Data)
+	return copied, in.withName(err)
 }
 
-func (in input) blame(err error) error {
+// withName puts the leaf's name before an error that is not nil.
+func (in *input) withName(err error) error {
 	if err != nil {
 		return fmt.Errorf("%v: %w", in.leaf, err)
+	}
+	return nil
+}
+
+// protectFromUpdates makes sure that each update changes its own target and nothing else. An input that
+// shares a target's memory is replaced by a copy. A parameter that does is an error, since a copy would not keep it as it is.
+func (v *variant) protectFromUpdates(inputs []input) error {
+	if !v.Exclusive {
+		return nil
+	}
+	updated := make([]bool, len(inputs))
+	for _, use := range v.Inputs {
+		updated[use.Slot] = use.Changed
+		if use.Changed && !inputs[use.Slot].bound.Shared {
+			return fmt.Errorf("%v is updated in place, so it cannot be fed, nor be a view with gaps", inputs[use.Slot].leaf)
+		}
+	}
+	blocks := make([][]byte, len(inputs))
+	for slot := range inputs {
+		blocks[slot] = inputs[slot].Data
+	}
+	for _, pair := range memory.Overlaps(blocks) {
+		target, other := pair[0], pair[1]
+		if !updated[target] {
+			target, other = other, target
+		}
+		if !updated[target] {
+			continue
+		}
+		in := &inputs[other]
+		if updated[other] || in.bound.Shared && in.leaf.Role != graph.Input {
+			return fmt.Errorf("%v is updated in place, but shares its memory with %v: give each a tensor of its own, or use one node for both",
+				inputs[target].leaf, in.leaf)
+		}
+		copied, err := in.snapshot()
+		if err != nil {
+			return err
+		}
+		in.Data, in.bound = copied, mirror.Leaf{}
 	}
 	return nil
 }

@@ -13,11 +13,14 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/exec/internal/plan"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/mirror"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 )
@@ -33,17 +36,20 @@ type Into map[*graph.Node]*tensor.Dense
 // parameters or state take turns, and all others run side by side.
 type Machine struct {
 	graph *graph.Graph
+	store *mirror.Store // the graph's
 
-	fallback  string
+	fallback  string // the device of the nodes that have no annotation
 	given     []device.Device
 	precision device.Precision
 	strict    bool
 	checking  bool
+	watched   faults // the values that stop a run that is checking
 	profile   *Profile
 	shared    bool // Gorgonia reads and writes the leaves between runs, so none stays on a device
 
-	workspaces *workspaces
-	mutex      sync.Mutex
+	workspaces *plan.Pool
+	compiling  singleflight.Group // runs that miss the same plan wait for one compilation
+	mutex      sync.Mutex         // guards what follows
 	cache      *cache
 	gradients  rederivation
 }
@@ -53,7 +59,7 @@ func New[G *graph.Graph | *gorgonia.ExprGraph](g G, options ...Option) (*Machine
 	if g == nil {
 		return nil, errors.New("exec: the graph is nil")
 	}
-	m := &Machine{cache: newCache(), workspaces: new(workspaces)}
+	m := &Machine{cache: newCache(), workspaces: new(plan.Pool)}
 	switch g := any(g).(type) {
 	case *graph.Graph:
 		m.graph = g
@@ -66,13 +72,14 @@ func New[G *graph.Graph | *gorgonia.ExprGraph](g G, options ...Option) (*Machine
 	if err := m.graph.Err(); err != nil {
 		return nil, err
 	}
+	m.store = mirror.Of(m.graph.ExprGraph)
 	for _, option := range options {
 		option(m)
 	}
 	if err := m.checkOptions(); err != nil {
 		return nil, fmt.Errorf("exec: %w", err)
 	}
-	runtime.AddCleanup(m, func(w *workspaces) { _ = w.close() }, m.workspaces)
+	runtime.AddCleanup(m, func(p *plan.Pool) { _ = p.Close() }, m.workspaces)
 	return m, nil
 }
 
@@ -99,7 +106,7 @@ func Eval(n *graph.Node, feed Feed) (*tensor.Dense, error) {
 		return nil, err
 	}
 	results, err := m.Run(context.Background(), feed, n)
-	if err := errors.Join(err, m.workspaces.close()); err != nil {
+	if err := errors.Join(err, m.workspaces.Close()); err != nil {
 		return nil, err
 	}
 	return results[0], nil
@@ -174,5 +181,5 @@ func (m *Machine) Close() error {
 	m.mutex.Lock()
 	m.cache = newCache()
 	m.mutex.Unlock()
-	return errors.Join(m.workspaces.close(), m.graph.Sync())
+	return errors.Join(m.workspaces.Close(), m.graph.Sync())
 }

@@ -231,7 +231,7 @@ func TestACompilerGetsItsSpanAsWrittenWithFrozenWeightsInside(t *testing.T) {
 	require.Len(t, npu.programs, 1)
 	require.Equal(t, 2, strings.Count(npu.programs[0].String(), "= input("), "the image and the bias")
 
-	weight.Value().(*tensor.Dense).Zero()
+	clear(weight.Value().Data().([]float32))
 	require.NotEqual(t, before, run(t, m, nil, y)[0].Data())
 	require.Len(t, npu.programs, 2)
 }

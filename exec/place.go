@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -23,39 +24,42 @@ func (m *Machine) open(name string) (device.Device, error) {
 type placer struct {
 	*Machine
 	named map[string]device.Device // by annotation, and by their own names
-	// on has no entry for an expression that follows its first user, such as a parameter.
-	// Nil is the CPU for want of a reason, and draws no other expression after it.
+	// on has no entry yet for an expression that will follow its first user, such as a parameter. A nil device means
+	// that nothing placed the expression: it runs on the CPU, but unlike one that is annotated so, its users do not follow it there.
 	on map[*graph.Expr]device.Device
 }
 
 // place chooses devices for a query, given where its inputs are.
-func (m *Machine) place(q *query, inputs []input) (*placer, error) {
-	p := &placer{m, map[string]device.Device{partition.Host: cpu.Device{}}, make(map[*graph.Expr]device.Device, len(q.sorted))}
+func (m *Machine) place(ctx context.Context, q *query, inputs []input) (*placer, error) {
+	p := &placer{Machine: m, named: map[string]device.Device{partition.Host: cpu.Device{}}, on: make(map[*graph.Expr]device.Device, len(q.sorted))}
 	for _, in := range inputs {
 		if in.resident != nil {
-			p.on[in.leaf], p.named[in.resident.on.Name()] = in.resident.on, in.resident.on
+			p.on[in.leaf] = in.resident.on
+			p.named[in.resident.on.Name()] = in.resident.on
 		}
 	}
 	for _, e := range withForwards(q.sorted) {
-		if err := p.choose(e); err != nil {
+		if err := p.choose(ctx, e); err != nil {
 			return nil, fmt.Errorf("%v: %w", e, err)
 		}
 	}
 	for _, e := range q.sorted { // what is left has only parameters and constants under it
 		if _, chosen := p.on[e]; !chosen && e.IsUpdate() {
-			p.settle(e, p.updater(e))
+			p.assign(e, p.targetDevice(e))
 		} else if !chosen {
-			p.on[e], _ = p.followed(e)
+			p.on[e], _ = p.deviceToFollow(e)
 		}
 	}
 	return p, nil
 }
 
-// withForwards adds the expressions whose gradients are among the sorted ones.
+// withForwards adds the forward expression of each gradient in the list, since a gradient runs where that does, fetched or not.
 func withForwards(sorted []*graph.Expr) []*graph.Expr {
-	seen, missing := make(map[*graph.Expr]bool, len(sorted)), []*graph.Expr(nil)
+	seen := make(map[*graph.Expr]bool, len(sorted))
+	var missing []*graph.Expr
 	for _, e := range sorted {
-		if seen[e] = true; e.Forward() != nil && !seen[e.Forward()] {
+		seen[e] = true
+		if e.Forward() != nil && !seen[e.Forward()] {
 			missing = append(missing, e.Forward())
 		}
 	}
@@ -65,27 +69,27 @@ func withForwards(sorted []*graph.Expr) []*graph.Expr {
 	return sorted
 }
 
-func (p *placer) choose(e *graph.Expr) error {
+func (p *placer) choose(ctx context.Context, e *graph.Expr) error {
 	forward, hasForward := p.on[e.Forward()]
 	switch annotation := cmp.Or(e.Device(), p.fallback); {
 	case e.IsUpdate() && p.isChosen(e.Args[0]):
-		p.settle(e, p.updater(e))
+		p.assign(e, p.targetDevice(e))
 	case annotation != "":
 		if p.named[annotation] == nil {
-			d, err := p.open(annotation)
+			d, err := await(ctx, "opening "+annotation, func() (device.Device, error) { return p.open(annotation) })
 			if err != nil {
 				return err
 			}
 			p.named[annotation], p.named[d.Name()] = d, d
 		}
-		p.settle(e, p.named[annotation])
+		p.assign(e, p.named[annotation])
 	case hasForward:
-		p.settle(e, forward)
+		p.assign(e, forward)
 	case e.Op == nil && e.Role == graph.Input:
-		p.settle(e, p.on[e])
+		p.assign(e, p.on[e])
 	default:
-		if d, found := p.followed(e); found {
-			p.settle(e, d)
+		if d, found := p.deviceToFollow(e); found {
+			p.assign(e, d)
 		}
 	}
 	return nil
@@ -96,25 +100,31 @@ func (p *placer) isChosen(e *graph.Expr) bool {
 	return chosen
 }
 
-// updater is the device that holds an update's target.
-func (p *placer) updater(e *graph.Expr) device.Device { return holder(p.on[e.Args[0]]) }
+// targetDevice is the device that holds an update's target.
+func (p *placer) targetDevice(e *graph.Expr) device.Device { return resultDevice(p.on[e.Args[0]]) }
 
-// holder is where a device's results are left. One that compiles whole partitions hands them back to the host.
-func holder(d device.Device) device.Device {
-	if _, fuses := d.(device.Fuser); fuses {
+// resultDevice is where a device's results are left. One that compiles whole partitions hands them back to the host.
+func resultDevice(d device.Device) device.Device {
+	if isFuser(d) {
 		return nil
 	}
 	return d
 }
 
-// followed returns the device of e's largest argument that has one, and whether any argument's place is chosen.
-func (p *placer) followed(e *graph.Expr) (d device.Device, found bool) {
+func isFuser(d device.Device) bool {
+	_, is := d.(device.Fuser)
+	return is
+}
+
+// deviceToFollow returns the device of e's largest argument that has one, and whether any argument's place is chosen.
+func (p *placer) deviceToFollow(e *graph.Expr) (d device.Device, found bool) {
 	largest := 0
 	for i, arg := range e.Args {
 		if !e.Reads(i) || !p.isChosen(arg) {
 			continue
 		}
-		if found = true; holder(p.on[arg]) != nil && arg.Type.Bytes() > largest && !isConstant(arg) {
+		found = true
+		if resultDevice(p.on[arg]) != nil && arg.Type.Bytes() > largest && !isConstant(arg) {
 			d, largest = p.on[arg], arg.Type.Bytes()
 		}
 	}
@@ -131,12 +141,12 @@ func isConstant(e *graph.Expr) bool {
 	return e.Op != nil
 }
 
-// settle puts e on a device, along with all under it that was waiting for a user.
-func (p *placer) settle(e *graph.Expr, d device.Device) {
+// assign puts e on a device, along with all under it that was waiting for a user.
+func (p *placer) assign(e *graph.Expr, d device.Device) {
 	p.on[e] = d
 	for i, arg := range e.Args {
 		if e.Reads(i) && !p.isChosen(arg) && !arg.IsUpdate() && !isConstant(arg) {
-			p.settle(arg, d)
+			p.assign(arg, d)
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// Profile collects the time of each kernel and copy, for [WithProfile]. Every stream waits for each of its
-// steps meanwhile, and none is replayed. Its zero value is ready.
+// Profile collects the time of each kernel and copy, for [WithProfile]. While it does, each step is waited
+// for before the next is launched, and nothing is replayed. Its zero value is ready.
 type Profile struct {
 	mutex  sync.Mutex
 	events []event
@@ -72,14 +72,22 @@ func (p *Profile) WriteTable(w io.Writer) error {
 	return table.Flush()
 }
 
+// totals groups the events by their labels, and also returns the time of all together.
 func (p *Profile) totals(label func(*ir.Value) string) (rows []total, whole time.Duration) {
 	sums := map[string]total{}
 	for _, e := range p.events {
 		name := label(e.value)
 		t := sums[name]
-		sums[name], whole = total{name, t.calls + 1, t.duration + e.duration, t.flops + e.value.Flops(), t.bytes + e.value.Traffic()}, whole+e.duration
+		t.name = name
+		t.calls++
+		t.duration += e.duration
+		t.flops += e.value.Flops()
+		t.bytes += e.value.Traffic()
+		sums[name] = t
+		whole += e.duration
 	}
-	return slices.SortedFunc(maps.Values(sums), func(a, b total) int { return cmp.Or(cmp.Compare(b.duration, a.duration), cmp.Compare(a.name, b.name)) }), whole
+	slowestFirst := func(a, b total) int { return cmp.Or(cmp.Compare(b.duration, a.duration), cmp.Compare(a.name, b.name)) }
+	return slices.SortedFunc(maps.Values(sums), slowestFirst), whole
 }
 
 // signature is the primitive with its shapes.

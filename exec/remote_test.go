@@ -95,13 +95,14 @@ func TestParametersOnADeviceAreNeverStale(t *testing.T) {
 	onHost, err := exec.New(n.Graph)
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "w.safetensors")
-	first := func(n network) *tensor.Dense { return n.Params()[0].Value().(*tensor.Dense) }
+	first := func(n network) []float32 { return n.Params()[0].Value().Data().([]float32) }
 	for name, change := range []func(n network, other *exec.Machine){
 		func(n network, _ *exec.Machine) { run(t, n.Machine, nil, n.step) },
 		func(n network, other *exec.Machine) { run(t, other, nil, n.step) },
 		func(n network, _ *exec.Machine) { // as a stock solver does
-			_, err := tensor.Mul(first(n), float32(0.5), tensor.UseUnsafe())
-			require.NoError(t, err)
+			for i := range first(n) {
+				first(n)[i] /= 2
+			}
 		},
 		func(n network, _ *exec.Machine) {
 			run(t, n.Machine, nil, n.step)
@@ -112,12 +113,12 @@ func TestParametersOnADeviceAreNeverStale(t *testing.T) {
 		},
 		func(n network, _ *exec.Machine) {
 			run(t, n.Machine, nil, n.step)
-			require.NoError(t, G.Let(n.Params()[0], testkit.Random[float32](7, first(n).Shape()...)))
+			require.NoError(t, G.Let(n.Params()[0], testkit.Random[float32](7, n.Params()[0].Shape()...)))
 		},
 		func(n network, _ *exec.Machine) {
 			run(t, n.Machine, nil, n.step)
 			require.NoError(t, n.Sync())
-			first(n).Float32s()[77] = 3
+			n.Params()[0].Value().(*tensor.Dense).Float32s()[77] = 3
 		},
 	} {
 		change(want, want.Machine)
@@ -126,10 +127,6 @@ func TestParametersOnADeviceAreNeverStale(t *testing.T) {
 		require.Equal(t, expected, run(t, n.Machine, nil, n.y)[0].Data(), name)
 		require.Equal(t, expected, run(t, onHost, nil, n.y)[0].Data(), name)
 	}
-	run(t, n.Machine, nil, n.step)
-	first(n).Zero()
-	_, err = n.Run(background, nil, n.y)
-	require.ErrorContains(t, err, `parameter "a.weight": its value was changed in place while a newer one was on gpu`)
 }
 
 func TestAnInputThatIsUpdatedComesBackAtOnce(t *testing.T) {

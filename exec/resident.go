@@ -13,7 +13,7 @@ import (
 
 // Resident is a tensor in a device's memory, which belongs to a [Stage]. It can be fed to any machine.
 type Resident struct {
-	*allotment
+	*deviceTensor
 	owner *Stage
 }
 

@@ -23,19 +23,19 @@ import (
 // two stages, one batch uploads while a step runs on the other. One goroutine uses a stage at a time.
 type Stage struct {
 	machine *Machine
-	*holdings
+	*stageMemory
 	onHost map[int]ir.Tensor // results
 }
 
-// holdings is what a stage has on devices.
-type holdings struct {
+// stageMemory is what a stage has on devices. It is apart from the stage, so that a cleanup can free it.
+type stageMemory struct {
 	mutex   sync.Mutex
 	links   mirror.Links
-	tensors map[any]*allotment // by the int64 id of the node that is fed, or the result's number
+	tensors map[any]*deviceTensor // by the int64 id of the node that is fed, or the result's number
 }
 
-// allotment is the memory of one tensor. Its buffer is empty once that has been freed.
-type allotment struct {
+// deviceTensor is the memory of one tensor. Its buffer is empty once that has been freed.
+type deviceTensor struct {
 	t      ir.Type
 	on     device.Remote
 	buffer device.Buffer
@@ -43,13 +43,13 @@ type allotment struct {
 
 // Stage returns an empty stage.
 func (m *Machine) Stage() *Stage {
-	s := &Stage{m, &holdings{links: mirror.Links{}, tensors: map[any]*allotment{}}, map[int]ir.Tensor{}}
-	runtime.AddCleanup(s, func(h *holdings) { _ = h.close() }, s.holdings)
+	s := &Stage{m, &stageMemory{links: mirror.Links{}, tensors: map[any]*deviceTensor{}}, map[int]ir.Tensor{}}
+	runtime.AddCleanup(s, func(m *stageMemory) { _ = m.close() }, s.stageMemory)
 	return s
 }
 
 // Load uploads each tensor whose input is placed on a device with memory of its own, by an annotation or
-// by [On]. The feed that it returns serves until the next Load, and has the other tensors as they were.
+// by [On]. The feed that it returns is valid until the next Load, and has the other tensors as they were.
 func (s *Stage) Load(feed Feed) (Feed, error) {
 	loaded := make(Feed, len(feed))
 	for n, value := range feed {
@@ -70,12 +70,12 @@ func (s *Stage) load(n *graph.Node, value gorgonia.Value) (gorgonia.Value, error
 		return value, err
 	}
 	t, _, err := values.Read(value)
-	if err != nil || len(t.Shape) == 0 { // a scalar may be a size or a mode, which the host reads
+	if err != nil || len(t.Shape) == 0 || len(t.Data) == 0 { // a scalar may be a size or a mode, which the host reads
 		return value, err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	r, err := s.room(n.ID(), t.Type, partition.Memory(d))
+	r, err := s.tensorFor(n.ID(), t.Type, partition.Memory(d))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (s *Stage) load(n *graph.Node, value gorgonia.Value) (gorgonia.Value, error
 }
 
 // Run is [Machine.Run], but leaves each result where it is computed: a [*Resident] on a
-// device with memory of its own, and else a *tensor.Dense. They serve until the next Run.
+// device with memory of its own, and else a *tensor.Dense. They are valid until the next Run.
 func (s *Stage) Run(ctx context.Context, feed Feed, fetch ...*graph.Node) ([]gorgonia.Value, error) {
 	q, err := s.machine.query(fetch)
 	if err != nil {
@@ -102,7 +102,7 @@ func (s *Stage) Run(ctx context.Context, feed Feed, fetch ...*graph.Node) ([]gor
 		if old := s.tensors[i]; old != nil && slices.ContainsFunc(inputs, old.buffer.Overlaps) {
 			return b, errors.New("the stage's last result is fed to the run that overwrites it: take turns with two stages")
 		}
-		r, err := s.room(i, t, on)
+		r, err := s.tensorFor(i, t, on)
 		if err != nil {
 			return b, err
 		}
@@ -123,8 +123,8 @@ func (s *Stage) Run(ctx context.Context, feed Feed, fetch ...*graph.Node) ([]gor
 // Close frees the stage's memory, as the collector does once neither the stage nor a tensor of it is in use.
 func (s *Stage) Close() error { return s.close() }
 
-// room returns the tensor for a key, which is the last one if that still fits.
-func (s *Stage) room(key any, t ir.Type, on device.Remote) (*Resident, error) {
+// tensorFor returns the tensor for a key. It reuses the memory of the last one, if that has the same type and device.
+func (s *Stage) tensorFor(key any, t ir.Type, on device.Remote) (*Resident, error) {
 	if a := s.tensors[key]; a == nil || a.on != on || !a.t.Equal(t) {
 		if err := s.free(key); err != nil {
 			return nil, err
@@ -133,24 +133,25 @@ func (s *Stage) room(key any, t ir.Type, on device.Remote) (*Resident, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.tensors[key] = &allotment{t, on, buffer}
+		s.tensors[key] = &deviceTensor{t, on, buffer}
 	}
 	return &Resident{s.tensors[key], s}, nil
 }
 
-func (h *holdings) free(key any) (err error) {
-	if r := h.tensors[key]; r != nil {
-		err, r.buffer = r.on.Free(r.buffer), device.Buffer{}
-		delete(h.tensors, key)
+func (m *stageMemory) free(key any) (err error) {
+	if r := m.tensors[key]; r != nil {
+		err = r.on.Free(r.buffer)
+		r.buffer = device.Buffer{}
+		delete(m.tensors, key)
 	}
 	return err
 }
 
-func (h *holdings) close() (err error) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	for key := range h.tensors {
-		err = errors.Join(err, h.free(key))
+func (m *stageMemory) close() (err error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for key := range m.tensors {
+		err = errors.Join(err, m.free(key))
 	}
-	return errors.Join(err, h.links.Close())
+	return errors.Join(err, m.links.Close())
 }

@@ -25,17 +25,20 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 	defer p.mutex.Unlock()
 	slices.SortStableFunc(p.events, func(a, b event) int { return a.start.Compare(b.start) })
 	trace := make([]traceEvent, len(p.events))
-	var latest []event // on each lane; runs that overlap have streams of the same name
+	// An event goes on the first lane of its stream's name that is free, since runs that overlap have streams of the same name.
+	var latest []event // by lane
 	for i, e := range p.events {
 		lane := slices.IndexFunc(latest, func(last event) bool { return last.stream == e.stream && !last.start.Add(last.duration).After(e.start) })
 		if lane < 0 {
-			lane, latest = len(latest), append(latest, e)
+			lane = len(latest)
+			latest = append(latest, e)
 			trace = append(trace, traceEvent{Name: "thread_name", Phase: "M", Process: 1, Lane: lane + 1, Args: map[string]string{"name": e.stream}})
 		}
 		latest[lane] = e
 		trace[i] = traceEvent{
-			e.value.Primitive.Name(), "X", microseconds(e.start.Sub(p.events[0].start)), microseconds(e.duration), 1, lane + 1,
-			map[string]string{"node": fmt.Sprint(e.value.Origin.Node), "shapes": signature(e.value)},
+			Name: e.value.Primitive.Name(), Phase: "X", Process: 1, Lane: lane + 1,
+			Start: microseconds(e.start.Sub(p.events[0].start)), Duration: microseconds(e.duration),
+			Args: map[string]string{"node": fmt.Sprint(e.value.Origin.Node), "shapes": signature(e.value)},
 		}
 	}
 	return json.NewEncoder(w).Encode(map[string]any{"traceEvents": trace})

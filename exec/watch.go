@@ -38,7 +38,9 @@ func (m *Machine) checkFinite(in input) error {
 	}
 	value, err := in.read()
 	if err == nil && !value.IsFinite() {
-		return in.blame(ErrNotFinite)
+		return in.withName(ErrNotFinite)
 	}
 	return err
 }
+
+type faults uint8

@@ -113,7 +113,7 @@ func TestRestoreLosesNoNumbers(t *testing.T) {
 	count := g.Leaf(graph.State, "count", graph.Zeros, tensor.Int32)
 	restore := func(t ir.Tensor) error { return g.Restore(safetensors.File{Tensors: map[string]ir.Tensor{"count": t}}) }
 	require.NoError(t, restore(ir.TensorOf(ir.Type{DType: ir.Int64}, -7)))
-	require.ErrorContains(t, restore(ir.TensorOf(ir.Type{DType: ir.Int64}, 1<<32)), `"count" holds numbers that are no int32`)
+	require.ErrorContains(t, restore(ir.TensorOf(ir.Type{DType: ir.Int64}, 1<<32)), `"count": 4294967296 is out of range for int32`)
 	require.ErrorContains(t, restore(ir.Tensor{Type: ir.Type{DType: ir.Int64}, Data: make([]byte, 16)}), "16 bytes are no int64")
 	require.Equal(t, []float64{-7}, testkit.Values(t, count.Value()))
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // Read reads a whole file. Types that eddy lacks are widened without loss: F16 and
-// BF16 to float32, BOOL to uint8, I8, I16 and U16 to int32, and U32 to int64.
+// BF16 to float32, I8, I16 and U16 to int32, and U32 to int64.
 func Read(path string) (File, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -45,7 +45,8 @@ func decode(r io.Reader, size int) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file, all := File{Tensors: map[string]ir.Tensor{}}, []stored(nil)
+	file := File{Tensors: map[string]ir.Tensor{}}
+	var all []stored
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		if name == metadataKey {
 			err = json.Unmarshal(header[name], &file.Metadata)
@@ -107,7 +108,8 @@ func (s *stored) parse(description json.RawMessage) (err error) {
 	if err := cmp.Or(err, checkShape(e.Shape)); err != nil {
 		return err
 	}
-	s.t, s.from, s.to = ir.Type{DType: s.element.dtype, Shape: e.Shape}, e.Offsets[0], e.Offsets[1]
+	s.t = ir.Type{DType: s.element.dtype, Shape: e.Shape}
+	s.from, s.to = e.Offsets[0], e.Offsets[1]
 	if s.from < 0 || s.to < s.from || s.to-s.from != s.t.Shape.Size()*s.element.size {
 		return fmt.Errorf("bytes %d to %d cannot hold %s%v", s.from, s.to, e.DType, e.Shape)
 	}
@@ -124,7 +126,8 @@ func checkPacked(sorted []stored, size int) error {
 		case s.from != end:
 			return fmt.Errorf("%q starts at byte %d, but the data before it ends at %d", s.name, s.from, end)
 		}
-		end, needed = s.to, needed+s.t.Bytes()
+		end = s.to
+		needed += s.t.Bytes()
 	}
 	if end != size {
 		return fmt.Errorf("the last %d bytes belong to no tensor", size-end)

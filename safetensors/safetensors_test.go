@@ -80,7 +80,7 @@ func TestPyTorchsTypesAreWidened(t *testing.T) {
 	want := map[string]ir.Tensor{
 		"float16":  vector(ir.Float32, 1.5, -65504, 0x1p-24, math.Inf(1)),
 		"bfloat16": vector(ir.Float32, 1.5, -0x1p127, 0x1p-133),
-		"bool":     vector(ir.Uint8, 1, 0, 1),
+		"bool":     vector(ir.Bool, 1, 0, 1),
 		"int8":     vector(ir.Int32, -128, 127),
 		"int16":    vector(ir.Int32, -32768, 32767),
 		"uint16":   vector(ir.Int32, 65535),

@@ -44,7 +44,7 @@ func check(name string, t ir.Tensor) error {
 	switch err := checkShape(t.Shape); {
 	case name == metadataKey || !utf8.ValidString(name):
 		return errors.New("a tensor's name must be UTF-8, and not " + metadataKey)
-	case t.DType > ir.Uint8:
+	case t.DType > ir.Bool:
 		return fmt.Errorf("unknown element type %d", t.DType)
 	case err == nil && len(t.Data) != t.Bytes():
 		return fmt.Errorf("%d bytes are no %v", len(t.Data), t.Type)
@@ -57,23 +57,28 @@ func (f File) encode() (io.Reader, error) {
 	if err := f.Check(); err != nil {
 		return nil, err
 	}
-	header, data, offset := map[string]any{}, []io.Reader(nil), 0
+	header := map[string]any{}
 	if len(f.Metadata) > 0 {
 		header[metadataKey] = f.Metadata
 	}
 	// Wider elements go first, so that every tensor is aligned.
-	for _, name := range slices.SortedFunc(maps.Keys(f.Tensors), func(a, b string) int {
+	names := slices.SortedFunc(maps.Keys(f.Tensors), func(a, b string) int {
 		return cmp.Or(f.Tensors[b].DType.Size()-f.Tensors[a].DType.Size(), cmp.Compare(a, b))
-	}) {
+	})
+	var data []io.Reader
+	offset := 0
+	for _, name := range names {
 		t := f.Tensors[name]
 		header[name] = entry{elements[t.DType].name, append([]int{}, t.Shape...), [2]int{offset, offset + len(t.Data)}}
-		data, offset = append(data, bytes.NewReader(t.Data)), offset+len(t.Data)
+		data = append(data, bytes.NewReader(t.Data))
+		offset += len(t.Data)
 	}
 	text, err := json.Marshal(header)
 	if err != nil {
 		return nil, err
 	}
-	if text = append(text, strings.Repeat(" ", -len(text)&7)...); len(text) > maxHeader {
+	text = append(text, strings.Repeat(" ", -len(text)&7)...) // pads the header to a multiple of 8 bytes
+	if len(text) > maxHeader {
 		return nil, fmt.Errorf("the names and the metadata take %d bytes, and the limit is %d", len(text), maxHeader)
 	}
 	start := append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)

@@ -6,25 +6,33 @@ import (
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/exec/internal/partition"
+	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/ir"
 )
 
 // driver feeds one lane's steps to its stream.
 type driver struct {
 	*run
-	*station
-	lane             *lane
-	settled, started int // the steps known to have succeeded, and those launched
+	*laneState
+	lane      *lane
+	launched  int // how many of the lane's steps have been launched
+	succeeded int // and how many are known to have succeeded
 }
 
-func (r *run) drive(l *lane) {
-	d := driver{run: r, station: r.stations[l.index], lane: l}
-	for _, s := range l.segments {
-		if !d.begin(s) || !d.launchAll(s) || !d.succeeded(d.end(s)) {
+func (r *run) driverOf(l *lane) *driver { return &driver{run: r, laneState: r.lanes[l.index], lane: l} }
+
+func (d *driver) drive() {
+	defer d.forgetCall()
+	for _, s := range d.lane.segments {
+		if !d.begin(s) || !d.launchAll(s) || !d.check(d.end(s)) {
 			break
 		}
 	}
-	d.succeeded(d.settle())
+	d.check(d.wait())
+}
+
+// forgetCall drops the last launch's buffers, which would keep the caller's tensors alive.
+func (d *driver) forgetCall() {
 	clear(d.call.Results[:cap(d.call.Results)])
 	clear(d.call.Operands[:cap(d.call.Operands)])
 }
@@ -36,8 +44,8 @@ func (d *driver) begin(s *segment) bool {
 			return false
 		}
 		if other.ending == byEvent {
-			event := d.stations[other.lane.index].events[other.index]
-			if !d.succeeded(blame(s.steps[0].value.Origin.Node, d.stream.(device.RemoteStream).Await(event))) {
+			event := d.lanes[other.lane.index].events[other.index]
+			if !d.check(withNode(s.steps[0].value.Origin.Node, d.stream.(device.RemoteStream).Await(event))) {
 				return false
 			}
 		}
@@ -45,14 +53,15 @@ func (d *driver) begin(s *segment) bool {
 	return true
 }
 
+// end lets the lanes that come after s know of it, in the way that the plan chose.
 func (d *driver) end(s *segment) (err error) {
 	switch s.ending {
 	case unannounced:
 		return nil
 	case byEvent:
-		err = blame(s.steps[len(s.steps)-1].value.Origin.Node, d.stream.(device.RemoteStream).Record(d.events[s.index]))
+		err = withNode(s.steps[len(s.steps)-1].value.Origin.Node, d.stream.(device.RemoteStream).Record(d.events[s.index]))
 	case byWaiting:
-		err = d.settle()
+		err = d.wait()
 	}
 	if err == nil {
 		d.announce(s)
@@ -61,15 +70,23 @@ func (d *driver) end(s *segment) (err error) {
 }
 
 func (d *driver) launchAll(s *segment) bool {
-	if replayer, recorded := d.recordingOf(s); recorded != nil {
-		d.started += len(s.steps)
-		return d.proceed(s.steps[0], s.updates) && d.succeeded(blame(span(s.steps), replayer.Replay(recorded)))
-	}
-	for _, step := range s.steps {
-		if d.started++; !d.proceed(step, step.updates) {
+	if recorded := d.recordingOf(s); recorded != nil {
+		d.launched += len(s.steps)
+		if !d.mayLaunch(s.steps[0], s.updates) {
 			return false
 		}
-		if d.watch == nil && !d.succeeded(d.launch(step)) || d.watch != nil && !d.succeeded(d.observe(step)) {
+		if err := d.stream.(device.Replayer).Replay(recorded); err != nil {
+			return d.check(withNode(span(s.steps), err))
+		}
+		return true
+	}
+	launch := d.launch
+	if d.watch != nil {
+		launch = d.observe
+	}
+	for _, step := range s.steps {
+		d.launched++
+		if !d.mayLaunch(step, step.updates) || !d.check(launch(step)) {
 			return false
 		}
 	}
@@ -78,7 +95,7 @@ func (d *driver) launchAll(s *segment) bool {
 
 func (d *driver) launch(s *step) (err error) {
 	c := &d.call
-	c.Results, c.Operands, c.Scratch, c.Table = c.Results[:0], c.Operands[:0], d.find(s.scratch), d.find(s.table)
+	*c = device.Call{Results: c.Results[:0], Operands: c.Operands[:0], Scratch: d.find(s.scratch), Table: d.find(s.table)}
 	for _, at := range s.results {
 		c.Results = append(c.Results, d.find(at))
 	}
@@ -93,7 +110,7 @@ func (d *driver) launch(s *step) (err error) {
 	case downloading:
 		err = d.stream.(device.RemoteStream).Download(c.Results[0].Bytes(), c.Operands[0])
 	}
-	return blame(s.value.Origin.Node, err)
+	return withNode(s.value.Origin.Node, err)
 }
 
 // observe runs a step to its end, and shows it to the watcher.
@@ -102,35 +119,41 @@ func (d *driver) observe(s *step) error {
 	if err := d.launch(s); err != nil {
 		return err
 	}
-	if err := d.settle(); err != nil {
+	if err := d.wait(); err != nil {
 		return err
 	}
 	results := func() ([]ir.Tensor, error) { return d.read(s) }
-	return blame(s.value.Origin.Node, d.watch(Observation{s.value, d.lane.String(), start, time.Since(start), results}))
+	return withNode(s.value.Origin.Node, d.watch(Observation{s.value, d.lane.String(), start, time.Since(start), results}))
 }
 
 // read returns a kernel's results in the host's memory.
 func (d *driver) read(s *step) (results []ir.Tensor, err error) {
-	for i := 0; i < len(s.writes) && d.job == computing && err == nil; i++ {
-		t, buffer := s.writes[i].value.Type, d.find(s.results[i])
-		if d.memory() == nil {
-			results = append(results, ir.Tensor{Type: t, Data: buffer.Bytes()})
-		} else {
-			results = append(results, ir.NewTensor(t))
-			err = d.stream.(device.RemoteStream).Download(results[i].Data, buffer)
-		}
+	if d.job != computing {
+		return nil, nil
 	}
-	return results, err
+	for i, written := range s.writes {
+		result, buffer := ir.Tensor{Type: written.value.Type}, d.find(s.results[i])
+		if d.memory() == nil {
+			result.Data = buffer.Bytes()
+		} else if result.Data, err = memory.Alloc(buffer.Size); err == nil {
+			err = d.stream.(device.RemoteStream).Download(result.Data, buffer)
+		}
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
 }
 
-// settle waits for the stream, and names the steps among which a failure lies.
-func (d *driver) settle() error {
+// wait returns when the stream is idle. Its error names the steps among which the failure lies.
+func (d *driver) wait() error {
 	err := d.stream.Wait()
 	if err != nil {
-		end := max(d.started, 1)
-		err = blame(span(d.lane.steps[min(d.settled, end-1):end]), err)
+		end := max(d.launched, 1)
+		err = withNode(span(d.lane.steps[min(d.succeeded, end-1):end]), err)
 	}
-	d.settled = d.started
+	d.succeeded = d.launched
 	return err
 }
 
@@ -145,7 +168,8 @@ func (s span) String() string {
 	return values.String()
 }
 
-func blame(node fmt.Stringer, err error) error {
+// withNode puts the name of a node, or of several, before an error that is not nil.
+func withNode(node fmt.Stringer, err error) error {
 	if err != nil {
 		return fmt.Errorf("%v: %w", node, err)
 	}

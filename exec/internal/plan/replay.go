@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/binary"
+	"log/slog"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -11,7 +12,7 @@ import (
 // maxRecordings bounds the segments that one stream remembers.
 const maxRecordings = 256
 
-// recordingKey is a segment on the same buffers. The arena is not among them: its recordings go when it does.
+// recordingKey identifies a segment and the caller's buffers that it runs on. It leaves out the arena, since freeing that drops all recordings.
 type recordingKey struct {
 	plan      uint64
 	segment   int
@@ -34,32 +35,44 @@ func newRecordings() *simplelru.LRU[recordingKey, *recording] {
 	return recordings
 }
 
-// recordingOf captures a segment when it comes round for the second time. One that
-// cannot be captured is launched step by step, which pins any real fault on its node.
-func (d *driver) recordingOf(s *segment) (device.Replayer, device.Recording) {
+// recordingOf captures a segment when it runs for the second time on the same buffers. It returns nil for one that is to be launched step by step.
+func (d *driver) recordingOf(s *segment) device.Recording {
 	replayer, ok := d.stream.(device.Replayer)
 	if !ok || d.job != computing || d.watch != nil || len(s.steps) < 2 {
-		return nil, nil
+		return nil
 	}
 	key := recordingKey{d.plan.id, s.index, d.addresses(s)}
 	r, seen := d.recordings.Get(key)
 	if !seen {
 		d.recordings.Add(key, new(recording))
-		return nil, nil
+		return nil
 	}
 	if !r.tried {
 		r.tried = true
-		captured, err := replayer.Capture(func() (err error) {
-			for i := 0; i < len(s.steps) && err == nil; i++ {
-				err = d.launch(s.steps[i])
-			}
-			return err
-		})
-		if err == nil {
-			r.Recording = captured
-		}
+		r.Recording = d.capture(replayer, s)
 	}
-	return replayer, r.Recording
+	return r.Recording
+}
+
+// capture returns nil if it fails. That does not fail the run: launching step by step gives the same results, and
+// names the node if a kernel is at fault. But it is slower, so the first failure on each stream is logged.
+func (d *driver) capture(replayer device.Replayer, s *segment) device.Recording {
+	captured, err := replayer.Capture(func() error {
+		for _, step := range s.steps {
+			if err := d.launch(step); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		return captured
+	}
+	if !d.warned {
+		d.warned = true
+		slog.WarnContext(d.ctx, "eddy cannot record a partition for replay, so it launches each kernel by itself", "device", d.device.Name(), "error", err)
+	}
+	return nil
 }
 
 // addresses lists the caller's buffers that a segment uses.

@@ -2,12 +2,14 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -23,104 +25,129 @@ type Observation struct {
 // Watcher looks at each step, from its lane's goroutine. Its error stops the run.
 type Watcher func(Observation) error
 
-// Run runs the plan, with each input and output in the memory that the plan names. It heeds
-// ctx until the first update, and from there on finishes. When it returns, every stream is idle. watch may be nil.
-func (p *Plan) Run(ctx context.Context, w *Workspace, inputs, outputs []device.Buffer, watch Watcher) error {
-	if err := w.prepare(p); err != nil {
+// Run runs the plan in a workspace from the pool, with each input and output in the memory that the plan names. It
+// heeds ctx until the first update, and from there on finishes. When it returns, every stream is idle. watch may be nil.
+func (p *Plan) Run(ctx context.Context, pool *Pool, inputs, outputs []device.Buffer, watch Watcher) error {
+	w, err := pool.borrow(p)
+	if err != nil {
 		return err
 	}
+	defer pool.giveBack(w, p)
+
 	r := &w.run
-	*r = run{plan: p, ctx: ctx, cancelled: ctx.Done(), stations: w.current, watch: watch, launched: append(r.launched[:0], make([]int, len(p.lanes))...)}
-	r.buffers, r.progress.L = [regions][]device.Buffer{inArena: w.arenas, inInput: inputs, inOutput: outputs, inLiteral: p.literals}, &r.mutex
-	for _, l := range p.lanes[1:] {
-		r.others.Go(func() { r.drive(l) })
+	*r = run{plan: p, ctx: ctx, done: ctx.Done(), lanes: w.current, watch: watch, announced: r.announced[:0]}
+	defer func() { *r = run{announced: r.announced} }() // an idle workspace keeps nothing of its caller's alive
+	r.announced = append(r.announced, make([]int, len(p.lanes))...)
+	r.buffers = [regions][]device.Buffer{inArena: w.arenas, inInput: inputs, inOutput: outputs, inLiteral: p.literals}
+	r.progress.L = &r.mutex
+
+	if err := w.reserveScratch(r); err != nil || len(p.lanes) == 0 {
+		return err
 	}
-	r.drive(p.lanes[0])
+	for _, l := range p.lanes[1:] {
+		r.others.Go(func() { r.driverOf(l).drive() })
+	}
+	r.driverOf(p.lanes[0]).drive()
 	r.others.Wait()
-	err := r.err
-	*r = run{launched: r.launched} // an idle workspace keeps nothing of its caller's alive
-	return err
+	if r.committed.Load() && errors.Is(r.err, memory.ErrExhausted) {
+		return fmt.Errorf("%w; some updates of this run have been applied", r.err)
+	}
+	return r.err
 }
 
 // run is what the lanes of one run share.
 type run struct {
-	plan      *Plan
-	ctx       context.Context
-	cancelled <-chan struct{}
-	stations  []*station
-	buffers   [regions][]device.Buffer
-	watch     Watcher
-	others    sync.WaitGroup
+	plan    *Plan
+	ctx     context.Context
+	done    <-chan struct{} // ctx's
+	lanes   []*laneState
+	buffers [regions][]device.Buffer
+	watch   Watcher
+	others  sync.WaitGroup // the goroutines of all lanes but the first
 
 	mutex     sync.Mutex
-	progress  sync.Cond
-	launched  []int // the segments of each lane so far
+	progress  sync.Cond // signals a change to announced or err
+	announced []int     // for each lane, how many of its segments the others may rely on
 	err       error
-	failed    atomic.Bool
-	committed atomic.Bool // an update has started
+	failed    atomic.Bool // err is set
+	committed atomic.Bool // an update has started, so the run can no longer be cancelled
 }
 
-// proceed reports whether a lane may launch more, from a step on, which may include an update.
-func (r *run) proceed(next *step, update bool) bool {
+// mayLaunch reports whether a lane may go on with a step, or with several from that one on. If they update anything, the run commits.
+func (r *run) mayLaunch(next *step, updates bool) bool {
 	if !r.committed.Load() {
 		select {
-		case <-r.cancelled:
-			r.decide(fmt.Errorf("stopped before %v: %w", next.value.Origin.Node, context.Cause(r.ctx)))
+		case <-r.done:
+			r.cancel(stoppedBefore(r.ctx, next))
 		default:
-			if update {
-				r.decide(nil)
+			if updates {
+				r.commit()
 			}
 		}
 	}
 	return !r.failed.Load()
 }
 
-// decide lets the first to come, a cancellation or an update, settle the run's fate.
-func (r *run) decide(cancellation error) {
+func stoppedBefore(ctx context.Context, s *step) error {
+	return fmt.Errorf("stopped before %v: %w", s.value.Origin.Node, context.Cause(ctx))
+}
+
+// cancel and commit exclude each other: whichever lane comes first decides for all.
+func (r *run) cancel(err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.err == nil && !r.committed.Load() {
-		r.committed.Store(cancellation == nil)
-		r.stop(cancellation)
+	if !r.committed.Load() {
+		r.fail(err)
 	}
 }
 
-// succeeded stops the run if err is not nil.
-func (r *run) succeeded(err error) bool {
-	if err != nil {
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		r.stop(err)
+func (r *run) commit() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.err == nil {
+		r.committed.Store(true)
 	}
-	return err == nil
 }
 
-func (r *run) stop(err error) {
-	if r.err == nil && err != nil {
+// check reports whether err is nil, and otherwise fails the run with it.
+func (r *run) check(err error) bool {
+	if err == nil {
+		return true
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.fail(err)
+	return false
+}
+
+// fail keeps the first error, and wakes the lanes that wait. The caller holds the mutex.
+func (r *run) fail(err error) {
+	if r.err == nil {
 		r.err = err
 		r.failed.Store(true)
 		r.progress.Broadcast()
 	}
 }
 
-// announce tells the other lanes that a segment's ending has been seen to.
+// announce tells the other lanes that a segment has finished, or that its event has been recorded.
 func (r *run) announce(s *segment) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.launched[s.lane.index] = s.index + 1
+	r.announced[s.lane.index] = s.index + 1
 	r.progress.Broadcast()
 }
 
-// await returns when the segment has been announced, or false when the run has failed.
+// await returns true when the segment has been announced, or false when the run has failed.
 func (r *run) await(s *segment) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	for r.err == nil && r.launched[s.lane.index] <= s.index {
+	for r.err == nil && r.announced[s.lane.index] <= s.index {
 		r.progress.Wait()
 	}
 	return r.err == nil
 }
 
+// find returns the memory that a place stands for in this run.
 func (r *run) find(at place) device.Buffer {
 	if at.size == 0 {
 		return device.Buffer{}

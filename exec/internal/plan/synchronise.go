@@ -6,7 +6,7 @@ import (
 	"github.com/eddy/eddy/exec/internal/partition"
 )
 
-// segment is steps of one lane that are launched with no pause between them.
+// segment is a sequence of steps in one lane that are launched with no wait between them.
 type segment struct {
 	lane    *lane
 	index   int
@@ -14,42 +14,21 @@ type segment struct {
 	steps   []*step
 	ending  ending
 	updates bool
-	outside []place // its inputs and outputs
+	outside []place // the run's inputs and outputs that it uses
 }
 
 // ending is how others learn that a segment has finished.
 type ending uint8
 
 const (
-	unannounced ending = iota
-	byEvent            // to the streams of its device, with no help from the host
-	byWaiting          // the host waits for it
+	unannounced ending = iota // no other lane depends on it
+	byEvent                   // the other streams of its device wait for an event, without the host
+	byWaiting                 // the host waits for its stream
 )
 
-// synchronise cuts the lanes into segments. A step waits for another lane only if no earlier wait implies that.
+// synchronise decides which steps wait for other lanes, and cuts the lanes into segments at those points.
 func synchronise(steps []*step, lanes []*lane) {
-	awaits, endings := map[*step][]*step{}, map[*step]ending{}
-	for _, s := range steps {
-		s.done = make([]int, len(lanes))
-		if s.index > 0 {
-			copy(s.done, s.lane.steps[s.index-1].done)
-		}
-		s.done[s.lane.index] = s.index
-		slices.SortFunc(s.needs, func(a, b *step) int { return b.serial - a.serial })
-		for _, need := range s.needs {
-			if need.index < s.done[need.lane.index] {
-				continue
-			}
-			for i, count := range need.done {
-				s.done[i] = max(s.done[i], count)
-			}
-			s.done[need.lane.index] = need.index + 1
-			awaits[s], endings[need] = append(awaits[s], need), max(endings[need], endingBetween(need.lane, s.lane))
-		}
-		if s.needs = nil; s.fallible { // it stands alone, so that a failure is known to be its own
-			endings[s], endings[s.lane.steps[max(s.index-1, 0)]] = byWaiting, byWaiting
-		}
-	}
+	awaits, endings := findWaits(steps, len(lanes))
 	segmentOf := make(map[*step]*segment, len(steps))
 	for _, s := range steps {
 		l := s.lane
@@ -60,9 +39,42 @@ func synchronise(steps []*step, lanes []*lane) {
 		for _, awaited := range awaits[s] {
 			current.after = append(current.after, segmentOf[awaited])
 		}
-		current.steps, current.ending, current.updates = append(current.steps, s), endings[s], current.updates || s.updates
+		current.steps = append(current.steps, s)
+		current.ending = endings[s]
+		current.updates = current.updates || s.updates
 		segmentOf[s] = current
 	}
+}
+
+// findWaits returns the steps of other lanes that each step waits for, and how each of those makes its end known.
+// A step's done field is its vector clock, which shows when an earlier wait already implies a later one.
+func findWaits(steps []*step, lanes int) (awaits map[*step][]*step, endings map[*step]ending) {
+	awaits, endings = map[*step][]*step{}, map[*step]ending{}
+	for _, s := range steps {
+		s.done = make([]int, lanes)
+		if s.index > 0 {
+			copy(s.done, s.lane.steps[s.index-1].done)
+		}
+		s.done[s.lane.index] = s.index
+		slices.SortFunc(s.needs, func(a, b *step) int { return b.serial - a.serial }) // the latest implies the most
+		for _, need := range s.needs {
+			if need.index < s.done[need.lane.index] {
+				continue
+			}
+			for i, count := range need.done {
+				s.done[i] = max(s.done[i], count)
+			}
+			s.done[need.lane.index] = need.index + 1
+			awaits[s] = append(awaits[s], need)
+			endings[need] = max(endings[need], endingBetween(need.lane, s.lane))
+		}
+		s.needs = nil
+		if s.fallible { // it gets a segment to itself, so that a failure is known to be its own
+			previous := s.lane.steps[max(s.index-1, 0)]
+			endings[previous], endings[s] = byWaiting, byWaiting
+		}
+	}
+	return awaits, endings
 }
 
 func endingBetween(from, to *lane) ending {

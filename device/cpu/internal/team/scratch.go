@@ -1,6 +1,7 @@
 package team
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/eddy/eddy/internal/memory"
@@ -10,11 +11,12 @@ import (
 const cacheLine = 64
 
 // Scratch is memory that is handed out in pieces and taken back all at once.
-// It grows to the most that was ever out, and allocates nothing after that.
+// It grows to the most that was ever in use, and allocates nothing after that.
 type Scratch struct {
-	block    []byte // as long as the most that was out
+	owner    *memory.Block
+	block    []byte // the start of owner's memory, as long as the most that was in use
 	used     int
-	outgrown [][]byte
+	outgrown []*memory.Block // earlier blocks, which may still have pieces in use
 	_        [cacheLine]byte // keeps the workers' counters apart
 }
 
@@ -22,7 +24,9 @@ type Scratch struct {
 func Take[T ir.Number](s *Scratch, n int) []T {
 	start := s.used
 	s.used += (n*int(unsafe.Sizeof(T(0))) + cacheLine - 1) &^ (cacheLine - 1)
-	s.reserve(s.used)
+	if err := s.grow(s.used); err != nil {
+		panic(err) // the stream reports it as the kernel's failure
+	}
 	return ir.Reinterpret[T](s.block[start:s.used])[:n:n]
 }
 
@@ -33,23 +37,42 @@ func (s *Scratch) Scope(f func()) {
 	s.used = used
 }
 
-// reserve makes room. Pieces that are out stay valid, in the old block.
-func (s *Scratch) reserve(bytes int) {
+// reserve grows the block ahead of need. If memory is short it does nothing, and leaves the failure to [Take].
+func (s *Scratch) reserve(bytes int) { _ = s.grow(bytes) }
+
+// grow makes the block at least that long. Pieces that are in use stay valid, in the old block.
+func (s *Scratch) grow(bytes int) error {
 	if bytes <= cap(s.block) {
 		s.block = s.block[:max(bytes, len(s.block))]
-		return
+		return nil
 	}
-	block, err := memory.Alloc(bytes + bytes/8)
+	larger, err := memory.NewBlock(bytes + bytes/8)
 	if err != nil {
-		panic(err) // the stream reports it as the kernel's failure
+		return fmt.Errorf("scratch memory: %w", err)
 	}
-	s.block, s.outgrown = block[:bytes:len(block)], append(s.outgrown, s.block)
+	s.outgrown = append(s.outgrown, s.owner)
+	s.owner, s.block = larger, larger.Bytes()[:bytes]
+	return nil
 }
 
-// reset takes everything back.
+// reset takes back every piece.
 func (s *Scratch) reset() {
 	for _, block := range s.outgrown {
-		memory.Discard(block)
+		block.Free()
 	}
 	s.used, s.outgrown = 0, nil
+}
+
+func (s *Scratch) free() {
+	s.reset()
+	s.owner.Free()
+	*s = Scratch{}
+}
+
+// Close frees the scratch memory of the team and of its workers.
+func (t *Team) Close() {
+	t.free()
+	for _, worker := range t.workers {
+		worker.free()
+	}
 }
