@@ -54,7 +54,9 @@ func (t Tensor) CheckRange(of DType) error {
 	if of.Covers(t.DType) {
 		return nil
 	}
-	return t.checkEach(of.inRange, "%v is out of range for %v", of)
+	least, above := of.Bounds()
+	inRange := func(v float64) bool { return least <= v && v < above || of.inRange(v) } // The first test is the faster.
+	return t.checkEach(inRange, "%v is out of range for %v", of)
 }
 
 // AssignExact is [Tensor.Assign], but returns an error, and leaves t as it is, if an element of src is

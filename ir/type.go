@@ -50,16 +50,17 @@ func (s Shape) Size() int {
 // IsEmpty reports whether an axis has length 0, so that there are no elements.
 func (s Shape) IsEmpty() bool { return slices.Contains(s, 0) }
 
-// Check returns an error if an axis is empty or the shape is over the limits.
+// Check returns an error if a length is negative or the shape is over the limits.
 func (s Shape) Check() error {
 	if len(s) > MaxRank {
 		return fmt.Errorf("%d axes are too many: the limit is %d", len(s), MaxRank)
 	}
 	size := 1
 	for _, n := range s {
-		if n < 1 {
+		if n < 0 {
 			return fmt.Errorf("shape %v has a length that is not positive", s)
 		}
+		n = max(n, 1) // The other axes of an empty shape have the same limits, so that its strides do not overflow.
 		if n > MaxLength || size > MaxElements/n {
 			return fmt.Errorf("shape %v is too large: the limits are 2^31-1 an axis and 2^40 in all", s)
 		}

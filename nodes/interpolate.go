@@ -43,21 +43,30 @@ func Interpolate(x *Node, o InterpolateOptions) (*Node, error) {
 		Method: o.Method, Size: o.Size, Scale: o.Scale, PreferSize: o.PreferSize, AlignCorners: o.AlignCorners,
 		AlignMode: o.AlignMode, Antialias: o.Antialias, ExactScale: o.ExactScale, Layout: o.Layout,
 	}
-	args := []*Node{x}
+	var sizes []*Node
 	switch {
 	case o.Like != nil:
 		resize.Source = op.FromShape
-		return sizedLike(x, o.Like, resize)
+		sizes = []*Node{o.Like}
 	case (o.Height == nil) != (o.Width == nil):
 		return nil, errors.New("interpolate: Height and Width must be given together")
 	case o.Height != nil:
-		resize.Source, args = op.FromSides, append(args, o.Height, o.Width)
+		resize.Source = op.FromSides
+		sizes = []*Node{o.Height, o.Width}
 	case o.SizeNode != nil:
-		resize.Source, args = op.FromPair, append(args, o.SizeNode)
+		resize.Source = op.FromPair
+		sizes = []*Node{o.SizeNode}
 	case o.ScaleNode != nil:
-		resize.Source, args = op.FromScale, append(args, o.ScaleNode)
+		resize.Source = op.FromScale
+		sizes = []*Node{o.ScaleNode}
 	}
-	return graph.Apply(resize, args...)
+	return graph.Build(func(in []*expr) *expr {
+		x, sizes := in[0], in[1:]
+		if resize.Source == op.FromShape {
+			sizes = []*expr{sizes[0].Shape()}
+		}
+		return asNumbers(x).Apply(resize, sizes...).Cast(x.Type.DType) // A mask of bools is resized as bytes.
+	}, append([]*Node{x}, sizes...)...)
 }
 
 func init() { graph.Register(linear[op.Interpolate]) }

@@ -8,8 +8,16 @@ import (
 	"github.com/eddy/eddy/op"
 )
 
-// ShapeOf is x's shape at run time, as an int32 vector. Slices of it, and arithmetic on those, can give sizes.
-func ShapeOf(x *Node) (*Node, error) { return graph.Apply(op.ShapeOf{}, x) }
+// ShapeOf is x's shape at run time, as an int32 vector, which is empty for a scalar.
+// Slices of it, and arithmetic on those, can give sizes.
+func ShapeOf(x *Node) (*Node, error) {
+	return build1(x, func(x *expr) *expr {
+		if len(x.Type.Shape) == 0 {
+			return graph.Constant(ir.NewTensor(ir.Type{DType: ir.Int32, Shape: ir.Shape{0}}))
+		}
+		return x.Apply(op.ShapeOf{})
+	})
+}
 
 // Reshape gives x another shape. One length may be -1, which keeps the node good for any batch size.
 func Reshape(x *Node, shape ...int) (*Node, error) {
@@ -27,7 +35,7 @@ func Flatten(x *Node) (*Node, error) {
 // reshapeSamples keeps the first axis, whatever its length, and gives the rest a shape.
 func reshapeSamples(x *expr, shape ...float64) *expr {
 	rest := graph.Constant(ir.TensorOf(ir.Type{DType: ir.Int32, Shape: ir.Shape{len(shape)}}, shape...))
-	return x.Apply(op.Reshape{}, x.Shape().Apply(op.Slice{End: 1, Step: 1}).Apply(op.Concat{}, rest))
+	return x.Apply(op.Reshape{PerSample: true}, x.Shape().Apply(op.Slice{End: 1, Step: 1}).Apply(op.Concat{}, rest))
 }
 
 // Squeeze removes the listed axes, which have length 1.

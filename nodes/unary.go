@@ -52,14 +52,15 @@ func Cos(x *Node) (*Node, error) { return unary(ir.Cos, x) }
 // Erf is the error function.
 func Erf(x *Node) (*Node, error) { return unary(ir.Erf, x) }
 
-// Cast converts x's elements as Go does.
+// Cast converts x's elements. It truncates a float to an integer, and gives true for any number but 0.
+// An element that is out of the type's range fails the run, as NaN does for an integer.
 func Cast(x *Node, to tensor.Dtype) (*Node, error) {
 	return build1(x, func(x *expr) *expr {
 		t, err := values.TypeOf(to, nil)
 		if err != nil {
 			return graph.Failed("cast: %w", err)
 		}
-		return x.Apply(op.Cast{To: t.DType})
+		return x.Apply(op.Cast{To: t.DType, Checked: true})
 	})
 }
 

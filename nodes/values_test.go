@@ -177,7 +177,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"do not fill [4 -1]":                         func(m maker) (*Node, error) { return Reshape(m.six(), 4, -1) },
 		"do not fill [-1 -1]":                        func(m maker) (*Node, error) { return Reshape(m.six(), -1, -1) },
 		"must list each axis":                        func(m maker) (*Node, error) { return Transpose(m.six(), 0, 0) },
-		"2:1:1 selects nothing":                      func(m maker) (*Node, error) { return Slice(m.six(), 1, 2, 1) },
+		"the step must be positive":                  func(m maker) (*Node, error) { return SliceStep(m.six(), 1, 2, 1, -1) },
 		"differ beside axis 0":                       func(m maker) (*Node, error) { return Concat(0, m.any(2, 3), m.any(2, 4)) },
 		"3 columns meet 2 rows":                      func(m maker) (*Node, error) { return MatMul(m.six(), m.six()) },
 		"shapes [3] and [3 1] must be equal":         func(m maker) (*Node, error) { return MeanSquaredError(m.any(3), m.any(3, 1)) },

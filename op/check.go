@@ -43,13 +43,16 @@ func floats(args []Arg, n int) error {
 	return alike(args...)
 }
 
-// images checks that an argument is a batch of images in a known layout.
+// images checks that an argument is a batch of images in a known layout. Only the batch may be empty.
 func images(name string, a Arg, layout ir.Layout) error {
 	if layout > ir.NHWC {
 		return fmt.Errorf("unknown layout %d", layout)
 	}
 	if len(a.Shape) != 4 {
 		return fmt.Errorf("%s must have 4 axes (%v), but has shape %v", name, layout, a.Shape)
+	}
+	if layout.Images(a.Shape).C == 0 {
+		return fmt.Errorf("%s must have a channel, but has shape %v", name, a.Shape)
 	}
 	size := layout.Images(a.Shape).Size()
 	return pixels("the size of "+name, 1, size[:]...)
@@ -85,6 +88,11 @@ func axisSet(axes []int, rank int) ([]bool, error) {
 		set[axis] = true
 	}
 	return set, nil
+}
+
+// errEmptyAxis is the error of an op that must choose an element, such as the largest, along an axis that has none.
+func errEmptyAxis(axis int, shape ir.Shape) error {
+	return fmt.Errorf("axis %d of %v has no element to choose", axis, shape)
 }
 
 // orOnes gives a pair of attributes their default, which is 1.

@@ -87,8 +87,12 @@ func (l LeakyReLU) Lower(args []Arg) (Call, error) {
 	return call, err
 }
 
-// Cast converts elements as Go does.
-type Cast struct{ To ir.DType }
+// Cast converts elements: a float to an integer by truncation, and any number to a bool by whether it differs from 0.
+type Cast struct {
+	To ir.DType
+	// Checked makes an element that is out of the type's range fail the run. Without it, the result is undefined there.
+	Checked bool
+}
 
 func (Cast) Name() string { return "cast" }
 
@@ -96,5 +100,6 @@ func (c Cast) Lower(args []Arg) (Call, error) {
 	if err := arity(args, 1); err != nil {
 		return Call{}, err
 	}
-	return NewCall(ir.Cast{}, ir.Type{DType: c.To, Shape: args[0].Shape}, 1), nil
+	cast := ir.Cast{Checked: c.Checked && !c.To.Covers(args[0].DType)}
+	return NewCall(cast, ir.Type{DType: c.To, Shape: args[0].Shape}, 1), nil
 }

@@ -24,7 +24,11 @@ func (g Gather) Lower(args []Arg) (Call, error) {
 	if args[1].DType != ir.Int64 || len(index) != len(x) || !ir.Broadcasts(index, x.With(axis, index[axis])) {
 		return Call{}, fmt.Errorf("%v cannot index axis %d of %v", args[1].Type, axis, args[0].Type)
 	}
-	return NewCall(ir.Gather{Axis: axis}, args[0].Shaped(x.With(axis, index[axis])), 2), nil
+	picked := x.With(axis, index[axis])
+	if x[axis] == 0 && !picked.IsEmpty() {
+		return Call{}, errEmptyAxis(axis, x)
+	}
+	return NewCall(ir.Gather{Axis: axis}, args[0].Shaped(picked), 2), nil
 }
 
 // ArgMax is [ir.ArgMax]. It leaves the axis with length 1.
@@ -39,6 +43,9 @@ func (a ArgMax) Lower(args []Arg) (Call, error) {
 	axis, err := Axis(a.Axis, len(args[0].Shape))
 	if err != nil {
 		return Call{}, err
+	}
+	if args[0].Shape[axis] == 0 {
+		return Call{}, errEmptyAxis(axis, args[0].Shape)
 	}
 	return NewCall(ir.ArgMax{Axis: axis}, ir.Type{DType: ir.Int32, Shape: args[0].Shape.With(axis, 1)}, 1), nil
 }

@@ -123,7 +123,7 @@ func (o Interpolate) outputSize(in [2]int, args []Arg) (size [2]int, scale [2]fl
 	case !hasScale:
 		return size, scale, errors.New("needs a size or a scale")
 	case o.Source == FromScale:
-		if args[1].Shape.Size() > 2 {
+		if count := args[1].Shape.Size(); count < 1 || count > 2 {
 			return size, scale, fmt.Errorf("the scale node must hold 1 or 2 values, but has shape %v", args[1].Shape)
 		}
 		values, err := args[1].Read()

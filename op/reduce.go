@@ -22,9 +22,13 @@ func (r Reduce) Lower(args []Arg) (Call, error) {
 	shape := slices.Clone(args[0].Shape)
 	folded, err := axisSet(r.Axes, len(shape))
 	for axis, is := range folded {
-		if is {
-			shape[axis] = 1
+		if !is {
+			continue
 		}
+		if shape[axis] == 0 && r.Fold != ir.Add {
+			return Call{}, errEmptyAxis(axis, args[0].Shape)
+		}
+		shape[axis] = 1
 	}
 	return NewCall(ir.Reduce{Fold: r.Fold}, args[0].Shaped(shape), 1), err
 }

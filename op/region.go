@@ -36,12 +36,14 @@ func (s Slice) Lower(args []Arg) (Call, error) {
 		return min(bound, shape[axis])
 	}
 	start, end := clamp(s.Start), clamp(s.End)
-	if s.Step < 1 || start >= end {
-		return Call{}, fmt.Errorf("%d:%d:%d selects nothing on axis %d of %v", s.Start, s.End, s.Step, axis, shape)
+	if s.Step < 1 {
+		return Call{}, fmt.Errorf("the step must be positive, but is %d", s.Step)
 	}
+	span := max(end-start, 0)
 	box := corner(len(shape))
-	box.Start[axis], box.Step[axis] = start, min(s.Step, end-start)
-	return NewCall(ir.Crop{Box: box}, args[0].Shaped(shape.With(axis, ceilDiv(end-start, box.Step[axis]))), 1), nil
+	box.Start[axis] = start
+	box.Step[axis] = min(s.Step, max(span, 1))
+	return NewCall(ir.Crop{Box: box}, args[0].Shaped(shape.With(axis, ceilDiv(span, box.Step[axis]))), 1), nil
 }
 
 // CropTo takes (x, shape), and cuts the listed axes of x to that shape's lengths.
@@ -138,7 +140,7 @@ func (p Part) Lower(args []Arg) (Call, error) {
 			return Call{}, err
 		}
 		box.Start[axis] += length
-		if len(part) != len(whole) || part[axis] < 1 || box.Start[axis]+part[axis] > whole[axis] {
+		if len(part) != len(whole) || part[axis] < 0 || box.Start[axis]+part[axis] > whole[axis] {
 			return Call{}, fmt.Errorf("%v is no part of %v", part, whole)
 		}
 		length = part[axis]

@@ -8,7 +8,8 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// scalarShape is a scalar's shape. The true one is empty, which no tensor can hold.
+// scalarShape stands for a scalar's shape. The true one is an empty vector, but most gradients take
+// a scalar's shape, and Gorgonia's machines, which must run those, cannot read an empty tensor's data.
 const scalarShape = 0
 
 // ShapeOf is its argument's shape, as an int32 vector. For a scalar it is a scalar 0.
@@ -56,31 +57,48 @@ func (c Count) Lower(args []Arg) (Call, error) {
 
 // Reshape gives x another shape: Shape, or that which a second argument holds.
 // One length may be -1, and is then whatever makes the sizes agree.
-type Reshape struct{ Shape []int }
+type Reshape struct {
+	Shape []int
+	// PerSample says that the first axis stays, so that a length of -1 is defined even for an empty batch.
+	PerSample bool
+}
 
 func (Reshape) Name() string { return "reshape" }
 
 func (r Reshape) Lower(args []Arg) (Call, error) {
-	wanted, err := ir.Shape(r.Shape), arity(args, 1)
-	if len(args) == 2 {
-		wanted, err = args[1].shape()
-	}
+	wanted, err := r.wanted(args)
 	if err != nil {
 		return Call{}, err
 	}
 	if len(wanted) > ir.MaxRank {
 		return Call{}, wanted.Check()
 	}
-	shape, size := slices.Clone(wanted), args[0].Shape.Size()
-	if free := slices.Index(shape, -1); free >= 0 {
-		if shape[free] = 1; shape.Check() == nil {
-			shape[free] = size / shape.Size()
-		}
+	from, shape := args[0].Shape, slices.Clone(wanted)
+	if r.PerSample && min(len(from), len(shape)) > 0 {
+		inferLength(shape[1:], from[1:].Size())
+	} else {
+		inferLength(shape, from.Size())
 	}
-	if shape.Check() != nil || shape.Size() != size {
-		return Call{}, fmt.Errorf("the %d elements of %v do not fill %v", size, args[0].Shape, wanted)
+	if shape.Check() != nil || shape.Size() != from.Size() {
+		return Call{}, fmt.Errorf("the %d elements of %v do not fill %v", from.Size(), from, wanted)
 	}
 	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), nil
+}
+
+func (r Reshape) wanted(args []Arg) (ir.Shape, error) {
+	if len(args) == 2 {
+		return args[1].shape()
+	}
+	return r.Shape, arity(args, 1)
+}
+
+// inferLength replaces a length of -1 by that which gives the shape a size. It leaves the -1 if the other lengths do not decide it.
+func inferLength(shape ir.Shape, size int) {
+	if axis := slices.Index(shape, -1); axis >= 0 {
+		if others := shape.With(axis, 1); others.Check() == nil && !others.IsEmpty() {
+			shape[axis] = size / others.Size()
+		}
+	}
 }
 
 // Squeeze removes axes of length 1.

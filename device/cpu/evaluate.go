@@ -23,6 +23,11 @@ func Evaluate(p ir.Primitive, result ir.Type, operands ...ir.Tensor) (ir.Tensor,
 
 // EvaluateInto is [Evaluate] into a given tensor, which may be an operand of an element-wise primitive.
 func EvaluateInto(result ir.Tensor, p ir.Primitive, operands ...ir.Tensor) error {
+	operands, isZeros := ir.WithoutEmpty(p, result.Type, operands, func(t ir.Tensor) ir.Type { return t.Type })
+	if isZeros {
+		clear(result.Data)
+		return nil
+	}
 	types, buffers := make([]ir.Type, len(operands)), make([]device.Buffer, len(operands))
 	for i, t := range operands {
 		types[i], buffers[i] = t.Type, device.HostBuffer(t.Data)

@@ -11,7 +11,7 @@ import (
 func random(p ir.Random, s signature) kernel {
 	return func(c *call) {
 		key, noise := mix(p.Seed+increment*operand[uint64](c, 0)[0]), result[float32](c)
-		c.Range(s.out.Shape.Size(), 1, func(_ *team.Scratch, lo, hi int) { fillUniform(noise[lo:hi], key+increment*uint64(lo)) })
+		c.Range(s.out.Shape.Size(), 1, func(_ *team.Scratch, lo, hi int) { fillUniform(noise[lo:hi], key+increment*(p.Start+uint64(lo))) })
 	}
 }
 

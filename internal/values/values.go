@@ -14,20 +14,20 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-var dtypes = []tensor.Dtype{ir.Float32: tensor.Float32, ir.Float64: tensor.Float64, ir.Int32: tensor.Int32, ir.Int64: tensor.Int64, ir.Uint8: tensor.Uint8}
+var dtypes = []tensor.Dtype{
+	ir.Float32: tensor.Float32, ir.Float64: tensor.Float64, ir.Int32: tensor.Int32, ir.Int64: tensor.Int64, ir.Uint8: tensor.Uint8, ir.Bool: tensor.Bool,
+}
 
 // Dtype is Gorgonia's name for an element type.
 func Dtype(d ir.DType) tensor.Dtype { return dtypes[d] }
 
-// TypeOf checks an element type and a shape. Go's int is taken as the integer of its size, and bool as uint8.
+// TypeOf checks an element type and a shape. Go's int is taken as the integer of its size.
 func TypeOf(dtype tensor.Dtype, shape []int) (ir.Type, error) {
 	switch {
 	case dtype == tensor.Int && dtype.Size() == 8:
 		dtype = tensor.Int64
 	case dtype == tensor.Int:
 		dtype = tensor.Int32
-	case dtype == tensor.Bool:
-		dtype = tensor.Uint8
 	}
 	i := slices.Index(dtypes, dtype)
 	if i < 0 {
@@ -74,11 +74,24 @@ func Alloc(t ir.Type) (ir.Tensor, error) {
 
 // Dense wraps a tensor's memory as elements of dtype, which [TypeOf] takes to the tensor's.
 func Dense(t ir.Tensor, dtype tensor.Dtype) *tensor.Dense {
+	if t.Shape.IsEmpty() {
+		return emptyDense(t.Shape, dtype)
+	}
 	backing := reflect.SliceAt(dtype.Type, unsafe.Pointer(unsafe.SliceData(t.Data)), t.Shape.Size())
 	if len(t.Shape) == 0 {
 		return tensor.New(tensor.FromScalar(backing.Index(0).Interface()))
 	}
 	return tensor.New(tensor.WithShape(t.Shape...), tensor.WithBacking(backing.Interface()))
+}
+
+// emptyDense is a tensor of no elements. Gorgonia's Data method takes the address of a tensor's first byte, and
+// would panic without one, so the tensor gets a byte wherever that is too little to count as an element.
+func emptyDense(shape ir.Shape, dtype tensor.Dtype) *tensor.Dense {
+	dense := tensor.New(tensor.WithShape(shape...), tensor.Of(dtype))
+	if dtype.Size() > 1 {
+		dense.Raw = ir.Reinterpret[byte](make([]uint64, 1))[:1]
+	}
+	return dense
 }
 
 var scalars = map[tensor.Dtype]gorgonia.Scalar{

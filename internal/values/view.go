@@ -32,7 +32,9 @@ func viewOf(v gorgonia.Value) (view, error) {
 		return view{Tensor: ir.Tensor{Type: t, Data: unsafe.Slice((*byte)(reflect.ValueOf(v).UnsafePointer()), t.Bytes())}}, nil
 	case *tensor.Dense:
 		return viewOfDense(v, t)
-	case interface{ OnHost() (gorgonia.Value, error) }: // A device keeps this value.
+	case interface {
+		OnHost() (gorgonia.Value, error)
+	}: // A device keeps this value.
 		host, err := v.OnHost()
 		if err != nil {
 			return view{}, err
@@ -43,35 +45,40 @@ func viewOf(v gorgonia.Value) (view, error) {
 }
 
 func viewOfDense(d *tensor.Dense, t ir.Type) (view, error) {
+	if t.Shape.IsEmpty() { // This comes first, because Gorgonia takes every empty tensor for a masked one.
+		return view{Tensor: ir.NewTensor(t)}, nil
+	}
+	if d.IsMasked() || !d.IsNativelyAccessible() {
+		return view{}, errors.New("masked tensors, and those outside the host's memory, are not supported")
+	}
 	strides := d.Strides()
-	if len(strides) != len(t.Shape) { // a vector of any rank may carry one stride
+	if len(strides) != len(t.Shape) { // Gorgonia may give a vector of any rank a single stride.
 		strides = slices.Repeat([]int{slices.Max(append([]int{1}, strides...))}, len(t.Shape))
 	}
-	last, dense := 0, 1
-	inOrder := true
+	lastElement, denseStride, inRowOrder := 0, 1, true
 	for axis, n := range slices.Backward(t.Shape) {
-		inOrder = inOrder && (n == 1 || strides[axis] == dense)
-		last, dense = last+(n-1)*strides[axis], dense*n
+		inRowOrder = inRowOrder && (n == 1 || strides[axis] == denseStride)
+		lastElement += (n - 1) * strides[axis]
+		denseStride *= n
 	}
-	switch {
-	case d.IsMasked() || !d.IsNativelyAccessible():
-		return view{}, errors.New("masked tensors, and those outside the host's memory, are not supported")
-	case (last+1)*t.DType.Size() > len(d.Raw):
-		return view{}, fmt.Errorf("a tensor of shape %v has only %d elements", t.Shape, len(d.Raw)/t.DType.Size())
-	case inOrder:
+	switch held := len(d.Raw) / t.DType.Size(); {
+	case lastElement >= held:
+		return view{}, fmt.Errorf("a tensor of shape %v has only %d elements", t.Shape, held)
+	case inRowOrder:
 		return view{Tensor: ir.Tensor{Type: t, Data: d.Raw[:t.Bytes()]}}, nil
 	}
 	return view{ir.Tensor{Type: t, Data: d.Raw}, strides}, nil
 }
 
-// each pairs the view's elements with those of a dense tensor.
+// each calls f with the bytes of each element of the view, and of the same element of a dense tensor.
 func (v view) each(packed ir.Tensor, f func(own, packed []byte)) {
 	size := v.DType.Size()
 	for i := range v.Shape.Size() {
-		at, rest := 0, i
+		offset, rest := 0, i
 		for axis, n := range slices.Backward(v.Shape) {
-			at, rest = at+rest%n*v.strides[axis], rest/n
+			offset += rest % n * v.strides[axis]
+			rest /= n
 		}
-		f(v.Data[at*size:][:size], packed.Data[i*size:][:size])
+		f(v.Data[offset*size:][:size], packed.Data[i*size:][:size])
 	}
 }

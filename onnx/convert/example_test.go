@@ -13,5 +13,5 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(ascend.Types, ascend.Interpolation.Methods)
-	// Output: [float32 int32 int64 uint8] [nearest]
+	// Output: [float32 int32 int64 uint8 bool] [nearest]
 }

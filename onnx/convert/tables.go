@@ -16,7 +16,7 @@ var Tables = []Table{
 		Operators:     allBut("DequantizeLinear GridSample QuantizeLinear ScatterElements"),
 		Interpolation: &Interpolation{Methods: []op.Method{op.Nearest}, Forward: []ir.DType{ir.Float32, ir.Uint8}, Backward: float32s},
 	},
-	{Name: "tensorrt", Types: []ir.DType{ir.Float32, ir.Int32, ir.Int64}, Operators: all, GlobalAsReduce: true},
+	{Name: "tensorrt", Types: []ir.DType{ir.Float32, ir.Int32, ir.Int64, ir.Bool}, Operators: all, GlobalAsReduce: true},
 	{Name: "openvino", Types: narrow, Operators: all},
 	{Name: "qnn", Types: narrow, Operators: allBut("Erf Range Shape"), FixedShapes: true},
 	{Name: "vitisai", Types: narrow, Operators: all, FixedShapes: true},
@@ -33,7 +33,7 @@ var Tables = []Table{
 
 var (
 	float32s = []ir.DType{ir.Float32}
-	narrow   = []ir.DType{ir.Float32, ir.Int32, ir.Int64, ir.Uint8}
+	narrow   = []ir.DType{ir.Float32, ir.Int32, ir.Int64, ir.Uint8, ir.Bool}
 
 	withoutCubic = &Interpolation{[]op.Method{op.Nearest, op.NearestExact, op.Bilinear, op.Area}, true, float32s, float32s}
 

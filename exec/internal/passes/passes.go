@@ -24,6 +24,7 @@ func All(devices *partition.Devices) []Pass {
 	t := target{devices}
 	return []Pass{
 		{Name: "detach updates", Apply: detachUpdates, Check: checkUpdates},
+		{Name: "remove empty values", Apply: removeEmpty},
 		{Name: "simplify", Apply: simplify},
 		{Name: "ask compilers", Apply: t.askCompilers},
 		{Name: "assign layouts", Apply: t.assignLayouts},

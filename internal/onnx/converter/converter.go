@@ -58,7 +58,9 @@ func (c *Converter) Convert(given Call) (*Tensor, error) {
 	if len(k.Operands) > 0 {
 		k.x = k.Operands[0]
 	}
-	if k.Args != nil {
+	if _, isZeros := ir.WithoutEmpty(k.Primitive, k.Result, k.Operands, func(t *Tensor) ir.Type { return t.Type }); isZeros {
+		k.becomeZeros()
+	} else if k.Args != nil {
 		k.out = k.lengths()
 	}
 	result := &Tensor{Type: k.Result, lengths: k.out, content: k.content(), sizes: k.sizes()}
@@ -67,6 +69,22 @@ func (c *Converter) Convert(given Call) (*Tensor, error) {
 	}
 	result.measure()
 	return result, c.accept(result.value)
+}
+
+// becomeZeros turns a call whose result is empty, or is a sum of nothing, into one that fills the result with zeros.
+// That holds at these lengths only, so it fixes them.
+func (c *call) becomeZeros() {
+	for i, arg := range c.Args {
+		if arg == nil { // A branch that is not taken is not converted.
+			continue
+		}
+		c.fix(arg.lengths...)
+		if _, isSize := c.Read[i]; isSize {
+			c.fix(arg.content)
+		}
+	}
+	c.x = Constant("", ir.NewTensor(c.Result.Shaped(nil)))
+	c.Call = Call{Primitive: ir.Broadcast{}, Operands: []*Tensor{c.x}, Result: c.Result}
 }
 
 // accept checks the operators under a value against the table.
@@ -103,7 +121,7 @@ func (c *call) value(result *Tensor) *model.Value {
 	case ir.Concat:
 		return c.concat(p)
 	case ir.Cast:
-		return c.x.value.Cast(c.Result.DType)
+		return c.cast(p)
 	case ir.Unary:
 		return c.unary(p)
 	case ir.Binary:

@@ -35,7 +35,10 @@ var binaryOperators = map[ir.Binary]string{
 
 func (c *call) binary(f ir.Binary) *model.Value {
 	a, b := c.x.value, c.Operands[1].value
-	if c.x.DType == ir.Uint8 { // runtimes have few kernels for it
+	if f == ir.Pow && !c.x.DType.IsFloat() {
+		return integerPower(c.x.DType, a, b)
+	}
+	if c.x.DType == ir.Uint8 { // Runtimes have few kernels for this type.
 		return binary(f, ir.Int32, a.Cast(ir.Int32), b.Cast(ir.Int32)).Cast(ir.Uint8)
 	}
 	return binary(f, c.x.DType, a, b)

@@ -49,7 +49,7 @@ func TestTheBindingMatchesTheHeader(t *testing.T) {
 		}
 	}
 	constants := maps.Clone(ort.Constants)
-	for name, dtype := range map[string]ir.DType{"FLOAT": ir.Float32, "DOUBLE": ir.Float64, "INT32": ir.Int32, "INT64": ir.Int64, "UINT8": ir.Uint8} {
+	for name, dtype := range map[string]ir.DType{"FLOAT": ir.Float32, "DOUBLE": ir.Float64, "INT32": ir.Int32, "INT64": ir.Int64, "UINT8": ir.Uint8, "BOOL": ir.Bool} {
 		constants["ONNX_TENSOR_ELEMENT_DATA_TYPE_"+name] = model.ElementType(dtype)
 	}
 	for name, value := range constants {

@@ -30,10 +30,10 @@ func (b *builder) anyType() bool {
 	case ir.Chain:
 		b.chain(p)
 	case ir.Cast:
-		b.cast(result, b.Result.DType, operand(0), b.Operands[0])
+		b.castOperand(p)
 	case ir.Random:
 		count := b.Result.Shape.Size()
-		launch(b, "movement", "random_float32", threads(count), Random{result, operand(0), p.Seed, count})
+		launch(b, "movement", "random_float32", threads(count), Random{result, operand(0), p.Seed, p.Start, count})
 	case ir.Copy:
 		b.copy(result, operand(0), b.Result.Bytes())
 	case ir.Assign:

@@ -71,23 +71,12 @@ func (b *builder) chain(c ir.Chain) {
 	launch(b, module, named("chain", b.dtype()), grid{ceilDiv(p.Count, 4*chainThreads), chainThreads, slots * chainThreads * 4 * b.dtype().Size()}, p)
 }
 
-// Cast is the parameter of a conversion.
-type Cast struct {
-	To     Ref `c:"void"`
-	From   Ref
-	Count  int
-	Target int32
-}
-
-func (b *builder) cast(to Ref, target ir.DType, from Ref, t ir.Type) {
-	launch(b, "movement", named("cast", t.DType), threads(t.Shape.Size()), Cast{to, from, t.Shape.Size(), int32(target)})
-}
-
 // Random is the parameter of [ir.Random].
 type Random struct {
 	Out     Ref
 	Counter Ref `c:"u64"`
 	Seed    uint64
+	Start   uint64
 	Count   int
 }
 

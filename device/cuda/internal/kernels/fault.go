@@ -3,6 +3,8 @@ package kernels
 import (
 	"errors"
 	"fmt"
+
+	"github.com/eddy/eddy/ir"
 )
 
 // Fault is where a kernel reports operands that it refuses. It lies in the host's memory.
@@ -11,6 +13,8 @@ type Fault struct{ Kind, Index, Length int }
 const (
 	outOfRange = iota + 1
 	dividedByZero
+	castOutOfRange  // Index is the element's place, and Length the target type.
+	powerOverflowed // Index is the base, and Length the exponent.
 )
 
 // Take returns the fault as an error, if there is one, and clears it.
@@ -20,6 +24,10 @@ func (f *Fault) Take() (err error) {
 		err = fmt.Errorf("index %d is out of range for length %d", f.Index, f.Length)
 	case dividedByZero:
 		err = errors.New("integer divide by zero")
+	case castOutOfRange:
+		err = fmt.Errorf("element %d is out of range for %v", f.Index, ir.DType(f.Length))
+	case powerOverflowed:
+		err = fmt.Errorf("%d to the power %d overflows its integer type", f.Index, f.Length)
 	}
 	*f = Fault{}
 	return err

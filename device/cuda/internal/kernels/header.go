@@ -34,9 +34,10 @@ func constants() map[string]int32 {
 	for p := range ir.Equal + 1 {
 		all[named("op", p.Name())] = opcode(p)
 	}
-	for dtype := range ir.Uint8 + 1 {
+	for dtype := range ir.Bool + 1 {
 		all[named("type", dtype)] = int32(dtype)
 	}
+	all["castOutOfRange"], all["powerOverflowed"] = castOutOfRange, powerOverflowed
 	for _, p := range precisions {
 		all[named("precision", p)] = int32(p)
 	}

@@ -1,6 +1,7 @@
 // An interpreter for chains. A thread computes four neighbouring elements, and keeps their values in slots of shared memory that are its own.
 #pragma once
 #include "common.cuh"
+#include "power.cuh"
 
 // These are long, so there is one copy of each.
 template <class Real> OUTLINE Real transcendental(int op, Real x, Real y) {
@@ -58,8 +59,8 @@ template <class Real, class T> INLINE Vec<T> apply(const Link& link, Vec<T> a, V
     case op_quantize: EACH_LANE(T(Real(link.constant) * transcendental(op_quantize, Real(x), Real(link.constant))));
   }
   if constexpr (isInteger<T>) {
-    if (link.op == op_pow) {  // CUDA's pow may fall just short of a whole power
-      EACH_LANE(i64(y) < 0 && fabs(Real(x)) > 1 ? T(0) : T(rint(transcendental(op_pow, Real(x), Real(y)))));
+    if (link.op == op_pow) {
+      EACH_LANE(integerPower<T>(x, y, fault));
     }
   }
   EACH_LANE(T(transcendental(link.op, Real(x), Real(y))));

@@ -1,4 +1,4 @@
-// Copies, conversions and noise. Copies see only the size of an element, which ends their names.
+// Copies and noise. Copies see only the size of an element, which ends their names.
 #include "common.cuh"
 
 // move copies between strided tensors, or writes zeros if there is no source.
@@ -30,19 +30,6 @@ template <class T> INLINE void turn(const Turn<T>& p) {
       p.to[at[0] + (top + warp + i) * p.toPitch + left + lane] = square[lane * (squareSide + 1) + warp + i];
 }
 
-template <class T> INLINE void convert(const Cast<T>& p) {
-  i64 i = threadIndex();
-  if (i >= p.count) return;
-  T x = p.from[i];
-  switch (p.target) {
-    case type_float32: static_cast<float*>(p.to)[i] = float(x); break;
-    case type_float64: static_cast<double*>(p.to)[i] = double(x); break;
-    case type_int32: static_cast<int*>(p.to)[i] = int(x); break;
-    case type_int64: static_cast<i64*>(p.to)[i] = i64(x); break;
-    default: static_cast<u8*>(p.to)[i] = u8(int(x));
-  }
-}
-
 // SplitMix64
 INLINE u64 mix(u64 z) {
   z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
@@ -53,7 +40,7 @@ INLINE u64 mix(u64 z) {
 INLINE void noise(const Random<float>& p) {
   constexpr u64 increment = 0x9e3779b97f4a7c15;
   i64 i = threadIndex();
-  if (i < p.count) p.out[i] = __uint_as_float(u32(mix(mix(p.seed + increment * *p.counter) + increment * i) >> 41) | 0x3f800000) - 1;
+  if (i < p.count) p.out[i] = __uint_as_float(u32(mix(mix(p.seed + increment * *p.counter) + increment * (p.start + i)) >> 41) | 0x3f800000) - 1;
 }
 
 KERNEL(move_1, Move<u8>, move)
@@ -63,8 +50,4 @@ KERNEL(move_16, Move<Vec<u32>>, move)
 KERNEL(turn_1, Turn<u8>, turn)
 KERNEL(turn_4, Turn<u32>, turn)
 KERNEL(turn_8, Turn<u64>, turn)
-FLOAT_KERNELS(cast, Cast, convert)
-KERNEL(cast_int32, Cast<int>, convert)
-KERNEL(cast_int64, Cast<i64>, convert)
-KERNEL(cast_uint8, Cast<u8>, convert)
 KERNEL(random_float32, Random<float>, noise)

@@ -2,6 +2,7 @@
 #pragma once
 
 constexpr int blockThreads = 256;
+constexpr int castOutOfRange = 3;
 constexpr int chainThreads = 128;
 constexpr int dividedByZero = 2;
 constexpr int int8Steps = 127;
@@ -39,6 +40,7 @@ constexpr int op_sub = 15;
 constexpr int op_tanh = 11;
 constexpr int outOfRange = 1;
 constexpr int packTaps = 9;
+constexpr int powerOverflowed = 4;
 constexpr int precision_bfloat16 = 2;
 constexpr int precision_float32 = 0;
 constexpr int precision_tf32 = 1;
@@ -46,6 +48,7 @@ constexpr int squareSide = 32;
 constexpr int stageAlignment = 1024;
 constexpr int stepDepth = 32;
 constexpr int tileRows = 128;
+constexpr int type_bool = 5;
 constexpr int type_float32 = 0;
 constexpr int type_float64 = 1;
 constexpr int type_int32 = 2;
@@ -106,18 +109,22 @@ static_assert(sizeof(Chain<float>) == 888);
 template <class T> struct Cast {
   void* to;
   T* from;
+  Fault* fault;
   i64 count;
+  double least;
+  double above;
   int target;
 };
-static_assert(sizeof(Cast<float>) == 32);
+static_assert(sizeof(Cast<float>) == 56);
 
 template <class T> struct Random {
   T* out;
   u64* counter;
   u64 seed;
+  u64 start;
   i64 count;
 };
-static_assert(sizeof(Random<float>) == 32);
+static_assert(sizeof(Random<float>) == 40);
 
 template <class T> struct Update {
   T* changed[3];
