@@ -33,7 +33,7 @@ func multiplyPacked[T simd.Float](s *team.Scratch, y, a, b simd.Matrix[T], m, n,
 			simd.Copy(packedB, right, depth, n)
 			right = packedB
 		}
-		simd.GemmRounded(s, rounded, sums, left, right, m, simd.Padded[T](n), depth, at > 0, nil)
+		simd.Multiply(s, rounded, sums, left, right, m, simd.Padded[T](n), depth, at > 0, nil)
 	}
 	simd.Copy(y, sums, m, n)
 }

@@ -7,9 +7,10 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// axis describes one axis of a problem as a gather. At position t, a phase's cell
-// first + t*dstStep is the sum, over its terms, of a tap times src[t*srcStep + offset].
-// A convolution has one phase, and its transpose one for each step of the stride.
+// axis describes one axis of a problem as a gather. The cells of dst are dealt into phases, and a position is an
+// index within a phase. At position t, a phase's cell dst[first + t*dstStep] is the sum, over the phase's terms, of
+// the weight at the term's tap times src[t*srcStep + offset]. A convolution has one phase, so its positions are its
+// outputs. A transposed convolution with stride 2 has two, the even cells and the odd ones, which use different taps.
 type axis struct {
 	srcStep, dstStep int
 	positions        int
@@ -27,6 +28,17 @@ type term struct{ tap, offset int }
 // readsLike reports whether two phases read the same cells, through whichever taps.
 func (p phase) readsLike(other phase) bool {
 	return slices.EqualFunc(p.terms, other.terms, func(a, b term) bool { return a.offset == b.offset })
+}
+
+// offsets returns the least and the greatest offset of any term. Every phase must have one.
+func (a axis) offsets() (least, greatest int) {
+	least = a.phases[0].terms[0].offset
+	greatest = least
+	for _, p := range a.phases {
+		least = min(least, p.terms[0].offset)
+		greatest = max(greatest, p.terms[len(p.terms)-1].offset)
+	}
+	return least, greatest
 }
 
 func newAxis(c ir.Conv, i, kernel, dst int) axis {

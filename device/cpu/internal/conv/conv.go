@@ -1,8 +1,12 @@
 // Package conv computes convolutions and their two gradients on channels-last images.
 //
-// Each is a sum of matrix products. A scheme, direct or Winograd's, cuts the
-// images into rows and says which planes of them meet which planes of weights;
-// the drivers run those products in blocks that fit the caches.
+// Most are lowered to matrix products, by im2col or by Winograd's algorithm. A [lowering] turns pixels and weights into
+// stacks of matrices and says which of them to multiply, and a [driver] runs those products in blocks that fit the caches.
+// Three more algorithms serve shapes that make poor matrices: [narrow], [unpacked] and [depthwise].
+//
+// Whichever runs, an output depends on its receptive field alone. Zeros give exactly zero, and an outlier, an infinity or
+// a NaN reaches only the outputs that read it; padding is never multiplied by one. screen.go and gradient_check.go say
+// how that holds for Winograd's algorithm.
 package conv
 
 import (
@@ -31,15 +35,15 @@ func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound b
 	return func(t *team.Team, result, first, second, bias []T) { run(t, result, first, second, bias, nil) }
 }
 
-// New picks the cheapest algorithm. The choice rests on shapes and on the
-// instruction set, never on timing or on the number of cores, so runs repeat. With mayRound the direct one
-// may multiply in bfloat16; Winograd's transforms would magnify that error.
+// New compiles the cheapest algorithm. The choice depends on the shapes and the instruction set, and never on timing
+// or the number of cores, so that results repeat. With mayRound, im2col may multiply in bfloat16.
+// Winograd's algorithm never does, because its transforms would magnify the error.
 func New[T simd.Float](c ir.Conv, first, second, result Tensor, mayRound bool) Kernel[T] {
 	p := newProblem(c, first, second, result)
 	if p.groups > 1 && p.k == 1 && p.n == 1 {
 		return depthwise[T]{p}.kernel()
 	}
-	plain := newDriver[T](p, newDirect[T](p))
+	plain := newDriver[T](p, newIm2col[T](p))
 	plain.rounded = mayRound && min(plain.plan.rows, plain.plan.depth*p.k, p.n) >= simd.WorthRounding
 	algorithms := []algorithm[T]{plain}
 	if tiled, ok := newTiled[T](p); ok {
@@ -60,8 +64,8 @@ type algorithm[T simd.Float] interface {
 	kernel() Kernel[T]
 }
 
-// problem is a convolution as a map from src to dst. For the input's gradient
-// that runs from output to input; otherwise, from input to output.
+// problem is a convolution as a map from an image src to an image dst. These are the input and the output,
+// except in the input's gradient, where they change places.
 type problem struct {
 	find       ir.ConvRole
 	src, dst   ir.Images // C is the distance between pixels, which may be more than their channels
@@ -91,14 +95,23 @@ func newProblem(c ir.Conv, first, second, result Tensor) *problem {
 	return p
 }
 
-// span is the items from lo up to lo+count.
-type span struct{ lo, count int }
+// operands is the memory of one call. In the weight's gradient, dstData is read and weight is written.
+type operands[T simd.Float] struct {
+	*problem
+	srcData, dstData, weight, bias []T
+}
 
-// piece returns piece i of a length that is cut into pieces of a given size.
-func piece(i, size, length int) span { return span{i * size, min(size, length-i*size)} }
+// srcImage returns the channels of src that a section of the weights reads.
+func (in operands[T]) srcImage(at section) image[T] {
+	return newImage(in.src, in.srcData, span{at.group*in.k + at.k.lo, at.k.count})
+}
 
-// evenPieces gives the size, a multiple of unit, that cuts a length evenly into pieces of at most about limit.
-func evenPieces(length, limit, unit int) int {
-	size := team.CeilDiv(length, team.CeilDiv(length, limit))
-	return min(team.CeilDiv(size, unit)*unit, length)
+// dstImage returns the channels of dst that a section of the weights reaches.
+func (in operands[T]) dstImage(at section) image[T] {
+	return newImage(in.dst, in.dstData, span{at.group*in.n + at.n.lo, at.n.count})
+}
+
+// epilogue returns the epilogue of those channels of dst.
+func (in operands[T]) epilogue(at section) epilogue[T] {
+	return epilogue[T]{in.bias, in.activation}.from(at.group*in.n + at.n.lo)
 }

@@ -16,70 +16,87 @@ import (
 )
 
 // layer is a convolution with data for its three tensors, by role.
-type layer struct {
+type layer[T simd.Float] struct {
 	ir.Conv
 	shapes [3]ir.Shape
-	data   [3][]float32
+	data   [3][]T
 	gap    int // elements between the pixels of an image
 }
 
-func newLayer(c ir.Conv, in ir.Images, outputs int, kernel [2]int) layer {
+func newLayer[T simd.Float](c ir.Conv, in ir.Images, outputs int, kernel [2]int) layer[T] {
 	out := ir.Images{N: in.N, C: outputs}
 	length := func(i int) int { return (in.Size()[i]+2*c.Padding[i]-c.Dilation[i]*(kernel[i]-1)-1)/c.Stride[i] + 1 }
 	out.H, out.W = length(0), length(1)
-	l := layer{Conv: c, shapes: [3]ir.Shape{ir.NHWC.Shape(out), ir.NHWC.Shape(in), {outputs, in.C / c.Groups, kernel[0], kernel[1]}}}
+	l := layer[T]{Conv: c, shapes: [3]ir.Shape{ir.NHWC.Shape(out), ir.NHWC.Shape(in), {outputs, in.C / c.Groups, kernel[0], kernel[1]}}}
 	for i, shape := range l.shapes {
-		l.data[i] = testkit.Noise[float32](uint64(i), shape.Size())
+		l.data[i] = testkit.Noise[T](uint64(i), shape.Size())
 	}
 	return l
 }
 
-// definition finds each of the three tensors from the other two, a product at a time.
-func (l layer) definition() (want [3][]float64) {
-	for i, shape := range l.shapes {
-		want[i] = make([]float64, shape.Size())
-	}
+// eachProduct gives the indices of the output, the input and the weight that each product joins. Padding has none.
+func (l layer[T]) eachProduct(f func(at [3]int)) {
 	out, in, w := ir.NHWC.Images(l.shapes[0]), ir.NHWC.Images(l.shapes[1]), l.shapes[2]
-	for y := range want[0] {
+	for y := range l.data[0] {
 		o, col, row, n := y%out.C, y/out.C%out.W, y/out.C/out.W%out.H, y/out.C/out.W/out.H
 		for tap := range w[2] * w[3] {
 			r, c := row*l.Stride[0]+tap/w[3]*l.Dilation[0]-l.Padding[0], col*l.Stride[1]+tap%w[3]*l.Dilation[1]-l.Padding[1]
-			for i := 0; i < w[1] && r >= 0 && r < in.H && c >= 0 && c < in.W; i++ {
-				x, k := ((n*in.H+r)*in.W+c)*in.C+o/(out.C/l.Groups)*w[1]+i, (o*w[1]+i)*w[2]*w[3]+tap
-				want[0][y] += float64(l.data[1][x]) * float64(l.data[2][k])
-				want[1][x] += float64(l.data[0][y]) * float64(l.data[2][k])
-				want[2][k] += float64(l.data[0][y]) * float64(l.data[1][x])
+			if r < 0 || r >= in.H || c < 0 || c >= in.W {
+				continue
+			}
+			x, k := ((n*in.H+r)*in.W+c)*in.C+o/(out.C/l.Groups)*w[1], o*w[1]*w[2]*w[3]+tap
+			for i := range w[1] {
+				f([3]int{y, x + i, k + i*w[2]*w[3]})
 			}
 		}
 	}
+}
+
+// zeros returns a tensor of zeros for each role.
+func (l layer[T]) zeros() (all [3][]float64) {
+	for i, shape := range l.shapes {
+		all[i] = make([]float64, shape.Size())
+	}
+	return all
+}
+
+// definition finds each of the three tensors from the other two, a product at a time.
+func (l layer[T]) definition() [3][]float64 {
+	want := l.zeros()
+	l.eachProduct(func(at [3]int) {
+		y, x, w := float64(l.data[0][at[0]]), float64(l.data[1][at[1]]), float64(l.data[2][at[2]])
+		want[0][at[0]] += x * w
+		want[1][at[1]] += y * w
+		want[2][at[2]] += y * x
+	})
 	return want
 }
 
-var operands = [3][2]ir.ConvRole{{ir.ConvInput, ir.ConvWeight}, {ir.ConvOutput, ir.ConvWeight}, {ir.ConvInput, ir.ConvOutput}}
+var operandRoles = [3][2]ir.ConvRole{{ir.ConvInput, ir.ConvWeight}, {ir.ConvOutput, ir.ConvWeight}, {ir.ConvInput, ir.ConvOutput}}
 
 // kernels gives every algorithm that can find a role, not only the cheapest.
-func (l layer) kernels() map[string]Kernel[float32] {
+func (l layer[T]) kernels() map[string]Kernel[T] {
 	tensor := func(role ir.ConvRole) Tensor { return Tensor{l.shapes[role], l.pixelStride(role)} }
-	first, second := tensor(operands[l.Find][0]), tensor(operands[l.Find][1])
+	first, second := tensor(operandRoles[l.Find][0]), tensor(operandRoles[l.Find][1])
 	p := newProblem(l.Conv, first, second, tensor(l.Find))
-	all := map[string]Kernel[float32]{"direct": newDriver(p, scheme[float32](newDirect[float32](p))).kernel()}
-	if s, ok := newTiled[float32](p); ok {
-		all["tiled"] = newDriver(p, scheme[float32](s)).kernel()
+	all := map[string]Kernel[T]{"direct": newDriver(p, lowering[T](newIm2col[T](p))).kernel()}
+	if s, ok := newTiled[T](p); ok {
+		all["tiled"] = newDriver(p, lowering[T](s)).kernel()
 	}
-	if few, ok := newNarrow[float32](p); ok {
+	if few, ok := newNarrow[T](p); ok {
 		all["narrow"] = few.kernel()
 	}
-	if few, ok := newUnpacked[float32](p); ok {
+	if few, ok := newUnpacked[T](p); ok {
 		all["unpacked"] = few.kernel()
 	}
 	if p.k == 1 && p.n == 1 {
-		all["depthwise"] = depthwise[float32]{p}.kernel()
+		all["depthwise"] = depthwise[T]{p}.kernel()
 	}
 	return all
 }
 
 // pixelStride is the distance between the pixels of an image, and between the lines of taps of the weight.
-func (l layer) pixelStride(role ir.ConvRole) int {
+func (l layer[T]) pixelStride(role ir.ConvRole) int {
 	if role == ir.ConvWeight {
 		return l.shapes[role][3]
 	}
@@ -87,9 +104,9 @@ func (l layer) pixelStride(role ir.ConvRole) int {
 }
 
 // spaced copies a tensor, with a filler in the gaps between its pixels.
-func (l layer) spaced(role ir.ConvRole, data []float32, filler float32) (wide []float32) {
+func (l layer[T]) spaced(role ir.ConvRole, data []T, filler T) (wide []T) {
 	channels := l.shapes[role][3]
-	gap := slices.Repeat([]float32{filler}, l.pixelStride(role)-channels)
+	gap := slices.Repeat([]T{filler}, l.pixelStride(role)-channels)
 	for pixel := range slices.Chunk(data, channels) {
 		wide = append(append(wide, pixel...), gap...)
 	}
@@ -97,39 +114,39 @@ func (l layer) spaced(role ir.ConvRole, data []float32, filler float32) (wide []
 }
 
 // run gives the kernel a result and scratch memory that are full of NaNs, with guards around the result.
-// It returns what the blocks held when they were announced, which must cover the result once.
-func (l layer) run(t require.TestingT, k Kernel[float32], bias []float32) []float32 {
+// It returns what the blocks held when they were reportd, which must cover the result once.
+func (l layer[T]) run(t require.TestingT, k Kernel[T], bias []T) []T {
 	const guard = 32
-	nan, size := float32(math.NaN()), l.shapes[l.Find].Size()
+	nan, size := T(math.NaN()), l.shapes[l.Find].Size()
 	var crew team.Team
 	crew.FollowRuntime()
 	crew.For(crew.Size(), func(s *team.Scratch, _ int) {
-		simd.Copy(simd.Rows(team.Take[float32](s, 1<<15), 0), simd.Scalar([]float32{nan}), 1, 1<<15)
+		simd.Copy(simd.Rows(team.Take[T](s, 1<<15), 0), simd.Scalar([]T{nan}), 1, 1<<15)
 	})
-	padded := slices.Concat(make([]float32, guard), l.spaced(l.Find, slices.Repeat([]float32{nan}, size), 0), make([]float32, guard))
-	result, announced, visits := padded[guard:len(padded)-guard], make([]float32, size), make([]int, size)
-	operand := func(i int) []float32 { return l.spaced(operands[l.Find][i], l.data[operands[l.Find][i]], nan) }
+	padded := slices.Concat(make([]T, guard), l.spaced(l.Find, slices.Repeat([]T{nan}, size), 0), make([]T, guard))
+	result, reportd, visits := padded[guard:len(padded)-guard], make([]T, size), make([]int, size)
+	operand := func(i int) []T { return l.spaced(operandRoles[l.Find][i], l.data[operandRoles[l.Find][i]], nan) }
 	stride, channels := l.pixelStride(l.Find), l.shapes[l.Find][3]
 	k(&crew, result, operand(0), operand(1), bias, func(_ *team.Scratch, b team.Block) {
 		for i := range b.Rows * b.Cols {
 			at := b.Offset + i/b.Cols*b.Stride + i%b.Cols
 			dense := at/stride*channels + at%stride
-			announced[dense] = result[at]
+			reportd[dense] = result[at]
 			visits[dense]++
 			result[at] = 0
 		}
 	})
-	require.Equal(t, [2]int{1, 1}, [2]int{slices.Min(visits), slices.Max(visits)}, "the least and most announcements of an element")
-	require.False(t, slices.ContainsFunc(padded, func(x float32) bool { return x != 0 }), "something was written outside a block, or after it was announced")
-	return announced
+	require.Equal(t, [2]int{1, 1}, [2]int{slices.Min(visits), slices.Max(visits)}, "the least and most reportments of an element")
+	require.False(t, slices.ContainsFunc(padded, func(x T) bool { return x != 0 }), "something was written outside a block, or after it was reportd")
+	return reportd
 }
 
-func (l layer) check(t require.TestingT, epilogue bool) {
+func (l layer[T]) check(t require.TestingT, epilogue bool) {
 	for role, want := range l.definition() {
 		l.Find, l.Activation = ir.ConvRole(role), nil
-		var bias []float32
+		var bias []T
 		if epilogue && l.Find != ir.ConvWeight {
-			bias, l.Activation = testkit.Noise[float32](9, l.shapes[role][3]), &ir.Gate{Slope: 0.25}
+			bias, l.Activation = testkit.Noise[T](9, l.shapes[role][3]), &ir.Gate{Slope: 0.25}
 			for i, v := range want {
 				v += float64(bias[i%len(bias)])
 				want[i] = max(v, v/4)
@@ -137,7 +154,7 @@ func (l layer) check(t require.TestingT, epilogue bool) {
 		}
 		simd.EachPath(func(path string) {
 			for name, k := range l.kernels() {
-				var alone, shared []float32
+				var alone, shared []T
 				testkit.WithThreads(1, func() { alone = l.run(t, k, bias) })
 				testkit.Close(t, want, alone, 2e-5, l.Name(), name, path)
 				if path != "portable" {
@@ -149,23 +166,28 @@ func (l layer) check(t require.TestingT, epilogue bool) {
 	}
 }
 
+func pick[V any](t *rapid.T, values ...V) V { return rapid.SampledFrom(values).Draw(t, "choice") }
+
+// drawLayer draws any geometry, with images that are at most slack pixels larger than the kernel needs.
+func drawLayer[T simd.Float](t *rapid.T, slack int) layer[T] {
+	c := ir.Conv{Groups: pick(t, 1, 1, 1, 2, 19), Layout: ir.NHWC}
+	var kernel, size [2]int
+	for i := range 2 {
+		kernel[i] = pick(t, 3, 3, 1, 2, 4, 5, 7)
+		c.Stride[i], c.Dilation[i], c.Padding[i] = pick(t, 1, 1, 2, 2, 3), pick(t, 1, 1, 1, 2, 3), pick(t, 1, 0, 2, 4)
+		size[i] = max(c.Dilation[i]*(kernel[i]-1)+1-2*c.Padding[i], 1) + rapid.IntRange(0, slack).Draw(t, "size")
+	}
+	in, out := pick(t, 1, 2, 3, 16, 21), pick(t, 1, 2, 8, 16, 35)
+	if c.Groups > 2 {
+		in, out = 1, pick(t, 1, 1, 2)
+	}
+	l := newLayer[T](c, ir.Images{N: pick(t, 1, 2, 3), C: in * c.Groups, H: size[0], W: size[1]}, out*c.Groups, kernel)
+	l.gap = pick(t, 0, 0, 5)
+	return l
+}
+
 func TestEveryAlgorithmMatchesTheDefinition(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		pick := func(values ...int) int { return rapid.SampledFrom(values).Draw(t, "n") }
-		c := ir.Conv{Groups: pick(1, 1, 1, 2, 19), Layout: ir.NHWC}
-		var kernel, size [2]int
-		for i := range 2 {
-			kernel[i], c.Stride[i], c.Dilation[i], c.Padding[i] = pick(3, 3, 1, 2, 4, 5, 7), pick(1, 1, 2, 2, 3), pick(1, 1, 1, 2, 3), pick(1, 0, 2, 4)
-			size[i] = max(c.Dilation[i]*(kernel[i]-1)+1-2*c.Padding[i], 1) + rapid.IntRange(0, 20).Draw(t, "size")
-		}
-		in, out := pick(1, 2, 3, 16, 21), pick(1, 2, 8, 16, 35)
-		if c.Groups > 2 {
-			in, out = 1, pick(1, 1, 2)
-		}
-		l := newLayer(c, ir.Images{N: pick(1, 2, 3), C: in * c.Groups, H: size[0], W: size[1]}, out*c.Groups, kernel)
-		l.gap = pick(0, 0, 5)
-		l.check(t, pick(0, 1) == 1)
-	})
+	rapid.Check(t, func(t *rapid.T) { drawLayer[float32](t, 20).check(t, pick(t, false, true)) })
 }
 
 // These have several chunks, panels, blocks of rows and shares.
@@ -188,7 +210,7 @@ func TestLargeLayersMatchTheDefinition(t *testing.T) {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			both := func(n int) [2]int { return [2]int{n, n} }
 			conv := ir.Conv{Stride: both(c.stride), Padding: both(c.kernel / 2), Dilation: both(1), Groups: 1, Layout: ir.NHWC}
-			newLayer(conv, c.in, c.outputs, both(c.kernel)).check(t, true)
+			newLayer[float32](conv, c.in, c.outputs, both(c.kernel)).check(t, true)
 		})
 	}
 }

@@ -5,61 +5,70 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/team"
 )
 
+// gradientKernel returns the kernel for the weight's gradient. Winograd's hands over to im2col if its result cannot be corrected cheaply.
+func (d *driver[T]) gradientKernel() Kernel[T] {
+	_, isWinograd := d.lowering.(*tiled[T])
+	plain := d
+	if isWinograd {
+		plain = newDriver[T](d.problem, newIm2col[T](d.problem))
+	}
+	const leastBudget = 1e5 // Less than this is too little time to matter.
+	budget := max(float64(d.groups)*plain.Cost()/2, leastBudget)
+	return func(t *team.Team, gradient, src, dst, _ []T, done team.BlockFunc) {
+		in := operands[T]{problem: d.problem, srcData: src, dstData: dst, weight: gradient}
+		if !isWinograd || !checkedGradient(t, in, func() { d.weightGradient(t, in) }, budget) {
+			plain.weightGradient(t, in)
+			repairGradient(t, in)
+		}
+		reportAll(t, done, len(gradient))
+	}
+}
+
 // weightGradient finds the weight's gradient, in a task for each section and share of the rows.
-func (d *driver[T]) weightGradient(t *team.Team, gradient, src, dst, _ []T, done team.BlockFunc) {
+func (d *driver[T]) weightGradient(t *team.Team, in operands[T]) {
+	// There are tasks enough for a large machine if each gets so many rows that unpacking its section costs
+	// little in comparison. There are tasks enough for two cores even if each gets few rows.
 	const (
-		ample, ampleRows   = 64, 512 // tasks for a large machine, if each gets enough rows to hide its unpacking
-		needed, neededRows = 2, 24
+		manyTasks, manyRows   = 64, 512
+		leastTasks, leastRows = 2, 24
 	)
 	sections := d.sections()
-	shares := max(min(team.CeilDiv(ample, sections), d.plan.rows/ampleRows), min(team.CeilDiv(needed, sections), d.plan.rows/neededRows), 1)
+	shares := max(min(team.CeilDiv(manyTasks, sections), d.plan.rows/manyRows), min(team.CeilDiv(leastTasks, sections), d.plan.rows/leastRows), 1)
 	if shares > 1 && sections%2 == 1 {
-		shares += shares % 2
+		shares += shares % 2 // An even number of tasks keeps two cores busy.
 	}
-	sumShares(t, gradient, shares, func(partials []T) {
+	sumShares(t, in.weight, shares, func(partials []T) {
 		t.For(shares*sections, func(s *team.Scratch, task int) {
-			share := task / sections
+			share, partial := task/sections, in
+			partial.weight = partials[share*len(in.weight):]
 			lo, hi := share*d.plan.rows/shares, (share+1)*d.plan.rows/shares
-			d.correlate(s, partials[share*len(gradient):], src, dst, d.section(task%sections), span{lo, hi - lo})
+			d.sectionGradient(s, partial, d.section(task%sections), span{lo, hi - lo})
 		})
 	})
-	announceAll(t, done, len(gradient))
 }
 
-// announceAll gives done a finished result of that many elements.
-func announceAll(t *team.Team, done team.BlockFunc, length int) {
-	if done != nil {
-		t.Range(length, 1, func(s *team.Scratch, lo, hi int) {
-			done.Call(s, team.Block{Offset: lo, Stride: hi - lo, Rows: 1, Cols: hi - lo})
-		})
-	}
-}
-
-// announceLines gives done some whole lines of dst, counted through all the images.
-func (p *problem) announceLines(s *team.Scratch, done team.BlockFunc, lo, hi int) {
-	done.Call(s, team.Block{Offset: lo * p.dst.W * p.dst.C, Stride: p.dst.C, Rows: (hi - lo) * p.dst.W, Cols: p.groups * p.n})
-}
-
-// correlate finds what some rows give to a section of the gradient.
-func (d *driver[T]) correlate(s *team.Scratch, gradient, src, dst []T, at section, share span) {
+// sectionGradient finds what a share of the rows gives to a section of the gradient.
+func (d *driver[T]) sectionGradient(s *team.Scratch, in operands[T], at section, share span) {
 	size := evenPieces(share.count, max(d.blockRows(reuse), reuse), 1)
 	weights := d.takeWeights(s, 1)
 	sources, sums := d.takeRows(s, size)
-	for block := range team.CeilDiv(share.count, size) {
-		rows := piece(block, size, share.count)
-		rows.lo += share.lo
-		d.Gather(s, sources, d.srcImage(src, at), rows)
-		d.GatherSums(s, sums, d.dstImage(dst, at), rows)
-		for i, p := range d.plan.products {
-			simd.GemmRounded(s, d.rounded, weights.matrix(p.b, 0), sources.matrix(p.a, 0).Transposed(), sums.matrix(p.c, 0),
-				p.depth*at.k.count, simd.Padded[T](at.n.count), rows.count, block > 0, d.upcoming(weights, i))
+	weights.sumPairwise(s, team.CeilDiv(share.count, size), max(simd.LongestSum/size, 1), func(weights planes[T], lo, hi int) {
+		for block := lo; block < hi; block++ {
+			rows := piece(block, size, share.count)
+			rows.lo += share.lo
+			d.Gather(s, sources, in.srcImage(at), rows)
+			d.GatherSums(s, sums, in.dstImage(at), rows)
+			for i, p := range d.plan.products {
+				simd.Multiply(s, d.rounded, weights.matrix(p.b, 0), sources.matrix(p.a, 0).Transposed(), sums.matrix(p.c, 0),
+					p.depth*at.k.count, simd.Padded[T](at.n.count), rows.count, block > lo, d.upcoming(weights, i))
+			}
 		}
-	}
-	d.unpackSection(s, gradient, weights, at)
+	})
+	unpackSection(s, d.lowering, weights, in, at)
 }
 
 // sumShares has fill write that many partial results, one after another, and adds
-// them up in order. Their number must follow from shapes alone, so that bits do.
+// them up in order. Their number must depend on the shapes alone, so that the total has the same bits on any number of cores.
 func sumShares[T simd.Float](t *team.Team, total []T, shares int, fill func(partials []T)) {
 	if shares == 1 {
 		fill(total)

@@ -35,20 +35,22 @@ func (im image[T]) read(dst simd.Matrix[T], n, y, x, step, count int) {
 	clearOutside(dst, lo, hi, count, im.channels)
 }
 
-// stretch returns count whole pixels of a row: in place if all are inside the image, and else in room, with zeros for the others.
-func (im image[T]) stretch(room []T, n, y, x, count int) []T {
+// contiguous returns count whole pixels of a row. If some are outside the image, it returns a copy in buffer with zeros for those.
+func (im image[T]) contiguous(buffer []T, n, y, x, count int) []T {
 	lo, hi := inside(x, 1, count, im.W)
-	if room = room[:count*im.C]; y < 0 || y >= im.H || lo == hi {
-		clear(room)
-		return room
+	buffer = buffer[:count*im.C]
+	if y < 0 || y >= im.H || lo == hi {
+		clear(buffer)
+		return buffer
 	}
 	within := im.data[im.offset(n, y, x+lo):][:(hi-lo)*im.C]
 	if hi-lo == count {
 		return within
 	}
-	clear(room[:lo*im.C])
-	clear(room[lo*im.C+copy(room[lo*im.C:], within):])
-	return room
+	clear(buffer[:lo*im.C])
+	copy(buffer[lo*im.C:], within)
+	clear(buffer[hi*im.C:])
+	return buffer
 }
 
 // clearOutside clears the rows, of count, that are not from lo up to hi.
@@ -64,7 +66,8 @@ func inside(start, step, count, length int) (lo, hi int) {
 	if start < 0 {
 		lo = min(team.CeilDiv(-start, step), count)
 	}
-	if hi = count; start+(count-1)*step >= length {
+	hi = count
+	if start+(count-1)*step >= length {
 		hi = team.CeilDiv(max(length-start, 0), step)
 	}
 	return lo, max(lo, hi)

@@ -8,7 +8,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/winograd"
 )
 
-// tiled is Winograd's scheme: a row for each tile of 4×4 positions, and a plane
+// tiled is Winograd's lowering. It has a row for each tile of 4×4 positions, and a plane
 // for each pair of points, one down and one across.
 type tiled[T simd.Float] struct {
 	*problem
@@ -24,8 +24,8 @@ func newTiled[T simd.Float](p *problem) (*tiled[T], bool) {
 	return &tiled[T]{p, down, across}, okDown && okAcross
 }
 
-func (t *tiled[T]) Outline() outline {
-	o := outline{
+func (t *tiled[T]) Plan() productPlan {
+	o := productPlan{
 		rows:    t.src.N * len(t.down.starts) * len(t.across.starts),
 		sources: t.down.sources * t.across.sources, sums: t.down.sums * t.across.sums, depth: 1, moves: 3,
 	}
@@ -55,11 +55,11 @@ func (t *tiled[T]) eachStrip(s *team.Scratch, rows span, channels int, f func(st
 	})
 }
 
-func (t *tiled[T]) EachPositions(rows span, f func(n, y, x, spacing, count int)) {
+func (t *tiled[T]) EachPositions(rows span, f func(positionRun)) {
 	limit := func(col int) int { return t.across.run[col] }
 	eachRun(rows, len(t.down.starts), len(t.across.starts), limit, func(_, n, line, col, count int) {
 		for i := range winograd.Outputs {
-			f(n, t.down.starts[line]+i*t.down.spacing, t.across.starts[col], t.across.spacing, count*winograd.Outputs)
+			f(positionRun{n, t.down.starts[line] + i*t.down.spacing, t.across.starts[col], t.across.spacing, count * winograd.Outputs})
 		}
 	})
 }
@@ -72,7 +72,7 @@ func (t *tiled[T]) Gather(s *team.Scratch, sources planes[T], src image[T], rows
 					start := position*axis.srcStep + w.offset + w.points().Lo*axis.reach
 					return expansion{w.algorithm().Input, start, axis.reach, w.points().Len(), w.points().Len()}
 				}
-				into := sources.from(y.first*t.across.sources+x.first, 0)
+				into := sources.from(y.first*t.across.sources+x.first, 0, 0)
 				s.Scope(func() { expand(s, into, t.across.sources, src, at, cells(&t.down, y, at.y), cells(&t.across, x, at.x)) })
 			}
 		}
@@ -89,14 +89,14 @@ func (t *tiled[T]) GatherSums(s *team.Scratch, sums planes[T], dst image[T], row
 	})
 }
 
-// expansion takes a tile's cells along one axis to points.
+// expansion is the transform of a tile's cells to points, along one axis.
 type expansion struct {
 	transform          winograd.Transform
 	start, step, cells int
 	points             int
 }
 
-// expand transforms a strip of tiles into planes, of which there are across for each point down.
+// expand transforms a strip of tiles into planes. Point (i, j) goes to plane i*across + j.
 // The first pass runs down whole columns, which neighbouring tiles share.
 func expand[T simd.Float](s *team.Scratch, into planes[T], across int, im image[T], at strip, y, x expansion) {
 	n, cols := simd.Padded[T](im.channels), (at.tiles-1)*winograd.Outputs+x.cells

@@ -7,10 +7,12 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/winograd"
 )
 
-// tiling is one axis cut up for Winograd's algorithm. Positions are grouped
-// into tiles of four. Terms are grouped into windows of up to three that read
-// neighbouring cells of a tile's lattice, so that any stride, dilation and
-// kernel length becomes a sum of plain filters of at most three taps.
+// tiling is one axis cut up for Winograd's algorithm F(4, 3). Positions are grouped into tiles of four. Terms are grouped
+// into windows of up to three, whose cells lie as far apart as those of neighbouring positions in a tile. That makes any
+// stride, dilation and kernel length a sum of plain filters of at most three taps. For example, five taps with stride 2
+// are one filter of three taps on the even cells, plus one of two taps on the odd cells.
+//
+// A point is one of the up to six values into which the algorithm transforms a window, a filter or a tile.
 type tiling struct {
 	axis
 	reach   int   // cells of src between two neighbours in a tile
@@ -20,7 +22,7 @@ type tiling struct {
 	outputs []stage // by phase
 	filters []filter
 
-	sources, sums, weights int // points in all windows, outputs and filters
+	sources, sums, weights int // the points in all the windows, all the outputs and all the filters
 }
 
 // stage is a transform to or from a run of points.
@@ -35,7 +37,7 @@ func (s stage) algorithm() winograd.Algorithm { return winograd.For(s.taps) }
 // place finds a point among the points of its kind.
 func (s stage) place(point int) int { return s.first + point - s.points().Lo }
 
-// window reads src; offset is that of tap 0.
+// window is up to three terms that read src through one transform. offset is the offset that its tap 0 has, or would have.
 type window struct {
 	stage
 	offset int
@@ -61,11 +63,13 @@ func newTiling(a axis) (tiling, bool) {
 		for j, w := range t.windows {
 			if f, ok := t.newFilter(w, p.terms); ok {
 				f.window, f.phase, f.first = j, i, t.weights
-				t.filters, t.weights = append(t.filters, f), t.weights+f.points().Len()
+				t.filters = append(t.filters, f)
+				t.weights += f.points().Len()
 				output.taps = winograd.Range{Lo: min(output.taps.Lo, f.taps.Lo), Hi: max(output.taps.Hi, f.taps.Hi)}
 			}
 		}
-		t.outputs, t.sums = append(t.outputs, output), t.sums+output.points().Len()
+		t.outputs = append(t.outputs, output)
+		t.sums += output.points().Len()
 	}
 	return t, true
 }
@@ -74,7 +78,8 @@ func (t *tiling) cutTiles() {
 	stride := winograd.Outputs * t.spacing
 	for lattice := range min(t.spacing, t.positions) {
 		for start := lattice; start < t.positions; start += stride {
-			t.starts, t.run = append(t.starts, start), append(t.run, (t.positions-start+stride-1)/stride)
+			t.starts = append(t.starts, start)
+			t.run = append(t.run, (t.positions-start+stride-1)/stride)
 		}
 	}
 }
@@ -95,10 +100,12 @@ func (t *tiling) groupWindows() {
 		switch w.taps.Len() {
 		case 0:
 			continue
-		case 1: // a lone tap is cheapest in the middle
-			w.taps, w.offset = winograd.Range{Lo: 1, Hi: 2}, offset-t.reach
+		case 1: // A lone tap needs the fewest points when it is the middle one.
+			w.taps = winograd.Range{Lo: 1, Hi: 2}
+			w.offset -= t.reach
 		}
-		t.windows, t.sources = append(t.windows, w), t.sources+w.points().Len()
+		t.windows = append(t.windows, w)
+		t.sources += w.points().Len()
 	}
 }
 
@@ -110,7 +117,8 @@ func (t *tiling) newFilter(w window, terms []term) (f filter, ok bool) {
 		case i < 0:
 			continue
 		case !ok:
-			f.taps.Lo, f.tap, ok = slot, terms[i].tap, true
+			f.taps.Lo, f.tap = slot, terms[i].tap
+			ok = true
 		default:
 			f.tapStep = (terms[i].tap - f.tap) / (slot - f.taps.Lo)
 		}

@@ -32,48 +32,52 @@ func (b tapBlock[T]) lines(tap, step int) simd.Lines[T] {
 }
 
 // eachBlock cuts a section into blocks that are long where the weights are contiguous.
-func (d *driver[T]) eachBlock(s *team.Scratch, at section, f func(block tapBlock[T], k, n int)) {
+// It gives f each block's memory, and its first channels of src and of dst.
+func eachBlock[T simd.Float](s *team.Scratch, p *problem, at section, f func(block tapBlock[T], k, n int)) {
 	depth, width := 64, 16
-	if d.find == ir.ConvInput {
+	if p.find == ir.ConvInput {
 		depth, width = 8, at.n.count
 	}
 	row := simd.Padded[T](min(width, at.n.count))
-	data := team.Take[T](s, depth*d.taps*row)
+	data := team.Take[T](s, depth*p.taps*row)
 	for j := range team.CeilDiv(at.n.count, width) {
 		for i := range team.CeilDiv(at.k.count, depth) {
 			k, n := piece(i, depth, at.k.count), piece(j, width, at.n.count)
-			s.Scope(func() { f(tapBlock[T]{data, d.taps, row, k, n.count, at.k.count}, at.k.lo+k.lo, at.n.lo+n.lo) })
+			s.Scope(func() { f(tapBlock[T]{data, p.taps, row, k, n.count, at.k.count}, at.k.lo+k.lo, at.n.lo+n.lo) })
 		}
 	}
 }
 
-// filters views a forward convolution's weights from channels (k, n) on, with a row for each n.
-func (d *driver[T]) filters(weight []T, group, k, n int) simd.Matrix[T] {
-	return simd.Rows(weight, d.k*d.taps).At(group*d.n+n, k*d.taps)
+// filters views a group's weights from channels (k, n) on. It has a row for each n, or in the input's gradient for each k.
+func (in operands[T]) filters(group, k, n int) simd.Matrix[T] {
+	if in.find == ir.ConvInput {
+		return simd.Rows(in.weight, in.n*in.taps).At(group*in.k+k, n*in.taps)
+	}
+	return simd.Rows(in.weight, in.k*in.taps).At(group*in.n+n, k*in.taps)
 }
 
-// packSection fills planes from a section of weight.
-func (d *driver[T]) packSection(s *team.Scratch, packed planes[T], weight []T, at section) {
-	d.eachBlock(s, at, func(block tapBlock[T], k, n int) {
-		rows := simd.Rows(block.data, block.row)
-		switch offset := ((at.group*d.k+k)*d.n + n) * d.taps; {
-		case d.find != ir.ConvInput:
-			simd.Transpose(rows, d.filters(weight, at.group, k, n), block.n, block.k.count*d.taps)
-		case d.taps == 1:
-			simd.Copy(rows, simd.Rows(weight[offset:], d.n), block.k.count, block.n)
+// packSection fills a lowering's planes of weights from a section.
+func packSection[T simd.Float](s *team.Scratch, l lowering[T], packed planes[T], in operands[T], at section) {
+	eachBlock(s, in.problem, at, func(block tapBlock[T], k, n int) {
+		rows, filters := simd.Rows(block.data, block.row), in.filters(at.group, k, n)
+		switch {
+		case in.find != ir.ConvInput:
+			simd.Transpose(rows, filters, block.n, block.k.count*in.taps)
+		case in.taps == 1:
+			simd.Copy(rows, filters, block.k.count, block.n)
 		default:
 			for i := range block.k.count {
-				simd.Transpose(rows.At(i*d.taps, 0), simd.Rows(weight[offset+i*d.n*d.taps:], d.taps), block.n, d.taps)
+				simd.Transpose(rows.At(i*in.taps, 0), simd.Rows(filters.At(i, 0).Data, in.taps), block.n, in.taps)
 			}
 		}
-		d.Pack(s, packed.from(0, n-at.n.lo), block)
+		l.Pack(s, packed.from(0, 0, n-at.n.lo), block)
 	})
 }
 
 // unpackSection is the transpose of packSection.
-func (d *driver[T]) unpackSection(s *team.Scratch, weight []T, packed planes[T], at section) {
-	d.eachBlock(s, at, func(block tapBlock[T], k, n int) {
-		d.Unpack(s, block, packed.from(0, n-at.n.lo))
-		simd.Transpose(d.filters(weight, at.group, k, n), simd.Rows(block.data, block.row), block.k.count*d.taps, block.n)
+func unpackSection[T simd.Float](s *team.Scratch, l lowering[T], packed planes[T], in operands[T], at section) {
+	eachBlock(s, in.problem, at, func(block tapBlock[T], k, n int) {
+		l.Unpack(s, block, packed.from(0, 0, n-at.n.lo))
+		simd.Transpose(in.filters(at.group, k, n), simd.Rows(block.data, block.row), block.k.count*in.taps, block.n)
 	})
 }

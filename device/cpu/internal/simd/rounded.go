@@ -5,18 +5,14 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// CanRound reports whether [GemmRounded] may be asked to round T.
+// CanRound reports whether [Multiply] may be asked to round T.
 func CanRound[T Float]() bool { return assembly[T]() != nil && active.paired != nil }
 
-// WorthRounding is the length of each side from which a product pays for the rounding of its factors.
+// WorthRounding is the length of each side from which a product gains more by bfloat16 than rounding its factors costs.
 const WorthRounding = 32
 
-// GemmRounded is [Gemm], and if rounded with a and b in bfloat16. The rows or the columns of a are contiguous.
-func GemmRounded[T Float](s *team.Scratch, rounded bool, c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
-	if !rounded || k == 0 {
-		Gemm(c, a, b, m, n, k, accumulate, next)
-		return
-	}
+// gemmRounded is [Gemm] with a and b in bfloat16.
+func gemmRounded[T Float](s *team.Scratch, c, a, b Matrix[T], m, n, k int, accumulate bool, next []T) {
 	s.Scope(func() {
 		left, right := paired(s, a, b, m, n, k)
 		p := newProduct(active.paired, c, left, right, m, n, (k+1)/2)
@@ -24,7 +20,7 @@ func GemmRounded[T Float](s *team.Scratch, rounded bool, c, a, b Matrix[T], m, n
 	})
 }
 
-// paired packs each term of the first half and its like in the second into one lane, so that the kernel takes both in one step.
+// paired packs term i and term i + k/2 into one lane, so that the kernel takes both in one step.
 func paired[T Float](s *team.Scratch, a, b Matrix[T], m, n, k int) (left, right Matrix[T]) {
 	half, whole := (k+1)/2, k/2
 	second := min(half, k-1) // where the high halves start, if there are any

@@ -150,7 +150,7 @@ func TestGemmRounded(t *testing.T) {
 		want := noise(t, m*n)
 		got := slices.Clone(want)
 		Gemm(Rows(want, n), Rows(rounded(a), k), Rows(rounded(b), n), m, n, k, accumulate, nil)
-		GemmRounded(new(team.Scratch), true, Rows(got, n), layouts(a, m, k)[between(t, 0, 1)], Rows(b, n), m, n, k, accumulate, nil)
+		Multiply(new(team.Scratch), true, Rows(got, n), layouts(a, m, k)[between(t, 0, 1)], Rows(b, n), m, n, k, accumulate, nil)
 		testkit.Close(t, want, got, 1e-5)
 	})
 }
