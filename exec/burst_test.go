@@ -18,8 +18,9 @@ import (
 // server has a model whose runs can be made to wait for each other halfway, so that all are in flight at once.
 type server struct {
 	*exec.Machine
-	x, y    *graph.Node
-	halfway *sync.WaitGroup
+	x, square *graph.Node
+	fetch     []*graph.Node
+	halfway   *sync.WaitGroup
 }
 
 // A run's memory is about 4n² bytes for an input of n elements.
@@ -27,12 +28,14 @@ func newServer(t *testing.T, options ...exec.Option) *server {
 	g := graph.New()
 	s := &server{x: g.Input("x", tensor.Float32, 2, 1)}
 	outer := g.Try(nodes.MatMul(s.x, g.Try(nodes.Transpose(s.x, 1, 0))))
-	s.y = g.Try(graph.Apply(passThrough(func() {
+	s.square = g.Try(nodes.MatMul(g.Try(nodes.Neg(s.x)), g.Try(nodes.Transpose(s.x, 1, 0))))
+	y := g.Try(graph.Apply(passThrough(func() {
 		if s.halfway != nil {
 			s.halfway.Done()
 			s.halfway.Wait()
 		}
 	}), g.Try(nodes.MatMul(outer, s.x))))
+	s.fetch = []*graph.Node{y}
 	var err error
 	s.Machine, err = exec.New(g, options...)
 	require.NoError(t, err)
@@ -40,7 +43,7 @@ func newServer(t *testing.T, options ...exec.Option) *server {
 }
 
 func (s *server) serve(n int) error {
-	_, err := s.Run(background, exec.Feed{s.x: testkit.Random[float32](1, n, 1)}, s.y)
+	_, err := s.Run(background, exec.Feed{s.x: testkit.Random[float32](1, n, 1)}, s.fetch...)
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	G "gorgonia.org/gorgonia"
@@ -202,18 +203,19 @@ func TestTheSystemGetsABurstsMemoryBack(t *testing.T) {
 	}
 	const n, oneRun = 2500, 4 * 2500 * 2500
 	s := newServer(t)
+	s.fetch = append(s.fetch, s.square) // this result is as large as the arena, and on Go's heap
 	require.NoError(t, s.serve(n))
 	before := status(t, "RssAnon")
 	require.Empty(t, s.burst(12, n))
-	require.Greater(t, status(t, "VmHWM"), before+10*oneRun)
+	require.Greater(t, status(t, "VmHWM"), before+20*oneRun)
 	for range 1000 {
 		require.NoError(t, s.serve(2))
 	}
-	require.Less(t, status(t, "RssAnon"), before+oneRun)
+	require.Eventually(t, func() bool { return status(t, "RssAnon") < before+oneRun }, time.Minute, 10*time.Millisecond)
 	runtime.KeepAlive(s)
 }
 
-func TestAParameterInAMappedFileIsNeverStale(t *testing.T) {
+func TestAParameterInMappedMemoryIsNeverStale(t *testing.T) {
 	mapped, err := syscall.Mmap(-1, 0, 8*counterLength, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
 	require.NoError(t, err)
 	c, elements := newCounter(t), ir.Reinterpret[float64](mapped)

@@ -39,6 +39,9 @@ func (m *Machine) place(ctx context.Context, q *query, inputs []input) (*placer,
 		}
 	}
 	for _, e := range withForwards(q.sorted) {
+		if ctx.Err() != nil {
+			return nil, stopped(ctx, "compiling the plan")
+		}
 		if err := p.choose(ctx, e); err != nil {
 			return nil, fmt.Errorf("%v: %w", e, err)
 		}

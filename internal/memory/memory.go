@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -48,6 +50,19 @@ func Check(bytes int) error {
 
 // Available is how many more bytes the tightest limit allows, without collecting garbage.
 func Available() int { return process.available() }
+
+var trimming atomic.Bool
+
+// Trim gives the garbage on Go's heap back to the system, in the background. After a burst of work the
+// collector would take minutes to do that, since it waits for the heap to grow as large again.
+func Trim() {
+	if trimming.CompareAndSwap(false, true) {
+		go func() {
+			defer trimming.Store(false)
+			debug.FreeOSMemory()
+		}()
+	}
+}
 
 // Block is working memory with one owner. A large one lies outside Go's heap, so that the system gets it back as soon
 // as it is freed, and so that it does not raise the amount of garbage that the collector allows. A nil block is empty.

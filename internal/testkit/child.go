@@ -21,7 +21,9 @@ func Child(t *testing.T) *exec.Cmd {
 	for part := range strings.SplitSeq(t.Name(), "/") {
 		patterns = append(patterns, "^"+regexp.QuoteMeta(part)+"$")
 	}
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run="+strings.Join(patterns, "/"))
+	self, err := os.Executable()
+	require.NoError(t, err)
+	child := exec.CommandContext(t.Context(), self, "-test.v", "-test.run="+strings.Join(patterns, "/"))
 	child.Env = append(os.Environ(), childVariable+"=1")
 	return child
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/eddy/eddy/internal/memory"
 )
 
 // A spare workspace is freed once either of these has passed since a run last needed it.
@@ -29,8 +31,10 @@ type moment struct {
 	runs int
 }
 
-// smallWorkspace is a size that any run counts as needing, since freeing it would gain little.
-const smallWorkspace = 1 << 20
+const (
+	smallWorkspace = 1 << 20  // any run counts as needing one this small, since freeing it would gain little
+	largeWorkspace = 16 << 20 // freeing one larger than this is worth a collection
+)
 
 // borrow returns a workspace that is ready for a run of the plan.
 func (p *Pool) borrow(plan *Plan) (*Workspace, error) {
@@ -80,7 +84,7 @@ func (p *Pool) giveBack(w *Workspace, plan *Plan) {
 	p.idle = append(p.idle, w)
 	expired := p.removeExpired()
 	p.mutex.Unlock()
-	_ = closeAll(expired) // the run itself went well, and a broken device says so at its next launch
+	discard(expired)
 }
 
 // trimLater frees the spare workspaces of a machine that has stopped running.
@@ -89,7 +93,7 @@ func (p *Pool) trimLater() {
 	p.timer = nil
 	expired := p.removeExpired()
 	p.mutex.Unlock()
-	_ = closeAll(expired) // as in giveBack
+	discard(expired)
 }
 
 // removeExpired takes out the spare workspaces that are no longer needed, and sets the timer if others remain.
@@ -115,6 +119,15 @@ func (p *Pool) removeExpired() (expired []*Workspace) {
 		p.timer = time.AfterFunc(spareTime, p.trimLater)
 	}
 	return expired
+}
+
+// discard frees spare workspaces. Large ones are the sign of a burst, whose results are garbage on Go's heap by now.
+func discard(spare []*Workspace) {
+	wasBurst := slices.ContainsFunc(spare, func(w *Workspace) bool { return w.size() > largeWorkspace })
+	_ = closeAll(spare) // no run has failed, and a broken device says so at its next launch
+	if wasBurst {
+		memory.Trim()
+	}
 }
 
 // Close frees the workspaces that no run is using. Later runs make new ones.
