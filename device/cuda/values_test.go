@@ -3,8 +3,6 @@ package cuda_test
 import (
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/eddy/eddy/internal/testkit"
 )
 
