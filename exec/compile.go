@@ -64,7 +64,7 @@ func (m *Machine) newCompilation(ctx context.Context, r request) (*compilation, 
 }
 
 func freeze(in *input) (w frozenWeights, err error) {
-	if w.version, err = in.bound.Version(); err != nil {
+	if w.version, err = in.Version(); err != nil {
 		return w, in.withName(err)
 	}
 	w.data, err = in.snapshot()

@@ -11,11 +11,13 @@ import (
 )
 
 // WriteDOT draws the plan for Graphviz: a box for each partition, coloured by
-// device, bold edges between devices, and a red rim on each op that was declined.
+// device, bold edges between devices, and a red outline on each op that was declined.
 func (p *Placement) WriteDOT(w io.Writer) error {
 	const colours = 9 // in the scheme
 	text := []byte("digraph plan {\n\tnode [shape=box, style=filled, colorscheme=pastel19];\n")
-	ids, devices, declined := map[*ir.Value]int{}, []string{partition.Host}, map[string]string{}
+	ids := map[*ir.Value]int{}
+	devices := []string{partition.Host} // in the order of their colours
+	declined := map[string]string{}     // the end of a node's label
 	for _, d := range p.Declined {
 		declined[d.Node] = fmt.Sprintf("\ndeclined by %s: %s", d.Device, d.Reason)
 	}
@@ -26,22 +28,25 @@ func (p *Placement) WriteDOT(w io.Writer) error {
 		text = fmt.Appendf(text, "\tsubgraph cluster_%d {\n\t\tlabel=%s;\n", i, quote(part.Device))
 		for _, v := range part.Values {
 			ids[v] = len(ids)
-			label, rim := fmt.Sprintf("%s\n%v", v.Primitive.Name(), v.Type), "black"
+			label := fmt.Sprintf("%s\n%v", v.Primitive.Name(), v.Type)
+			outline := "black"
 			if why := declined[nodeOf(v)]; why != "" && part.Device == partition.Host {
-				label, rim = label+why, "red"
+				label += why
+				outline = "red"
 			}
 			colour := slices.Index(devices, part.Device)%colours + 1
-			text = fmt.Appendf(text, "\t\tv%d [label=%s, fillcolor=%d, color=\"/x11/%s\"];\n", ids[v], quote(label), colour, rim)
+			text = fmt.Appendf(text, "\t\tv%d [label=%s, fillcolor=%d, color=\"/x11/%s\"];\n", ids[v], quote(label), colour, outline)
 		}
 		text = append(text, "\t}\n"...)
 	}
 	for _, part := range p.plan.Partitions {
 		for _, v := range part.Values {
 			for _, operand := range v.Operands {
-				from, style := operand.Storage(), "solid"
+				from := operand.Storage()
 				if _, isLiteral := from.Primitive.(ir.Literal); isLiteral {
 					continue
 				}
+				style := "solid"
 				if _, drawn := ids[from]; !drawn {
 					ids[from] = len(ids)
 					text = fmt.Appendf(text, "\tv%d [label=%s, shape=ellipse, style=solid];\n", ids[from], quote(nodeOf(from)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/graph"
@@ -26,6 +27,7 @@ func (m *Machine) execute(ctx context.Context, r request, feed Feed, output dest
 		return err
 	}
 	defer unlock()
+	defer runtime.KeepAlive(m) // its cleanup frees only the workspaces that have been given back
 
 	// Results must keep clear of an input's tensor on the host even where the run reads a copy on a device.
 	original := make([]device.Buffer, len(r.inputs))
@@ -52,7 +54,7 @@ func (m *Machine) execute(ctx context.Context, r request, feed Feed, output dest
 	err = p.Run(ctx, m.workspaces, inputs, outputs, m.watcher())
 	for _, use := range p.Inputs {
 		if in := &r.inputs[use.Slot]; use.Changed {
-			if failure := in.bound.Changed(use.Memory); failure != nil {
+			if failure := in.Changed(use.Memory); failure != nil {
 				err = errors.Join(err, in.withName(failure))
 			}
 		}
@@ -131,7 +133,7 @@ func (m *Machine) prepareLocked(ctx context.Context, r *request, feed Feed, excl
 // exposedLeaves lists the leaves that the plan keeps on devices, and that are due to be made private; see package mirror.
 func (v *variant) exposedLeaves(inputs []input) (nodes []*graph.Node) {
 	consider := func(in *input) {
-		if in.persistent && in.bound.WantsPrivate() {
+		if in.persistent && in.WantsPrivate() {
 			nodes = append(nodes, in.leaf.Node())
 		}
 	}

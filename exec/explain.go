@@ -31,6 +31,7 @@ func (m *Machine) Placement(feed Feed, fetch ...*graph.Node) (*Placement, error)
 	return m.inspect(feed, fetch, m.planFor)
 }
 
+// inspect gets a request's plan from find, without running it.
 func (m *Machine) inspect(feed Feed, fetch []*graph.Node, find func(context.Context, request) (*variant, error)) (_ *Placement, err error) {
 	var r request
 	if r.query, err = m.query(fetch); err != nil {

@@ -16,10 +16,10 @@ import (
 
 // input is a leaf's value in one run. It is fed from the host, fed from a device, or bound to the leaf's node.
 type input struct {
-	ir.Tensor // its data is missing if it is fed from a device, and may be stale if it is bound: use read
-	leaf      *graph.Expr
-	resident  *Resident   // if it is fed from a device
-	bound     mirror.Leaf // if it is bound, and else the zero value
+	// Leaf has only its Tensor set unless the value is bound. The tensor's data may be stale or missing: use read.
+	mirror.Leaf
+	leaf     *graph.Expr
+	resident *Resident // if it is fed from a device
 	// persistent is true if it may stay on a device between runs.
 	persistent bool
 }
@@ -77,7 +77,7 @@ func (m *Machine) boundInput(leaf *graph.Expr) (input, error) {
 		return input{}, fmt.Errorf("%v has no value", leaf)
 	}
 	bound, err := m.store.Leaf(n, leaf.Type.Shape)
-	in := input{Tensor: bound.Tensor, leaf: leaf, bound: bound, persistent: bound.Shared && leaf.Role != graph.Input && !m.shared}
+	in := input{Leaf: bound, leaf: leaf, persistent: bound.Shared && leaf.Role != graph.Input && !m.shared}
 	return in, in.withName(err)
 }
 
@@ -87,7 +87,7 @@ func (in *input) read() (ir.Tensor, error) {
 		t, err := in.resident.download()
 		return t, in.withName(err)
 	}
-	return in.Tensor, in.withName(in.bound.Pull())
+	return in.Tensor, in.withName(in.Pull())
 }
 
 // bufferOn returns the newest value in a device's memory, or with nil in the host's.
@@ -99,7 +99,7 @@ func (in *input) bufferOn(d device.Remote) (device.Buffer, error) {
 		t, err := in.read()
 		return device.HostBuffer(t.Data), err
 	}
-	buffer, err := in.bound.On(d)
+	buffer, err := in.On(d)
 	return buffer, in.withName(err)
 }
 
@@ -131,7 +131,7 @@ func (v *variant) protectFromUpdates(inputs []input) error {
 	updated := make([]bool, len(inputs))
 	for _, use := range v.Inputs {
 		updated[use.Slot] = use.Changed
-		if use.Changed && !inputs[use.Slot].bound.Shared {
+		if use.Changed && !inputs[use.Slot].Shared {
 			return fmt.Errorf("%v is updated in place, so it cannot be fed, nor be a view with gaps", inputs[use.Slot].leaf)
 		}
 	}
@@ -148,7 +148,7 @@ func (v *variant) protectFromUpdates(inputs []input) error {
 			continue
 		}
 		in := &inputs[other]
-		if updated[other] || in.bound.Shared && in.leaf.Role != graph.Input {
+		if updated[other] || in.Shared && in.leaf.Role != graph.Input {
 			return fmt.Errorf("%v is updated in place, but shares its memory with %v: give each a tensor of its own, or use one node for both",
 				inputs[target].leaf, in.leaf)
 		}
@@ -156,7 +156,7 @@ func (v *variant) protectFromUpdates(inputs []input) error {
 		if err != nil {
 			return err
 		}
-		in.Data, in.bound = copied, mirror.Leaf{}
+		in.Leaf = mirror.Leaf{Tensor: ir.Tensor{Type: in.Type, Data: copied}}
 	}
 	return nil
 }

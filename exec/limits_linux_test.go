@@ -117,6 +117,10 @@ func TestRunningOutUnderALimitIsAnError(t *testing.T) {
 		require.NoError(t, s.serve(8000), "idle memory makes way")
 		require.NoError(t, s.Close())
 
+		for range 6 { // and so do machines that were dropped without Close
+			require.NoError(t, newServer(t).serve(6000))
+		}
+
 		g := graph.New()
 		x := g.Input("x", tensor.Float32, 2, 1)
 		outer := g.Try(nodes.MatMul(x, g.Try(nodes.Transpose(x, 1, 0))))

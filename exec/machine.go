@@ -144,34 +144,47 @@ func (m *Machine) RunInto(ctx context.Context, feed Feed, into Into) error {
 
 func byID(a, b *graph.Node) int { return cmp.Compare(a.ID(), b.ID()) }
 
+// run fills the results that are given, and allocates those that are nil.
 func (m *Machine) run(ctx context.Context, feed Feed, fetch []*graph.Node, results []*tensor.Dense) error {
 	q, err := m.query(fetch)
 	if err != nil {
 		return err
 	}
 	outputs := make([]ir.Tensor, len(fetch))
-	err = m.execute(ctx, request{query: q}, feed, func(i int, t ir.Type, _ device.Remote, inputs, others []device.Buffer) (_ device.Buffer, err error) {
+	output := func(i int, t ir.Type, _ device.Remote, inputs, others []device.Buffer) (_ device.Buffer, err error) {
 		if results[i] == nil {
 			outputs[i], err = values.Alloc(t)
-			return device.HostBuffer(outputs[i].Data), err
+		} else {
+			outputs[i], err = checkGivenResult(results[i], t, inputs, others)
 		}
-		given, shared, err := values.Read(results[i])
-		if err == nil && (!shared || !given.Equal(t)) {
-			err = fmt.Errorf("it needs a contiguous tensor of %v, not this one of %v", t, given.Type)
-		}
-		if err == nil && (overlaps(given, inputs) || overlaps(given, others)) {
-			err = errors.New("its tensor shares memory with an input or with another result")
-		}
-		return device.HostBuffer(given.Data), err
-	})
-	for i := 0; i < len(results) && err == nil; i++ {
+		return device.HostBuffer(outputs[i].Data), err
+	}
+	if err := m.execute(ctx, request{query: q}, feed, output); err != nil {
+		return err
+	}
+	for i, t := range outputs {
 		if results[i] == nil {
-			results[i] = values.Dense(outputs[i], values.Dtype(outputs[i].DType))
+			results[i] = values.Dense(t, values.Dtype(t.DType))
 		}
 	}
-	return err
+	return nil
 }
 
+// checkGivenResult returns the memory of a caller's tensor, if kernels can write a result of type t straight into it.
+func checkGivenResult(result *tensor.Dense, t ir.Type, inputs, others []device.Buffer) (ir.Tensor, error) {
+	given, shared, err := values.Read(result)
+	switch {
+	case err != nil:
+		return given, err
+	case !shared || !given.Equal(t):
+		return given, fmt.Errorf("it needs a contiguous tensor of %v, not this one of %v", t, given.Type)
+	case overlaps(given, inputs) || overlaps(given, others):
+		return given, errors.New("its tensor shares memory with an input or with another result")
+	}
+	return given, nil
+}
+
+// overlaps reports whether a tensor shares a byte with any of the buffers.
 func overlaps(t ir.Tensor, buffers []device.Buffer) bool {
 	return slices.ContainsFunc(buffers, device.HostBuffer(t.Data).Overlaps)
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -12,6 +13,7 @@ import (
 )
 
 // Resident is a tensor in a device's memory, which belongs to a [Stage]. It can be fed to any machine.
+// Once the stage has used its memory again, using it is an error.
 type Resident struct {
 	*deviceTensor
 	owner *Stage
@@ -34,15 +36,15 @@ func (r *Resident) download() (t ir.Tensor, err error) {
 	if err = r.check(); err == nil {
 		t, err = values.Alloc(r.t)
 	}
-	if err == nil {
+	if err == nil && len(t.Data) > 0 {
 		err = r.owner.links.Download(r.on, t.Data, r.buffer)
 	}
 	return t, err
 }
 
 func (r *Resident) check() error {
-	if r.buffer.Size == 0 {
-		return errors.New("the tensor's stage has been closed, or used again at another size")
+	if r.expired.Load() {
+		return errors.New("the tensor's stage has been closed, or has put a later tensor in its place")
 	}
 	return nil
 }
@@ -52,6 +54,9 @@ func (r *Resident) Data() any {
 	dense, err := r.Dense()
 	if err != nil {
 		return nil
+	}
+	if r.Size() == 0 { // Gorgonia's Data panics on an empty tensor
+		return reflect.MakeSlice(reflect.SliceOf(r.Dtype().Type), 0, 0).Interface()
 	}
 	return dense.Data()
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"gorgonia.org/gorgonia"
 
@@ -34,11 +35,12 @@ type stageMemory struct {
 	tensors map[any]*deviceTensor // by the int64 id of the node that is fed, or the result's number
 }
 
-// deviceTensor is the memory of one tensor. Its buffer is empty once that has been freed.
+// deviceTensor is one tensor in a device's memory.
 type deviceTensor struct {
-	t      ir.Type
-	on     device.Remote
-	buffer device.Buffer
+	t       ir.Type
+	on      device.Remote
+	buffer  device.Buffer // empty if the tensor is
+	expired atomic.Bool   // the buffer has been freed, or holds a later tensor
 }
 
 // Stage returns an empty stage.
@@ -49,7 +51,7 @@ func (m *Machine) Stage() *Stage {
 }
 
 // Load uploads each tensor whose input is placed on a device with memory of its own, by an annotation or
-// by [On]. The feed that it returns is valid until the next Load, and has the other tensors as they were.
+// by [On]. The feed that it returns is valid until the next Load of those inputs, and has the other tensors as they were.
 func (s *Stage) Load(feed Feed) (Feed, error) {
 	loaded := make(Feed, len(feed))
 	for n, value := range feed {
@@ -75,7 +77,7 @@ func (s *Stage) load(n *graph.Node, value gorgonia.Value) (gorgonia.Value, error
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	r, err := s.tensorFor(n.ID(), t.Type, partition.Memory(d))
+	r, err := s.replace(n.ID(), t.Type, partition.Memory(d))
 	if err != nil {
 		return nil, err
 	}
@@ -83,68 +85,81 @@ func (s *Stage) load(n *graph.Node, value gorgonia.Value) (gorgonia.Value, error
 }
 
 // Run is [Machine.Run], but leaves each result where it is computed: a [*Resident] on a
-// device with memory of its own, and else a *tensor.Dense. They are valid until the next Run.
+// device with memory of its own, and else a *tensor.Dense. The next Run uses their memory again.
 func (s *Stage) Run(ctx context.Context, feed Feed, fetch ...*graph.Node) ([]gorgonia.Value, error) {
 	q, err := s.machine.query(fetch)
 	if err != nil {
 		return nil, err
 	}
 	results := make([]gorgonia.Value, len(fetch))
-	err = s.machine.execute(ctx, request{query: q, leave: true}, feed, func(i int, t ir.Type, on device.Remote, inputs, _ []device.Buffer) (b device.Buffer, err error) {
+	output := func(i int, t ir.Type, on device.Remote, inputs, _ []device.Buffer) (device.Buffer, error) {
 		if on == nil {
-			if !s.onHost[i].Equal(t) || s.onHost[i].Data == nil || overlaps(s.onHost[i], inputs) {
-				s.onHost[i], err = values.Alloc(t)
-			}
-			return device.HostBuffer(s.onHost[i].Data), err
+			return s.hostResult(i, t, inputs)
 		}
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		if old := s.tensors[i]; old != nil && slices.ContainsFunc(inputs, old.buffer.Overlaps) {
-			return b, errors.New("the stage's last result is fed to the run that overwrites it: take turns with two stages")
-		}
-		r, err := s.tensorFor(i, t, on)
+		r, err := s.deviceResult(i, t, on, inputs)
 		if err != nil {
-			return b, err
+			return device.Buffer{}, err
 		}
 		results[i] = r
 		return r.buffer, nil
-	})
-	if err != nil {
+	}
+	if err := s.machine.execute(ctx, request{query: q, leave: true}, feed, output); err != nil {
 		return nil, err
 	}
 	for i := range results {
-		if t := s.onHost[i]; results[i] == nil {
-			results[i] = values.Dense(t, values.Dtype(t.DType))
+		if results[i] == nil {
+			results[i] = values.Dense(s.onHost[i], values.Dtype(s.onHost[i].DType))
 		}
 	}
 	return results, nil
 }
 
+func (s *Stage) hostResult(i int, t ir.Type, inputs []device.Buffer) (_ device.Buffer, err error) {
+	if last := s.onHost[i]; last.Data == nil || !last.Equal(t) || overlaps(last, inputs) {
+		s.onHost[i], err = values.Alloc(t)
+	}
+	return device.HostBuffer(s.onHost[i].Data), err
+}
+
+func (s *Stage) deviceResult(i int, t ir.Type, on device.Remote, inputs []device.Buffer) (*Resident, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if last := s.tensors[i]; last != nil && slices.ContainsFunc(inputs, last.buffer.Overlaps) {
+		return nil, errors.New("the stage's last result is fed to the run that overwrites it: take turns with two stages")
+	}
+	return s.replace(i, t, on)
+}
+
 // Close frees the stage's memory, as the collector does once neither the stage nor a tensor of it is in use.
 func (s *Stage) Close() error { return s.close() }
 
-// tensorFor returns the tensor for a key. It reuses the memory of the last one, if that has the same type and device.
-func (s *Stage) tensorFor(key any, t ir.Type, on device.Remote) (*Resident, error) {
-	if a := s.tensors[key]; a == nil || a.on != on || !a.t.Equal(t) {
-		if err := s.free(key); err != nil {
-			return nil, err
-		}
-		buffer, err := on.Alloc(t.Bytes())
-		if err != nil {
-			return nil, err
-		}
-		s.tensors[key] = &deviceTensor{t, on, buffer}
+// replace makes a new tensor for a key. The last one expires, and passes on its memory if that has the same size and device.
+func (s *Stage) replace(key any, t ir.Type, on device.Remote) (_ *Resident, err error) {
+	next := &deviceTensor{t: t, on: on}
+	if last := s.tensors[key]; last != nil && last.on == on && last.buffer.Size == t.Bytes() {
+		last.expired.Store(true)
+		next.buffer = last.buffer
+	} else if err = s.free(key); err == nil && t.Bytes() > 0 {
+		next.buffer, err = on.Alloc(t.Bytes())
 	}
-	return &Resident{s.tensors[key], s}, nil
+	if err != nil {
+		return nil, err
+	}
+	s.tensors[key] = next
+	return &Resident{next, s}, nil
 }
 
-func (m *stageMemory) free(key any) (err error) {
-	if r := m.tensors[key]; r != nil {
-		err = r.on.Free(r.buffer)
-		r.buffer = device.Buffer{}
-		delete(m.tensors, key)
+func (m *stageMemory) free(key any) error {
+	last := m.tensors[key]
+	if last == nil {
+		return nil
 	}
-	return err
+	delete(m.tensors, key)
+	last.expired.Store(true)
+	if last.buffer.Size == 0 {
+		return nil
+	}
+	return last.on.Free(last.buffer)
 }
 
 func (m *stageMemory) close() (err error) {

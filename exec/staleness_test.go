@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -173,4 +174,32 @@ func TestAnEditToOneFrozenWeightIsCompiledIn(t *testing.T) {
 			weights()[777+edits] = 1
 		}
 	}
+}
+
+func TestAStagesTensorExpiresWhenItsMemoryIsUsedAgain(t *testing.T) {
+	g, gpu := graph.New(), &remote{name: "gpu"}
+	x := g.Input("x", tensor.Float32, 2)
+	y := g.Try(nodes.Neg(x))
+	m, err := exec.New(g, exec.On("gpu"), exec.WithDevices(gpu))
+	require.NoError(t, err)
+	stage := m.Stage()
+	var feeds []exec.Feed
+	var results []G.Value
+	for _, c := range []struct{ x, y []float32 }{{[]float32{1, 2}, []float32{-1, -2}}, {[]float32{3, 4}, []float32{-3, -4}}, {[]float32{}, []float32{}}} {
+		feed, err := stage.Load(exec.Feed{x: testkit.Tensor(c.x, len(c.x))})
+		require.NoError(t, err)
+		got, err := stage.Run(background, feed, y)
+		require.NoError(t, err)
+		if len(c.x) > 0 {
+			require.Equal(t, c.y, got[0].Data())
+		}
+		require.Equal(t, tensor.Shape{len(c.x)}, got[0].Shape())
+		feeds, results = append(feeds, feed), append(results, got[0])
+	}
+	_, err = m.Run(background, feeds[0], y)
+	require.ErrorContains(t, err, "has put a later tensor in its place")
+	_, err = results[0].(*exec.Resident).Dense()
+	require.ErrorContains(t, err, "has put a later tensor in its place")
+	require.NoError(t, errors.Join(stage.Close(), m.Close()))
+	require.Zero(t, gpu.held.Load())
 }

@@ -112,7 +112,7 @@ func (r request) key(revision string) string {
 // hasCurrentWeights reports whether the parameters that were compiled in are unchanged.
 func (v *variant) hasCurrentWeights(inputs []input) bool {
 	for slot, compiled := range v.frozen {
-		if version, err := inputs[slot].bound.Version(); err != nil || version != compiled {
+		if version, err := inputs[slot].Version(); err != nil || version != compiled {
 			return false
 		}
 	}

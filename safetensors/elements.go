@@ -36,6 +36,7 @@ var elements = []element{
 
 func (e element) String() string { return e.name }
 
+// each makes a widening function out of the conversion of one element.
 func each[From, To ir.Number](convert func(From) To) func(dst, src []byte) {
 	return func(dst, src []byte) {
 		converted := ir.Reinterpret[To](dst)
@@ -51,12 +52,4 @@ func elementNamed(name string) (element, error) {
 		return element{}, fmt.Errorf("element type %.20q is not one of %v", name, elements)
 	}
 	return elements[i], nil
-}
-
-// checkShape is [ir.Shape.Check], but allows axes of length 0.
-func checkShape(shape ir.Shape) error {
-	if len(shape) <= ir.MaxRank && slices.Contains(shape, 0) && slices.Min(shape) == 0 {
-		return nil
-	}
-	return shape.Check()
 }

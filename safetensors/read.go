@@ -81,7 +81,10 @@ func readHeader(r io.Reader, size int) (header map[string]json.RawMessage, left 
 		}
 		return nil, 0, errors.New("not a safetensors file, or cut off in its header")
 	}
-	text := make([]byte, length)
+	text, err := memory.Alloc(int(length))
+	if err != nil {
+		return nil, 0, err
+	}
 	if _, err := io.ReadFull(r, text); err != nil {
 		return nil, 0, err
 	}
@@ -105,7 +108,7 @@ func (s *stored) parse(description json.RawMessage) (err error) {
 		return err
 	}
 	s.element, err = elementNamed(e.DType)
-	if err := cmp.Or(err, checkShape(e.Shape)); err != nil {
+	if err := cmp.Or(err, ir.Shape(e.Shape).Check()); err != nil {
 		return err
 	}
 	s.t = ir.Type{DType: s.element.dtype, Shape: e.Shape}

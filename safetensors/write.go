@@ -41,7 +41,7 @@ func (f File) Check() error {
 }
 
 func check(name string, t ir.Tensor) error {
-	switch err := checkShape(t.Shape); {
+	switch err := t.Shape.Check(); {
 	case name == metadataKey || !utf8.ValidString(name):
 		return errors.New("a tensor's name must be UTF-8, and not " + metadataKey)
 	case t.DType > ir.Bool:

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// checkInterval is how many bytes may be allocated between two readings of the limits, which take some microseconds.
-	checkInterval = 1 << 20
+	// Reading the limits takes some microseconds, so it is done only once the allocations add up to an
+	// allowance. That is a share of the memory that was left at the last reading, between these bounds.
+	minAllowance, maxAllowance = 1 << 20, 64 << 20
 	// maxMargin bounds the part of each limit that is left to the rest of the program: its stacks, its threads and its small objects.
 	maxMargin = 256 << 20
 	// mappedSlack is the least growth of the mapped blocks that starts a collection.
@@ -35,29 +36,31 @@ type limit struct {
 }
 
 // available is negative if the process has eaten into the margin.
-func (l limit) available() int { return l.bytes - min(l.bytes/8, maxMargin) - l.used }
+func (l limit) available() int {
+	margin := l.bytes / 16
+	if l.addresses { // Go takes those 64 MiB at a time
+		margin = l.bytes / 8
+	}
+	return l.bytes - min(margin, maxMargin) - l.used
+}
 
 // budget admits allocations one at a time, so that two which fit only singly are not both made.
 type budget struct {
-	unchecked atomic.Int64 // bytes allocated since the limits were last read
+	allowance atomic.Int64 // bytes that may still be allocated before the limits are read again
 
 	mutex       sync.Mutex
 	pending     int   // bytes admitted, and not yet allocated
 	mapped      int   // bytes of the blocks outside Go's heap
 	mappedFloor int   // the least that mapped has been since it last started a collection
-	largest     int   // the largest allocation on Go's heap so far
+	largest     int   // the largest allocation on Go's heap that was checked
 	softLimit   int64 // what the collector's memory limit was last set to, or 0
 }
 
 var process budget
 
-// needsCheck lets small allocations pass until they add up to checkInterval.
+// needsCheck takes bytes from the allowance, and reports whether that is used up.
 func (b *budget) needsCheck(bytes int) bool {
-	if bytes < checkInterval && b.unchecked.Add(int64(bytes)) < checkInterval {
-		return false
-	}
-	b.unchecked.Store(0)
-	return true
+	return bytes > maxAllowance || b.allowance.Add(-int64(bytes)) < 0
 }
 
 // reserve sets bytes aside, until allocated or cancel is called. Before it refuses, it collects
@@ -80,15 +83,18 @@ func (b *budget) tryReserve(bytes int, where kind) (exceeded limit, fits bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	heap, all := b.measure()
+	b.limitCollector(heap, all)
 	// The heap's free parts may be scattered, and Go dies if none is long enough and it cannot grow. So they count
 	// only when there is twice the need, and a block of this length has been there before.
-	reusable := where == onHeap && bytes <= max(b.largest, checkInterval) && heap.free-b.pending >= 2*bytes
+	reusable := where == onHeap && bytes <= max(b.largest, minAllowance) && heap.free-b.pending >= 2*bytes
 	for _, l := range all {
+		l.used += b.pending
 		if bytes > l.available() && (!l.addresses || !reusable) {
 			return l, false
 		}
 	}
 	b.pending += bytes
+	b.allowance.Store(int64(min(max((leastAvailable(all)-b.pending)/16, minAllowance), maxAllowance)))
 	return limit{}, true
 }
 
@@ -96,6 +102,10 @@ func (b *budget) available() int {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	_, all := b.measure()
+	return leastAvailable(all) - b.pending
+}
+
+func leastAvailable(all []limit) int {
 	least := math.MaxInt
 	for _, l := range all {
 		least = min(least, l.available())
@@ -115,15 +125,15 @@ func (b *budget) allocated(bytes int, where kind) {
 	b.pending -= bytes
 	if where == onHeap {
 		b.largest = max(b.largest, bytes)
-	} else {
-		// The collector does not see mapped blocks, so those of machines that were dropped unclosed would pile up.
-		if b.mapped > 2*b.mappedFloor+mappedSlack {
-			b.mappedFloor = b.mapped
-			go runtime.GC()
-		}
-		b.mapped += bytes
+		return
 	}
-	b.limitCollector()
+	// The collector does not see mapped blocks, so those of machines that were dropped unclosed would pile up.
+	if b.mapped > 2*b.mappedFloor+mappedSlack {
+		b.mappedFloor = b.mapped
+		go runtime.GC()
+	}
+	b.mapped += bytes
+	b.limitCollector(b.measure())
 }
 
 func (b *budget) unmapped(bytes int) {
@@ -131,16 +141,15 @@ func (b *budget) unmapped(bytes int) {
 	defer b.mutex.Unlock()
 	b.mapped -= bytes
 	b.mappedFloor = min(b.mappedFloor, b.mapped)
-	b.limitCollector()
+	b.limitCollector(b.measure())
 }
 
 // limitCollector keeps garbage within the limits too. By default the heap grows to twice its live size, which
 // would kill a process whose parameters fill half of its container. A memory limit that the program has set stays.
-func (b *budget) limitCollector() {
+func (b *budget) limitCollector(heap heapUsage, all []limit) {
 	if current := debug.SetMemoryLimit(-1); current != math.MaxInt64 && current != b.softLimit {
 		return
 	}
-	heap, all := b.measure()
 	soft := math.MaxInt
 	for _, l := range all {
 		switch {
@@ -171,11 +180,7 @@ func (b *budget) measure() (heapUsage, []limit) {
 	metrics.Read(samples)
 	total, released, free := int(samples[0].Value.Uint64()), int(samples[1].Value.Uint64()), int(samples[2].Value.Uint64())
 	heap := heapUsage{resident: total - released, released: released, free: free + released}
-	all := limits(heap.resident + b.mapped)
-	for i := range all {
-		all[i].used += b.pending
-	}
-	return heap, all
+	return heap, limits(heap.resident + b.mapped)
 }
 
 func size(bytes int) string {

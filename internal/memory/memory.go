@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	cacheLine = 64
-	hugePage  = 2 << 20
+	cacheLine   = 64
+	hugePage    = 2 << 20
+	leastMapped = 1 << 20 // a smaller block is not worth the system calls
 )
 
 // ErrExhausted is wrapped by the error of an allocation that does not fit.
@@ -74,7 +75,7 @@ type Block struct {
 
 // NewBlock returns zeros that start on a cache line. The collector frees a block that becomes unreachable.
 func NewBlock(bytes int) (*Block, error) {
-	if !canMap || bytes < checkInterval {
+	if !canMap || bytes < leastMapped {
 		data, err := Alloc(bytes)
 		if err != nil {
 			return nil, err

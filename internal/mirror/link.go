@@ -9,7 +9,7 @@ import (
 // Links holds a stream to each device, for copies outside of a run. One goroutine uses it at a time.
 type Links map[device.Remote]device.RemoteStream
 
-func (l Links) to(d device.Remote) (device.RemoteStream, error) {
+func (l Links) streamTo(d device.Remote) (device.RemoteStream, error) {
 	if l[d] == nil {
 		stream, err := d.NewStream()
 		if err != nil {
@@ -22,7 +22,7 @@ func (l Links) to(d device.Remote) (device.RemoteStream, error) {
 
 // Upload returns once the copy has arrived.
 func (l Links) Upload(d device.Remote, dst device.Buffer, src []byte) error {
-	stream, err := l.to(d)
+	stream, err := l.streamTo(d)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (l Links) Upload(d device.Remote, dst device.Buffer, src []byte) error {
 
 // Download is the inverse of [Links.Upload].
 func (l Links) Download(d device.Remote, dst []byte, src device.Buffer) error {
-	stream, err := l.to(d)
+	stream, err := l.streamTo(d)
 	if err != nil {
 		return err
 	}
