@@ -109,6 +109,7 @@ func (t Tensor) IsFinite() bool {
 	return true
 }
 
+// allFinite uses that NaN and the infinities, and only they, give NaN when multiplied by 0.
 func allFinite[T constraints.Float](values []T) bool {
 	return !slices.ContainsFunc(values, func(v T) bool { return v*0 != 0 })
 }

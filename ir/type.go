@@ -86,13 +86,13 @@ func (s Shape) With(axis, length int) Shape {
 	return s
 }
 
-// Raised returns s behind as many axes of length 1 as bring it to the rank.
+// Raised returns s with leading axes of length 1, as many as bring it to the rank.
 func (s Shape) Raised(rank int) Shape {
 	return append(slices.Repeat(Shape{1}, rank-len(s)), s...)
 }
 
 // Permute returns the list whose element i is list[order[i]].
-func Permute[S ~[]int](list S, order []int) S {
+func Permute[S ~[]T, T any](list S, order []int) S {
 	permuted := make(S, len(order))
 	for i, from := range order {
 		permuted[i] = list[from]

@@ -27,7 +27,8 @@ func Correlation(a, b *Node, o CorrelationOptions) (*Node, error) {
 		if o.AbsDiff {
 			args = append(args, a, b)
 		}
-		switch cost := graph.NewExpr(pixelwise, args...); {
+		cost := graph.NewExpr(pixelwise, args...)
+		switch {
 		case stride < 1 || stride > op.MaxSide:
 			return graph.Failed("correlation: Stride1 must be from 1 to %d, but is %d", op.MaxSide, stride)
 		case kernel == 1 && stride == 1:
@@ -43,7 +44,7 @@ func init() {
 		if arg > 1 {
 			return nil
 		}
-		if c.Signed { // it is linear in one image only once the other is zero
+		if c.Signed { // A difference is linear in one image only if the other is zero.
 			b.In = slices.Clone(b.In)
 			b.In[1-arg] = b.In[1-arg].Full(0)
 		}

@@ -52,7 +52,8 @@ type drawer struct {
 
 func (d *drawer) below(n int) (i int) {
 	if len(d.bytes) > 0 {
-		i, d.bytes = int(d.bytes[0])%n, d.bytes[1:]
+		i = int(d.bytes[0]) % n
+		d.bytes = d.bytes[1:]
 	}
 	return i
 }
@@ -143,7 +144,8 @@ func (d *drawer) call(constructor any) (y *Node, text string, err error) {
 			d.fill(arg)
 			d.affine = d.affine || isBias
 		}
-		if args = append(args, arg); arg.Kind() == reflect.Pointer && !arg.IsNil() {
+		args = append(args, arg)
+		if arg.Kind() == reflect.Pointer && !arg.IsNil() {
 			text += fmt.Sprint(" ", arg.Interface().(*Node).Shape())
 		} else {
 			text += fmt.Sprintf(" %+v", arg)
@@ -173,7 +175,8 @@ func FuzzAttributes(f *testing.F) {
 		d.affine = i >= len(homogeneous)
 		allocated := testkit.Allocated(func() {
 			y, text, err := d.call(constructors[i])
-			if t.Log(text); err == nil {
+			t.Log(text)
+			if err == nil {
 				d.run(t, y)
 			}
 		})

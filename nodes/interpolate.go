@@ -21,7 +21,7 @@ const (
 type InterpolateOptions struct {
 	Method op.Method
 
-	// The sources of the output's size, strongest first. Nodes are read at run time, and get no gradient.
+	// The sources of the output's size. The first that is set is used. Nodes are read at run time, and get no gradient.
 	Like          *Node      // images in the same layout, whose size is taken
 	Height, Width *Node      // one integer each: Paddle's SizeTensor
 	SizeNode      *Node      // two integers: Paddle's OutSize

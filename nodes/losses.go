@@ -21,8 +21,8 @@ func mean(x *expr) *expr { return x.Mean(x.Axes()...).Reshape() }
 // MeanSquaredError is the mean of (prediction - target)².
 func MeanSquaredError(prediction, target *Node) (*Node, error) {
 	return meanLoss("mean_squared_error", prediction, target, func(p, t *expr) *expr {
-		miss := p.Sub(t)
-		return miss.Mul(miss)
+		difference := p.Sub(t)
+		return difference.Mul(difference)
 	})
 }
 
@@ -55,16 +55,17 @@ func SmoothL1Error(prediction, target *Node, o SmoothL1Options) (*Node, error) {
 	}
 	return graph.Build(func(in []*expr) *expr {
 		matching := op.Matching{Label: "smooth_l1_error"}
-		miss := in[0].Apply(matching, in[1]).Sub(in[1])
-		miss, count := masked(miss, miss, matching, in[2:])
-		distance := miss.Map(ir.Abs)
-		quadratic, linear := miss.Mul(miss.Scale(0.5/beta)), distance.Shift(-beta/2)
-		isNear := miss.Scalar(beta).Zip(ir.Greater, distance)
+		difference := in[0].Apply(matching, in[1]).Sub(in[1])
+		difference, count := masked(difference, difference, matching, in[2:])
+		distance := difference.Map(ir.Abs)
+		quadratic, linear := difference.Mul(difference.Scale(0.5/beta)), distance.Shift(-beta/2)
+		isNear := difference.Scalar(beta).Zip(ir.Greater, distance)
 		return choose(isNear, quadratic, linear).Total().Zip(ir.DivOrZero, count)
 	}, withOptional(prediction, target, o.Valid)...)
 }
 
-// masked zeroes x where a mask of like's shape is not positive, and counts the other places. There may be no mask.
+// masked sets x to 0 where the mask, which must have like's shape, is not positive, and counts the other places.
+// The mask is a list of one expression, or of none if every place counts.
 func masked(x, like *expr, matching op.Matching, mask []*expr) (kept, count *expr) {
 	if len(mask) == 0 {
 		return x, like.Count(like.Axes()...)
@@ -95,11 +96,11 @@ type EndPointOptions struct {
 func EndPointError(flow, target *Node, o EndPointOptions) (*Node, error) {
 	return graph.Build(func(in []*expr) *expr {
 		matching := op.Matching{Label: "end_point_error"}
-		miss := in[0].Apply(matching, in[1]).Sub(in[1])
-		miss, pixels := masked(miss, firstChannel(miss), matching, in[2:])
+		difference := in[0].Apply(matching, in[1]).Sub(in[1])
+		difference, pixels := masked(difference, firstChannel(difference), matching, in[2:])
 		if o.Sum {
-			return norm(miss, 1).Total()
+			return norm(difference, 1).Total()
 		}
-		return norm(miss, 1).Total().Zip(ir.DivOrZero, pixels)
+		return norm(difference, 1).Total().Zip(ir.DivOrZero, pixels)
 	}, withOptional(flow, target, o.Valid)...)
 }

@@ -50,7 +50,7 @@ func inRange(name string, value, lo, hi float64) error {
 	return fmt.Errorf("%s must be from %v to %v, but is %v", name, lo, hi, value)
 }
 
-// linear is the rule of an op that is linear in its first argument, and whose others give sizes.
+// linear is the gradient rule of an op that is linear in its first argument, and whose others give sizes.
 func linear[O op.Op](o O, b backward, arg int) *expr {
 	if arg > 0 {
 		return nil
@@ -58,10 +58,10 @@ func linear[O op.Op](o O, b backward, arg int) *expr {
 	return b.Adjoint(o, 0)
 }
 
-// constant is the rule of an op through which no gradient flows.
+// constant is the gradient rule of an op through which no gradient flows.
 func constant[O op.Op](O, backward, int) *expr { return nil }
 
-// passing is the rule of an op that is its first argument.
+// passing is the gradient rule of an op that returns its first argument unchanged.
 func passing[O op.Op](_ O, b backward, arg int) *expr {
 	if arg > 0 {
 		return nil

@@ -18,7 +18,7 @@ const (
 
 // PoolOptions says where a pool's windows lie. Pairs are height, then width.
 type PoolOptions struct {
-	// The kinds of window, strongest first.
+	// The kinds of window. The first that is set is used.
 	Global   bool   // one window, the whole image
 	Like     *Node  // adaptive, to the size of these images
 	Adaptive [2]int // adaptive, to this size
@@ -53,6 +53,7 @@ func MaxPool2DWithIndex(x *Node, o PoolOptions) (y, index *Node, err error) {
 	return y, index, err
 }
 
+// quantized is x after the quantisation that InputRange asks for, if any.
 func (o PoolOptions) quantized(x *Node) (*Node, error) {
 	if o.InputRange == 0 {
 		return x, nil
@@ -91,6 +92,7 @@ func init() {
 		if p.Kind == op.AveragePool {
 			return linear(p, b, arg)
 		}
+		// A maximum is the element that its index picks, so the gradient is that of the pick.
 		p.Kind = op.MaxPoolIndex
 		b.In = []*expr{b.In[0], graph.NewExpr(p, b.In...)}
 		return b.Adjoint(op.Pick{Layout: p.Layout}, 0)

@@ -14,6 +14,7 @@ func Quantize(x *Node, limit float64) (*Node, error) {
 
 func init() {
 	graph.Register(func(q op.Quantize, b backward, _ int) *expr {
-		return b.Grad.Gate(b.Grad.Scalar(q.Range).Zip(ir.AtLeast, b.In[0].Map(ir.Abs)))
+		inRange := b.Grad.Scalar(q.Range).Zip(ir.AtLeast, b.In[0].Map(ir.Abs))
+		return b.Grad.Gate(inRange)
 	})
 }

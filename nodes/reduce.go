@@ -14,6 +14,7 @@ type ReduceOptions struct {
 	Keep bool // leaves the axes, with length 1
 }
 
+// reduce adds a reduction, given as a function that keeps the axes with length 1.
 func reduce(x *Node, o ReduceOptions, fold func(x *expr, axes ...int) *expr) (*Node, error) {
 	return build1(x, func(x *expr) *expr {
 		axes := slices.Clone(o.Axes)
@@ -27,6 +28,7 @@ func reduce(x *Node, o ReduceOptions, fold func(x *expr, axes ...int) *expr) (*N
 	})
 }
 
+// extreme returns the reduction by ir.Max or by ir.Min.
 func extreme(fold ir.Binary) func(*expr, ...int) *expr {
 	return func(x *expr, axes ...int) *expr { return x.Apply(op.Reduce{Fold: fold, Axes: axes}) }
 }
@@ -57,12 +59,12 @@ func ArgMax(x *Node, axis int) (*Node, error) {
 func BroadcastLike(x, like *Node) (*Node, error) { return sizedLike(x, like, op.Broadcast{}) }
 
 func init() {
-	spread := func(b backward) *expr { return b.Grad.Apply(op.Broadcast{}, b.In[0].Shape()) }
+	repeated := func(b backward) *expr { return b.Grad.Apply(op.Broadcast{}, b.In[0].Shape()) }
 	graph.Register(func(_ op.Broadcast, b backward, _ int) *expr { return b.Grad.SumTo(b.In[0]) })
-	graph.Register(func(_ op.SumTo, b backward, _ int) *expr { return spread(b) })
+	graph.Register(func(_ op.SumTo, b backward, _ int) *expr { return repeated(b) })
 	graph.Register(func(r op.Reduce, b backward, _ int) *expr {
 		if r.Fold == ir.Add {
-			return spread(b)
+			return repeated(b)
 		}
 		winners := b.In[0].Zip(ir.Equal, b.Out)
 		return shareOf(b.Grad, winners.Div(winners.Sum(r.Axes...)))

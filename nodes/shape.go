@@ -53,7 +53,7 @@ func Transpose(x *Node, order ...int) (*Node, error) {
 	return graph.Apply(op.Transpose{Order: slices.Clone(order)}, x)
 }
 
-// reshaped is the rule of an op that changes the shape alone.
+// reshaped is the gradient rule of an op that changes the shape alone.
 func reshaped[O op.Op](_ O, b backward, _ int) *expr {
 	return b.Grad.Apply(op.Reshape{}, b.In[0].Shape())
 }

@@ -213,10 +213,10 @@ func TestSweepHasACaseForEveryRegisteredOp(t *testing.T) {
 		}
 	}
 	wanted := graph.Registered()
-	for f := range ir.Erf + 1 {
+	for f := range ir.UnaryCount {
 		wanted = append(wanted, f.Name())
 	}
-	for f := range ir.Equal + 1 {
+	for f := range ir.BinaryCount {
 		wanted = append(wanted, f.Name())
 	}
 	missing := slices.DeleteFunc(wanted, func(name string) bool { return covered[name] || slices.Contains(usersOwnGradients, name) })

@@ -8,8 +8,9 @@ import (
 )
 
 // Adjoint is the gradient of an op with respect to an argument in which it is
-// linear. It takes the op's arguments, with the result's gradient in place of
-// that one, and then that argument's shape.
+// linear. It takes the op's arguments, with the result's gradient in the place of
+// argument Arg, and then the shape of that argument. For example, the adjoint of
+// Conv(x, weight) for x takes (gradient, weight, shape of x).
 type Adjoint struct {
 	Of  Op
 	Arg int

@@ -26,8 +26,8 @@ func (StopGradient) Lower(args []Arg) (Call, error) {
 	return NewCall(ir.Reshape{}, args[0].Type, 1), nil
 }
 
-// If takes (yes, no, condition), and is no if the condition is 0 and else yes.
-// The condition is read as a size is, so a plan holds only the branch that it takes.
+// If takes (yes, no, condition), and is no if the condition is 0, and otherwise yes.
+// The condition is read while a plan is made, so the plan holds only the branch that is taken.
 type If struct{}
 
 func (If) Name() string { return "if" }
@@ -50,7 +50,8 @@ func (If) Lower(args []Arg) (Call, error) {
 	return Call{ir.Reshape{}, []int{taken}, args[0].Type}, nil
 }
 
-// After is [ir.After]. It ties an update to a value, or keeps a recomputation late.
+// After is its first argument, once the others have been computed. It makes an update
+// run whenever a value is computed, or holds a recomputation back until it is needed.
 type After struct{}
 
 func (After) Name() string { return "after" }
@@ -62,7 +63,7 @@ func (After) Lower(args []Arg) (Call, error) {
 	return NewCall(ir.After{}, args[0].Type, len(args)), nil
 }
 
-// Join is [ir.Join].
+// Join is a scalar 0 that depends on all its arguments.
 type Join struct{}
 
 func (Join) Name() string { return "join" }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -27,7 +28,9 @@ func (c Conv) Lower(args []Arg) (Call, error) {
 	if err := floats(args, 2); err != nil {
 		return Call{}, err
 	}
-	c.Stride, c.Dilation, c.Groups = orOnes(c.Stride), orOnes(c.Dilation), cmp.Or(c.Groups, 1)
+	c.Stride = orOnes(c.Stride)
+	c.Dilation = orOnes(c.Dilation)
+	c.Groups = cmp.Or(c.Groups, 1)
 	if err := cmp.Or(
 		images("x", args[0], ir.NCHW), images("the weight", args[1], ir.NCHW),
 		pixels("Stride", 1, c.Stride[:]...), pixels("Dilation", 1, c.Dilation[:]...),
@@ -42,7 +45,8 @@ func (c Conv) Lower(args []Arg) (Call, error) {
 	conv := ir.Conv{Stride: c.Stride, Padding: c.Padding, Dilation: c.Dilation, Groups: c.Groups}
 	in, out := weight[1]*c.Groups, weight[0]
 	if c.Transposed {
-		conv.Find, in, out = ir.ConvInput, out, in
+		conv.Find = ir.ConvInput
+		in, out = out, in
 	}
 	if x[1] != in {
 		return Call{}, fmt.Errorf("x %v has %d channels, but the weight %v with Groups %d takes %d", x, x[1], weight, c.Groups, in)
@@ -60,20 +64,20 @@ func (c Conv) Lower(args []Arg) (Call, error) {
 // length is the result's length along one axis.
 func (c Conv) length(axis, in, kernel int) (int, error) {
 	stride, extra := c.Stride[axis], c.OutputPadding[axis]
-	shrinkage := (kernel-1)*c.Dilation[axis] + 1 - 2*c.Padding[axis]
+	along := geometry.Convolution{Kernel: kernel, Stride: stride, Padding: c.Padding[axis], Dilation: c.Dilation[axis]}
 	if !c.Transposed {
 		if extra != 0 {
 			return 0, fmt.Errorf("OutputPadding %v is for a transposed convolution", c.OutputPadding)
 		}
-		if in < shrinkage {
+		if in < along.LeastInput() {
 			return 0, fmt.Errorf("a kernel of %d with Dilation %v and Padding %v is too large for length %d", kernel, c.Dilation, c.Padding, in)
 		}
-		out := (in-shrinkage)/stride + 1
+		out := along.Outputs(in)
 		return out, pixels("the output size", 1, out)
 	}
 	if extra >= max(stride, c.Dilation[axis]) {
 		return 0, fmt.Errorf("OutputPadding %v must be less than Stride %v or Dilation %v", c.OutputPadding, c.Stride, c.Dilation)
 	}
-	out := (in-1)*stride + shrinkage + extra
+	out := along.Inputs(in) + extra
 	return out, pixels("the output size", 1, out)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -44,20 +45,14 @@ func (b Binary) Lower(args []Arg) (Call, error) {
 
 // broadcast is the shape to which two shapes are repeated, by NumPy's rule.
 func broadcast(a, b ir.Shape) (ir.Shape, error) {
-	rank := max(len(a), len(b))
-	shape := a.Raised(rank)
-	for axis, n := range b.Raised(rank) {
-		if n != 1 {
-			shape[axis] = n
-		}
-	}
+	shape := geometry.Broadcast(a, b, func(n int) bool { return n == 1 }, func(n, _ int) int { return n })
 	if !ir.Broadcasts(a, shape) || !ir.Broadcasts(b, shape) {
 		return nil, fmt.Errorf("shapes %v and %v do not broadcast", a, b)
 	}
 	return shape, nil
 }
 
-// Gate is [ir.Gate].
+// Gate takes (x, control), and is x where the control is positive or NaN, and Slope * x elsewhere. A slope of 0 gives exactly 0.
 type Gate ir.Gate
 
 func (Gate) Name() string { return "gate" }

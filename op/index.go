@@ -31,7 +31,7 @@ func (g Gather) Lower(args []Arg) (Call, error) {
 	return NewCall(ir.Gather{Axis: axis}, args[0].Shaped(picked), 2), nil
 }
 
-// ArgMax is [ir.ArgMax]. It leaves the axis with length 1.
+// ArgMax is the int32 place of the first NaN, or else of the first maximum. It leaves the axis with length 1.
 type ArgMax ir.ArgMax
 
 func (ArgMax) Name() string { return "arg_max" }
@@ -50,7 +50,7 @@ func (a ArgMax) Lower(args []Arg) (Call, error) {
 	return NewCall(ir.ArgMax{Axis: axis}, ir.Type{DType: ir.Int32, Shape: args[0].Shape.With(axis, 1)}, 1), nil
 }
 
-// Random takes (counter, shape), and is [ir.Random].
+// Random takes (counter, shape), and is uniform noise of that shape, as [ir.Random] defines it.
 type Random ir.Random
 
 func (Random) Name() string { return "random" }

@@ -40,11 +40,12 @@ const (
 	FromShape                        // one, the shape of other images
 )
 
-// read returns the size that the arguments after x hold. It serves every source from FromPair on.
+// read returns the size that the arguments after x hold, for FromPair, FromSides and FromShape.
 func (s SizeSource) read(args []Arg, layout ir.Layout) ([2]int, error) {
 	var size []int
 	for _, a := range args[1:] {
-		if want := [...]int{FromPair: 2, FromSides: 1, FromShape: 4}[s]; a.Shape.Size() != want || len(a.Shape) > 1 {
+		want := [...]int{FromPair: 2, FromSides: 1, FromShape: 4}[s]
+		if a.Shape.Size() != want || len(a.Shape) > 1 {
 			return [2]int{}, fmt.Errorf("the size node must have shape [%d], but has %v", want, a.Shape)
 		}
 		values, err := a.ints("the size node")
@@ -59,6 +60,7 @@ func (s SizeSource) read(args []Arg, layout ir.Layout) ([2]int, error) {
 	return [2]int(size), nil
 }
 
+// arity is the number of arguments, with x, of an op that has this source.
 func (s SizeSource) arity() int { return [...]int{1, 2, 2, 3, 2}[s] }
 
 // Interpolate resizes images. docs/operators.md defines its attributes.

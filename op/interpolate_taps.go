@@ -36,7 +36,7 @@ func (o Interpolate) taps(in, out int, scale float64) ir.Taps {
 			position = float64(ratio*(float64(i)+0.5)) - 0.5
 		}
 		left := math.Floor(position)
-		switch {
+		switch { // The nearest methods round to float32 at each step, so that they pick the same pixels as Paddle and PyTorch.
 		case o.Method == Nearest && o.AlignCorners:
 			tap(int(float64(float32(float32(ratio)*float32(i)))+0.5), 1)
 		case o.Method == Nearest:

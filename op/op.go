@@ -20,15 +20,15 @@ type Op interface {
 // Arg is what an op can know of an argument before anything runs.
 type Arg struct {
 	ir.Type
-	// Read evaluates the argument on the host. It is for sizes and scales: a
-	// plan is specific to the values that were read.
+	// Read evaluates the argument on the host. It is for sizes and scales, such as
+	// the target of a resize. A plan is made again whenever a value that was read changes.
 	Read func() ([]float64, error)
 }
 
-// Call is an op at known types.
+// Call is what an op becomes once the types of its arguments are known.
 type Call struct {
 	Primitive ir.Primitive
-	Operands  []int // the arguments that the primitive takes
+	Operands  []int // the positions of the arguments that the primitive takes
 	Type      ir.Type
 }
 
@@ -64,6 +64,7 @@ func (a Arg) ints(name string) ([]int, error) {
 	values, err := a.Read()
 	ints := make([]int, len(values))
 	for i, v := range values {
+		// Clamping keeps the conversion defined. A clamped value is beyond every limit, and so is refused later.
 		ints[i] = int(max(min(v, 1<<53), math.MinInt32))
 	}
 	return ints, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -67,7 +68,8 @@ func (p Pool) Lower(args []Arg) (Call, error) {
 		axes := [2]ir.Taps{means(in[0], windows[0], !p.CountPadding), means(in[1], windows[1], !p.CountPadding)}
 		return resample(x.Type, axes, p.Layout), nil
 	case MaxPoolIndex:
-		if result.DType = ir.Int32; in[0]*in[1] > ir.MaxLength {
+		result.DType = ir.Int32
+		if in[0]*in[1] > ir.MaxLength {
 			return Call{}, fmt.Errorf("int32 cannot index a plane of %v", in)
 		}
 	case MaxPool:
@@ -77,85 +79,94 @@ func (p Pool) Lower(args []Arg) (Call, error) {
 	pool := ir.MaxPool{Index: p.Kind == MaxPoolIndex, Layout: p.Layout}
 	for axis := range windows {
 		for _, w := range windows[axis] {
-			pool.Axes[axis] = append(pool.Axes[axis], ir.Span{Lo: int32(w.lo), Hi: int32(w.hi)})
+			pool.Axes[axis] = append(pool.Axes[axis], ir.Span{Lo: int32(w.Start), Hi: int32(w.End)})
 		}
 	}
 	return NewCall(pool, result, 1), nil
 }
 
-// window is the cells from lo up to hi, and its length with the padding.
-type window struct{ lo, hi, padded int }
+// window is the cells of one axis that an output reads.
+type window = geometry.Window[geometry.Int]
 
+// cells counts the cells of all the windows.
 func cells(windows []window) (n int) {
 	for _, w := range windows {
-		n += w.hi - w.lo
+		n += int(w.End - w.Start)
 	}
 	return n
 }
 
-func (p Pool) windows(in [2]int, args []Arg) (windows [2][]window, err error) {
-	switch {
-	case p.Global:
-		p.Adaptive, p.Kernel = true, [2]int{1, 1}
-	case p.Source == FromScale:
-		err = errors.New("takes no scale")
-	case p.Source != FromAttributes:
-		p.Adaptive = true
-		p.Kernel, err = p.Source.read(args, p.Layout)
+// IsAdaptive reports whether the output's size is given, and the windows follow from it.
+func (p Pool) IsAdaptive() bool { return p.Global || p.Adaptive || p.Source != FromAttributes }
+
+// Sliding is the geometry, along the height (side 0) or the width, of a pool that is not adaptive.
+func (p Pool) Sliding(side int) geometry.Sliding {
+	s := geometry.Sliding{Kernel: p.Kernel[side], Stride: p.Stride[side], Same: p.PadMode == PadSame, Ceil: p.CeilMode}
+	if p.PadMode == PadExplicit {
+		s.Before, s.After = p.Padding[2*side], p.Padding[2*side+1]
 	}
-	if p.Adaptive {
-		if err := cmp.Or(err, pixels("the output size", 1, p.Kernel[:]...)); err != nil {
+	return s
+}
+
+// windows lists the windows down and across images of a size.
+func (p Pool) windows(in [2]int, args []Arg) (windows [2][]window, err error) {
+	if p.IsAdaptive() {
+		out, err := p.adaptiveSize(args)
+		if err := cmp.Or(err, pixels("the output size", 1, out[:]...)); err != nil {
 			return windows, err
 		}
-		return [2][]window{adaptiveWindows(in[0], p.Kernel[0]), adaptiveWindows(in[1], p.Kernel[1])}, nil
+		return [2][]window{adaptiveWindows(in[0], out[0]), adaptiveWindows(in[1], out[1])}, nil
 	}
-	err = cmp.Or(err, pixels("Kernel", 1, p.Kernel[:]...), pixels("Stride", 1, p.Stride[:]...))
-	for axis := 0; axis < 2 && err == nil; axis++ {
-		windows[axis], err = p.slidingWindows(axis, in[axis])
+	if err := cmp.Or(pixels("Kernel", 1, p.Kernel[:]...), pixels("Stride", 1, p.Stride[:]...)); err != nil {
+		return windows, err
 	}
-	return windows, err
+	for side := range windows {
+		if windows[side], err = p.slidingWindows(side, geometry.Int(in[side])); err != nil {
+			return windows, err
+		}
+	}
+	return windows, nil
+}
+
+func (p Pool) adaptiveSize(args []Arg) ([2]int, error) {
+	switch {
+	case p.Global:
+		return [2]int{1, 1}, nil
+	case p.Source == FromAttributes:
+		return p.Kernel, nil
+	case p.Source == FromScale:
+		return [2]int{}, errors.New("takes no scale")
+	}
+	return p.Source.read(args, p.Layout)
 }
 
 func adaptiveWindows(in, out int) []window {
 	windows := make([]window, out)
 	for o := range windows {
-		lo, hi := o*in/out, ceilDiv((o+1)*in, out)
-		windows[o] = window{lo, hi, hi - lo}
+		windows[o] = geometry.Bin(geometry.Int(o), geometry.Int(in), geometry.Int(out))
 	}
 	return windows
 }
 
-func (p Pool) slidingWindows(axis, in int) ([]window, error) {
-	kernel, stride := p.Kernel[axis], p.Stride[axis]
-	before, after := p.Padding[2*axis], p.Padding[2*axis+1]
-	switch p.PadMode {
-	case PadSame:
-		total := max((ceilDiv(in, stride)-1)*stride+kernel-in, 0)
-		before, after, p.CeilMode = total/2, total-total/2, false
-	case PadValid:
-		before, after = 0, 0
-	case PadExplicit:
-		if min(before, after) < 0 || max(before, after) >= kernel {
-			return nil, fmt.Errorf("Padding %v must be at least 0 and less than Kernel %v", p.Padding, p.Kernel)
-		}
-	default:
+func (p Pool) slidingWindows(side int, in geometry.Int) ([]window, error) {
+	s := p.Sliding(side)
+	switch {
+	case p.PadMode > PadValid:
 		return nil, fmt.Errorf("unknown padding mode %d", p.PadMode)
+	case min(s.Before, s.After) < 0 || max(s.Before, s.After) >= s.Kernel:
+		return nil, fmt.Errorf("Padding %v must be at least 0 and less than Kernel %v", p.Padding, p.Kernel)
 	}
-	room := in + before + after - kernel
-	if room <= -stride {
+	before, after := s.Padding(in)
+	if excess := s.Kernel - int(before+in+after); excess >= s.Stride {
 		return nil, fmt.Errorf("Kernel %v is too large for length %d with padding %d", p.Kernel, in, before+after)
 	}
-	if room = max(room, 0); p.CeilMode {
-		room += stride - 1
-	}
-	count := min(room, before+in-1)/stride + 1 // none starts past the input
-	if err := pixels("the output size", 1, count); err != nil {
+	count := s.Outputs(in)
+	if err := pixels("the output size", 1, int(count)); err != nil {
 		return nil, err
 	}
 	windows := make([]window, count)
-	for o := range windows {
-		lo := o*stride - before
-		windows[o] = window{max(lo, 0), min(lo+kernel, in), min(lo+kernel, in+after) - lo}
+	for o := range count {
+		windows[o] = s.Window(o, in)
 	}
 	return windows, nil
 }
@@ -164,11 +175,12 @@ func (p Pool) slidingWindows(axis, in int) ([]window, error) {
 func means(in int, windows []window, exclusive bool) ir.Taps {
 	return ir.NewTaps(in, len(windows), func(o int, tap func(int, float64)) {
 		w := windows[o]
+		divisor := w.Padded
 		if exclusive {
-			w.padded = w.hi - w.lo
+			divisor = w.End - w.Start
 		}
-		for i := w.lo; i < w.hi; i++ {
-			tap(i, 1/float64(w.padded))
+		for i := w.Start; i < w.End; i++ {
+			tap(int(i), 1/float64(divisor))
 		}
 	})
 }

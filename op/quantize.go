@@ -2,6 +2,7 @@ package op
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/eddy/eddy/ir"
 )
@@ -15,7 +16,7 @@ func (q Quantize) Lower(args []Arg) (Call, error) {
 	if err := floats(args, 1); err != nil {
 		return Call{}, err
 	}
-	if valid := q.Range >= 1e-30 && q.Range <= 1e30; !valid {
+	if q.Range < 1e-30 || q.Range > 1e30 || math.IsNaN(q.Range) {
 		return Call{}, fmt.Errorf("the range must be from 1e-30 to 1e30, but is %v", q.Range)
 	}
 	return NewCall(ir.Quantize(q), args[0].Type, 1), nil

@@ -2,8 +2,8 @@ package op
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -19,18 +19,18 @@ func (r Reduce) Lower(args []Arg) (Call, error) {
 	if err := floats(args, 1); err != nil {
 		return Call{}, err
 	}
-	shape := slices.Clone(args[0].Shape)
-	folded, err := axisSet(r.Axes, len(shape))
-	for axis, is := range folded {
-		if !is {
-			continue
-		}
-		if shape[axis] == 0 && r.Fold != ir.Add {
-			return Call{}, errEmptyAxis(axis, args[0].Shape)
-		}
-		shape[axis] = 1
+	x := args[0].Shape
+	folded, err := axisSet(r.Axes, len(x))
+	if err != nil {
+		return Call{}, err
 	}
-	return NewCall(ir.Reduce{Fold: r.Fold}, args[0].Shaped(shape), 1), err
+	for axis, n := range x {
+		if folded[axis] && n == 0 && r.Fold != ir.Add {
+			return Call{}, errEmptyAxis(axis, x)
+		}
+	}
+	shape := geometry.Replace(x, r.Axes, func(int) int { return 1 })
+	return NewCall(ir.Reduce{Fold: r.Fold}, args[0].Shaped(shape), 1), nil
 }
 
 // Broadcast takes (x, shape), and repeats x to that shape.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -45,14 +46,9 @@ func (c Count) Lower(args []Arg) (Call, error) {
 		return Call{}, err
 	}
 	shape, readErr := args[0].shape()
-	counted, err := axisSet(c.Axes, len(shape))
-	count := 1
-	for axis, is := range counted {
-		if is {
-			count *= shape[axis]
-		}
-	}
-	return literal(ir.TensorOf(ir.Type{DType: c.DType}, float64(count))), cmp.Or(readErr, err)
+	_, err := axisSet(c.Axes, len(shape))
+	counted, _ := geometry.Split(shape, c.Axes)
+	return literal(ir.TensorOf(ir.Type{DType: c.DType}, float64(counted.Size()))), cmp.Or(readErr, err)
 }
 
 // Reshape gives x another shape: Shape, or that which a second argument holds.
@@ -110,16 +106,18 @@ func (s Squeeze) Lower(args []Arg) (Call, error) {
 	if err := arity(args, 1); err != nil {
 		return Call{}, err
 	}
-	removed, err := axisSet(s.Axes, len(args[0].Shape))
-	var shape ir.Shape
-	for axis, is := range removed {
-		if n := args[0].Shape[axis]; !is {
-			shape = append(shape, n)
-		} else if n != 1 {
-			return Call{}, fmt.Errorf("axis %d of %v has length %d, not 1", axis, args[0].Shape, n)
+	x := args[0].Shape
+	removed, err := axisSet(s.Axes, len(x))
+	if err != nil {
+		return Call{}, err
+	}
+	for axis, n := range x {
+		if removed[axis] && n != 1 {
+			return Call{}, fmt.Errorf("axis %d of %v has length %d, not 1", axis, x, n)
 		}
 	}
-	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), err
+	_, shape := geometry.Split(x, s.Axes)
+	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), nil
 }
 
 // Unsqueeze adds axes of length 1, at the listed places of the result.
@@ -131,14 +129,15 @@ func (u Unsqueeze) Lower(args []Arg) (Call, error) {
 	if err := arity(args, 1); err != nil {
 		return Call{}, err
 	}
-	shape := slices.Clone(args[0].Shape)
-	added, err := axisSet(u.Axes, len(shape)+len(u.Axes))
-	for axis, is := range added {
-		if is {
-			shape = slices.Insert(shape, axis, 1)
-		}
+	x := args[0].Shape
+	rank := len(x) + len(u.Axes)
+	if rank > ir.MaxRank {
+		return Call{}, make(ir.Shape, rank).Check()
 	}
-	return NewCall(ir.Reshape{}, args[0].Shaped(shape), 1), err
+	if _, err := axisSet(u.Axes, rank); err != nil {
+		return Call{}, err
+	}
+	return NewCall(ir.Reshape{}, args[0].Shaped(geometry.Insert(x, u.Axes, 1)), 1), nil
 }
 
 // Transpose is [ir.Transpose], whose axes may count from the end.

@@ -32,7 +32,7 @@ func admit(t convert.Table, c Call) error {
 	}
 	switch o := origin.(type) {
 	case op.Pool:
-		if t.NoAdaptivePool && isAdaptive(o) && !o.Global {
+		if t.NoAdaptivePool && o.IsAdaptive() && !o.Global {
 			return fmt.Errorf("%s has no adaptive pooling", t.Name)
 		}
 	case op.Interpolate:

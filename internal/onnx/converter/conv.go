@@ -1,6 +1,7 @@
 package converter
 
 import (
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
 )
@@ -24,9 +25,9 @@ func (c *call) conv(p ir.Conv) *model.Value {
 	return c.convolve(p, swapped, other.Transpose(1, 0, 2, 3)).Transpose(1, 0, 2, 3)
 }
 
-// shrinkage is the kernel's extent along an axis, less the padding.
-func (c *call) shrinkage(p ir.Conv, side int) int {
-	return (c.Operands[1].Shape[2+side]-1)*p.Dilation[side] + 1 - 2*p.Padding[side]
+// along is the convolution's geometry along the height (side 0) or the width.
+func (c *call) along(p ir.Conv, side int) geometry.Convolution {
+	return geometry.Convolution{Kernel: c.Operands[1].Shape[2+side], Stride: p.Stride[side], Padding: p.Padding[side], Dilation: p.Dilation[side]}
 }
 
 func (c *call) withGeometry(y *model.Value, p ir.Conv) *model.Value {
@@ -38,7 +39,7 @@ func (c *call) withGeometry(y *model.Value, p ir.Conv) *model.Value {
 func (c *call) convolve(p ir.Conv, x, weight *model.Value) *model.Value {
 	y := c.withGeometry(x.Do("Conv", weight), p)
 	for side, n := range c.out[2:] {
-		if (c.x.Shape[2+side]-c.shrinkage(p, side))/p.Stride[side]+1 > n.n {
+		if c.along(p, side).Outputs(c.x.Shape[2+side]) > n.n {
 			y = slice(y, 2+side, 0, n)
 		}
 	}
@@ -49,8 +50,9 @@ func (c *call) convolve(p ir.Conv, x, weight *model.Value) *model.Value {
 func (c *call) convolveTransposed(p ir.Conv) *model.Value {
 	x, extra := c.x.value, make([]int, 2)
 	for side, n := range c.out[2:] {
-		missing := n.n - (c.x.Shape[2+side]-1)*p.Stride[side] - c.shrinkage(p, side)
-		if extra[side] = missing % p.Stride[side]; missing >= p.Stride[side] {
+		missing := n.n - c.along(p, side).Inputs(c.x.Shape[2+side])
+		extra[side] = missing % p.Stride[side]
+		if missing >= p.Stride[side] {
 			x = padded(x, 4, 2+side, 0, missing/p.Stride[side])
 		}
 	}

@@ -2,8 +2,9 @@
 // models alike. It uses ONNX's own operator where that is exactly eddy's, else an exact lowering,
 // and else it declines. A [convert.Table] says what one target accepts.
 //
-// A length is fixed, or free: it follows the lengths of the model's inputs. Where a
-// conversion holds for one length only, it fixes the inputs' axes from which that follows.
+// An exported model should take other sizes than its graph was built with. So each length is either fixed, which
+// makes it a constant, or free, and computed from the lengths of the inputs when the model runs. Where a conversion
+// holds for one length only, as a convolution does for its channels, it fixes the input axes on which that depends.
 package converter
 
 import (
@@ -22,7 +23,7 @@ type Converter struct {
 	Table convert.Table
 	// Finite promises that no tensor holds a NaN or an infinity, which saves the operators that carry those.
 	Finite bool
-	// Fixed gathers the axes that cannot be free. All that was converted before it last grew is void.
+	// Fixed collects the axes that cannot be free. When it grows, the conversion must start again from the inputs.
 	Fixed map[Axis]bool
 
 	accepted map[*model.Value]bool
@@ -35,17 +36,17 @@ type Call struct {
 	Operands  []*Tensor
 	Result    ir.Type
 
-	// Where lengths may be free, the op's arguments, and the values of those that it read as sizes.
+	// These are set only where lengths may be free: all the op's arguments, and by position the values that it read as sizes.
 	Args []*Tensor
 	Read map[int][]float64
 }
 
-// call is a conversion under way.
+// call is the state of one primitive's conversion.
 type call struct {
 	Call
 	*Converter
 	x   *Tensor   // the first operand
-	out []*length // the result's
+	out []*length // the result's lengths
 	err error
 }
 
@@ -64,10 +65,11 @@ func (c *Converter) Convert(given Call) (*Tensor, error) {
 		k.out = k.lengths()
 	}
 	result := &Tensor{Type: k.Result, lengths: k.out, content: k.content(), sizes: k.sizes()}
-	if result.value = k.value(result); k.err != nil {
+	result.value = k.value(result)
+	if k.err != nil {
 		return nil, k.err
 	}
-	result.measure()
+	result.readLengths()
 	return result, c.accept(result.value)
 }
 
@@ -164,15 +166,15 @@ func (c *call) decline() *model.Value {
 // maxTable is the most places that a lowering may list.
 const maxTable = 1 << 26
 
-// tabulates declines a table over the limit, before it is made.
-func (c *call) tabulates(places int) bool {
+// fitsTable reports whether a table of that many places may be made, and declines the primitive if not.
+func (c *call) fitsTable(places int) bool {
 	if places > maxTable {
 		c.err = fmt.Errorf("%s needs a table of %d places, over the limit of 2^26", c.Primitive.Name(), places)
 	}
 	return c.err == nil
 }
 
-// onImages shows a conversion its images in NCHW, the only layout that ONNX has.
+// onImages transposes a conversion's images to NCHW, the only layout that ONNX has, and its result back.
 func (c *call) onImages(layout ir.Layout, convert func() *model.Value) *model.Value {
 	if layout == ir.NCHW {
 		return convert()
@@ -181,23 +183,16 @@ func (c *call) onImages(layout ir.Layout, convert func() *model.Value) *model.Va
 	c.Operands = slices.Clone(c.Operands)
 	for i, x := range c.Operands {
 		if len(x.Shape) == 4 && !ir.IsFilter(c.Primitive, i) {
-			c.Operands[i] = &Tensor{Type: x.Shaped(ir.Permute(x.Shape, order)), value: x.value.Transpose(order...), lengths: permute(x.lengths, order)}
+			c.Operands[i] = &Tensor{Type: x.Shaped(ir.Permute(x.Shape, order)), value: x.value.Transpose(order...), lengths: ir.Permute(x.lengths, order)}
 			if x.int8 != nil {
 				c.Operands[i].int8 = x.int8.Transpose(order...)
 			}
 		}
 	}
-	if c.x = c.Operands[0]; ir.IsFilter(c.Primitive, ir.Result) {
+	c.x = c.Operands[0]
+	if ir.IsFilter(c.Primitive, ir.Result) {
 		return convert()
 	}
-	c.out = permute(c.out, order)
+	c.out = ir.Permute(c.out, order)
 	return convert().Transpose(ir.ToNHWC.Order...)
-}
-
-func permute(lengths []*length, order []int) []*length {
-	permuted := make([]*length, len(order))
-	for i, from := range order {
-		permuted[i] = lengths[from]
-	}
-	return permuted
 }

@@ -1,6 +1,7 @@
 package converter
 
 import (
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
 )
@@ -18,7 +19,7 @@ func (c *call) correlation(p ir.Correlation) *model.Value {
 	switch {
 	case p.Find != ir.CorrelationCost:
 		return c.decline()
-	case !c.tabulates(tile * r.side * r.side):
+	case !c.fitsTable(tile * r.side * r.side):
 		return new(model.Value)
 	case p.Signed:
 		return r.differences()
@@ -30,7 +31,9 @@ func (c *call) correlation(p ir.Correlation) *model.Value {
 func (r correlator) framed(operand, border int, more *length) *model.Value {
 	x, margin := r.Operands[operand].value, border-r.Margin
 	if margin < 0 {
-		x, margin = slice(slice(x, 2, -margin, r.height.shifted(2*border)), 3, -margin, r.width.shifted(2*border)), 0
+		x = slice(x, 2, -margin, r.height.shifted(2*border))
+		x = slice(x, 3, -margin, r.width.shifted(2*border))
+		margin = 0
 	}
 	if margin == 0 && more.is(0) {
 		return x
@@ -44,18 +47,18 @@ const tile = 16
 
 // products multiplies each tile of a by the pixels of b that it can reach, and keeps the band of that matrix.
 func (r correlator) products() *model.Value {
-	batch, channels, tiles := r.x.lengths[0], fixed(r.x.Shape[1]), r.width.parts(tile)
-	reached, lines, rounded := tile+r.span, r.height.times(tiles), tiles.times(fixed(tile))
-	a := reshape(r.framed(0, 0, rounded.minus(r.width)).Transpose(ir.ToNHWC.Order...), batch, lines, fixed(tile), channels)
+	batch, channels, tiles := r.x.lengths[0], fixed(r.x.Shape[1]), geometry.CeilDiv(r.width, fixed(tile))
+	reached, lines, rounded := tile+r.span, r.height.Times(tiles), tiles.Times(fixed(tile))
+	a := reshape(r.framed(0, 0, rounded.Minus(r.width)).Transpose(ir.ToNHWC.Order...), batch, lines, fixed(tile), channels)
 
-	columns := tiles.count().Do("Mul", model.Ints(tile)).Unsqueeze(1).Do("Add", fixed(reached).count()).Reshape(-1)
-	b := r.framed(1, r.span/2, rounded.minus(r.width)).Transpose(ir.ToNHWC.Order...).Gather(2, columns)
-	b = reshape(b, batch, r.height.shifted(r.span).times(tiles), fixed(reached), channels).Transpose(0, 1, 3, 2)
+	columns := tiles.indices().Do("Mul", model.Ints(tile)).Unsqueeze(1).Do("Add", fixed(reached).indices()).Reshape(-1)
+	b := r.framed(1, r.span/2, rounded.Minus(r.width)).Transpose(ir.ToNHWC.Order...).Gather(2, columns)
+	b = reshape(b, batch, r.height.shifted(r.span).Times(tiles), fixed(reached), channels).Transpose(0, 1, 3, 2)
 
 	rows := make([]*model.Value, r.side)
 	for u := range rows {
-		first := tiles.times(fixed(u * r.Stride))
-		rows[u] = a.Do("MatMul", b.Do("Slice", first.vector(), first.plus(lines).vector(), model.Ints(1)))
+		first := tiles.Times(fixed(u * r.Stride))
+		rows[u] = a.Do("MatMul", b.Do("Slice", first.vector(), first.Plus(lines).vector(), model.Ints(1)))
 	}
 	band := make([]int, 0, tile*r.side*r.side)
 	for row := range tile * r.side {

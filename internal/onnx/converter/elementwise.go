@@ -15,12 +15,12 @@ func (c *call) unary(f ir.Unary) *model.Value {
 	x, one := c.x.value, c.x.scalar(1)
 	switch f {
 	case ir.Erf:
-		if !c.Finite { // ONNX Runtime takes NaN to 1
+		if !c.Finite { // ONNX Runtime's Erf takes NaN to 1.
 			return isNumber(x).Do("Where", x.Do("Erf"), x)
 		}
-	case ir.Expm1: // tanh(x/2)·(eˣ + 1) cancels nothing near 0
+	case ir.Expm1: // This is tanh(x/2)·(eˣ + 1), which loses no digits near 0.
 		return x.Do("Mul", c.x.scalar(0.5)).Do("Tanh").Do("Mul", x.Do("Exp").Do("Add", one))
-	case ir.Log1p: // the logarithm of the rounded sum, less what the rounding added
+	case ir.Log1p: // This is the logarithm of the rounded sum, less what the rounding added.
 		sum := x.Do("Add", one)
 		log, kept := sum.Do("Log"), sum.Do("Sub", one)
 		return kept.Do("Equal", x).Do("Where", log, log.Do("Sub", kept.Do("Sub", x).Do("Div", sum)))
@@ -59,11 +59,12 @@ func binary(f ir.Binary, dtype ir.DType, a, b *model.Value) *model.Value {
 func (c *call) gate(p ir.Gate) *model.Value {
 	x, control := c.x.value, c.Operands[1].value
 	_, isReLU := c.Op.(op.LeakyReLU)
+	isReLU = isReLU || x == control
 	closed := c.x.scalar(0)
-	switch isReLU = isReLU || x == control; {
+	switch {
 	case isReLU && p.Slope == 0:
 		return x.Do("Relu")
-	case isReLU && c.x.DType == ir.Float32: // an attribute holds no float64
+	case isReLU && c.x.DType == ir.Float32: // An ONNX attribute cannot hold a float64.
 		return x.Do("LeakyRelu").With("alpha", p.Slope)
 	case p.Slope != 0:
 		closed = x.Do("Mul", c.x.scalar(p.Slope))

@@ -16,18 +16,18 @@ func (c *call) filter(o op.Interpolate, side int) taps {
 	number := func(x float64) *model.Value { return model.Scalar(dtype, x) }
 	ratio := in.as(dtype).Do("Div", out.as(dtype))
 	if o.AlignCorners {
-		ratio = in.shifted(-1).as(dtype).Do("Div", out.shifted(-1).atLeast(1).as(dtype))
+		ratio = in.shifted(-1).as(dtype).Do("Div", out.shifted(-1).Max(fixed(1)).as(dtype))
 	} else if o.ExactScale && c.isScaled(o) {
 		scale, _ := c.scale(o, side)
 		ratio = in.vector().Do("Equal", out.vector()).Do("Where", number(1), number(1).Do("Div", scale.Cast(dtype)))
 	}
-	outputs, half, last := out.count().Cast(dtype), number(0.5), in.shifted(-1).vector()
+	outputs, half, last := out.indices().Cast(dtype), number(0.5), in.shifted(-1).vector()
 	position, centre := outputs.Do("Mul", ratio), outputs.Do("Add", half).Do("Mul", ratio)
 	nearest := func(position *model.Value) taps { return taps{index: position.Cast(ir.Int64).Do("Min", last)} }
 	switch {
 	case o.Method == op.NearestExact:
 		return nearest(centre)
-	case o.Method == op.Nearest && o.AlignCorners: // adding a half would round once more
+	case o.Method == op.Nearest && o.AlignCorners: // Adding a half in float32 would round once more.
 		whole := position.Do("Floor")
 		return nearest(whole.Do("Add", position.Do("Sub", whole).Do("GreaterOrEqual", half).Cast(dtype)))
 	case o.Method == op.Nearest:
@@ -44,7 +44,8 @@ func (c *call) filter(o op.Interpolate, side int) taps {
 		stretch = ratio.Do("Max", stretch)
 		reach = reach.Do("Mul", stretch).Do("Ceil")
 	}
-	position, reach = position.Unsqueeze(1), reach.Reshape()
+	position = position.Unsqueeze(1)
+	reach = reach.Reshape()
 	cells := position.Do("Floor").Do("Add", number(1).Do("Sub", reach).Do("Range", reach.Do("Add", number(1)), number(1)))
 	index := cells.Cast(ir.Int64).Do("Max", model.Ints(0)).Do("Min", last)
 	weight := kernel(o, cells.Do("Sub", position).Do("Abs").Do("Div", stretch), number)

@@ -13,16 +13,17 @@ type Axis struct {
 	Axis  int
 }
 
-// elements stands in an [Axis] for the values that the input holds.
+// elements takes the place of an [Axis]'s number where the input's values are meant, and not one of its lengths.
 const elements = -1
 
-// length is an integer, as a rule the length of an axis. It is fixed, or free: computed when the model runs.
+// length is a symbolic integer, usually the length of an axis. A fixed one is a constant
+// of the model, and a free one is computed when the model runs. It is a geometry.Integer.
 type length struct {
-	n     int // at the shapes that the graph was built with
+	n     int // its value at the shapes that the graph was built with
 	free  bool
-	value *model.Value // a free one's, an int64 vector of one element
-	from  []*length    // what it follows
-	root  *Axis        // or the axis that it is
+	value *model.Value // what computes a free one: an int64 vector of one element
+	from  []*length    // the lengths that it depends on
+	root  *Axis        // the input's axis, if it is the length of one
 }
 
 func fixed(n int) *length { return &length{n: n} }
@@ -35,8 +36,8 @@ func allFixed(shape ir.Shape) []*length {
 	return lengths
 }
 
-// following is a length that is free if any of the others is. It has no value yet.
-func following(n int, from ...*length) *length {
+// dependent is a length that is free if any of the others is. It has no value yet.
+func dependent(n int, from ...*length) *length {
 	return &length{n: n, free: anyFree(from...), from: from}
 }
 
@@ -50,6 +51,7 @@ func (l *length) is(n int) bool { return !l.free && l.n == n }
 // same reports whether two lengths are equal whatever is fed.
 func (l *length) same(other *length) bool { return l == other || !other.free && l.is(other.n) }
 
+// vector is l as an int64 vector of one element.
 func (l *length) vector() *model.Value {
 	if l.free {
 		return l.value
@@ -57,6 +59,7 @@ func (l *length) vector() *model.Value {
 	return model.Ints(l.n)
 }
 
+// as is l with another element type.
 func (l *length) as(dtype ir.DType) *model.Value {
 	if l.free {
 		return l.value.Cast(dtype)
@@ -64,35 +67,38 @@ func (l *length) as(dtype ir.DType) *model.Value {
 	return model.Scalar(dtype, float64(l.n))
 }
 
-func (l *length) combine(op string, other *length, n int) *length {
-	result := following(n, l, other)
-	result.value = l.vector().Do(op, other.vector())
+// combine applies an ONNX operator to two lengths. n is its result at the built shapes.
+func (l *length) combine(operator string, other *length, n int) *length {
+	result := dependent(n, l, other)
+	result.value = l.vector().Do(operator, other.vector())
 	return result
 }
 
-func (l *length) plus(other *length) *length {
+func (l *length) Plus(other *length) *length {
 	if other.is(0) {
 		return l
 	}
 	return l.combine("Add", other, l.n+other.n)
 }
 
-func (l *length) shifted(by int) *length      { return l.plus(fixed(by)) }
-func (l *length) minus(other *length) *length { return l.combine("Sub", other, l.n-other.n) }
-func (l *length) times(other *length) *length { return l.combine("Mul", other, l.n*other.n) }
-func (l *length) atLeast(n int) *length       { return l.combine("Max", fixed(n), max(l.n, n)) }
-func (l *length) atMost(other *length) *length {
-	return l.combine("Min", other, min(l.n, other.n))
+func (*length) Constant(n int) *length        { return fixed(n) }
+func (l *length) shifted(by int) *length      { return l.Plus(fixed(by)) }
+func (l *length) Minus(other *length) *length { return l.combine("Sub", other, l.n-other.n) }
+func (l *length) Times(other *length) *length { return l.combine("Mul", other, l.n*other.n) }
+func (l *length) Over(other *length) *length  { return l.combine("Div", other, l.n/other.n) }
+func (l *length) Max(other *length) *length   { return l.combine("Max", other, max(l.n, other.n)) }
+func (l *length) Min(other *length) *length   { return l.combine("Min", other, min(l.n, other.n)) }
+
+func product(lengths []*length) *length {
+	result := fixed(1)
+	for _, l := range lengths {
+		result = result.Times(l)
+	}
+	return result
 }
 
-// over divides a length that is not negative, rounding down.
-func (l *length) over(other *length) *length { return l.combine("Div", other, l.n/other.n) }
-
-// parts divides a length that is not negative, rounding up.
-func (l *length) parts(size int) *length { return l.shifted(size - 1).over(fixed(size)) }
-
-// count is the int64 vector from 0 up to l.
-func (l *length) count() *model.Value {
+// indices is the int64 vector from 0 up to l.
+func (l *length) indices() *model.Value {
 	if l.free {
 		return model.Scalar(ir.Int64, 0).Do("Range", l.value.Do("Squeeze", model.Ints(0)), model.Scalar(ir.Int64, 1))
 	}
@@ -107,11 +113,12 @@ func upTo(n int) []int {
 	return numbers
 }
 
-// numbers has -1 for each length that is free.
+// numbers lists the lengths, with -1 for each that is free.
 func numbers(lengths []*length) []int {
 	shape := make([]int, len(lengths))
 	for i, l := range lengths {
-		if shape[i] = l.n; l.free {
+		shape[i] = l.n
+		if l.free {
 			shape[i] = -1
 		}
 	}

@@ -3,11 +3,13 @@ package converter
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
-// lengths says which of the result's lengths are free. An op that has no rule here fixes all that it takes.
+// lengths gives the result's symbolic shape. The op has checked its arguments and worked out the numbers;
+// the rules here add which lengths are free, and what they depend on. An op without a rule fixes all its arguments' lengths.
 func (c *call) lengths() []*length {
 	if out := c.lengthsByOp(); out != nil {
 		return out
@@ -37,23 +39,11 @@ func (c *call) lengthsByOp() []*length {
 	case op.Reshape:
 		return c.reshaped(o)
 	case op.Squeeze:
-		kept := []*length{}
-		for axis, l := range c.x.lengths {
-			if lists(o.Axes, axis, len(c.x.Shape)) {
-				c.fix(l)
-			} else {
-				kept = append(kept, l)
-			}
-		}
+		removed, kept := geometry.Split(c.x.lengths, o.Axes)
+		c.fix(removed...)
 		return kept
 	case op.Unsqueeze:
-		rest := c.x.lengths
-		for axis := range c.out {
-			if !lists(o.Axes, axis, len(c.out)) {
-				c.out[axis], rest = rest[0], rest[1:]
-			}
-		}
-		return c.out
+		return geometry.Insert(c.x.lengths, o.Axes, fixed(1))
 	case op.Broadcast:
 		return c.shapeIn(1)
 	case op.Reduce:
@@ -100,7 +90,7 @@ func (c *call) lengthsByPrimitive() []*length {
 	case ir.Binary, ir.Gate:
 		return c.broadcast(c.x.lengths, c.Operands[1].lengths)
 	case ir.Transpose:
-		return permute(c.x.lengths, p.Order)
+		return ir.Permute(c.x.lengths, p.Order)
 	case ir.ArgMax:
 		return c.changing([]int{p.Axis}, func(int) *length { return fixed(1) })
 	case ir.Concat:
@@ -110,41 +100,27 @@ func (c *call) lengthsByPrimitive() []*length {
 				all = append(all, part.lengths[axis])
 			}
 			if axis == p.Axis {
-				c.out[axis] = following(c.out[axis].n, all...)
+				c.out[axis] = dependent(c.out[axis].n, all...)
 			} else {
 				c.out[axis] = c.agree(all...)
 			}
 		}
 		return c.out
 	case ir.MatMul:
-		var batch, matrix [2][]*length
-		for i, operand := range c.Operands {
-			split := len(operand.Shape) - 2
-			if batch[i], matrix[i] = operand.lengths[:split], operand.lengths[split:]; p.Transpose[i] {
-				matrix[i] = permute(matrix[i], []int{1, 0})
-			}
-		}
-		c.agree(matrix[0][1], matrix[1][0])
-		return append(c.broadcast(batch[0], batch[1]), matrix[0][0], matrix[1][1])
+		batch, rows, depth := geometry.Matrices(c.x.lengths, p.Transpose[0])
+		otherBatch, otherDepth, cols := geometry.Matrices(c.Operands[1].lengths, p.Transpose[1])
+		c.agree(depth, otherDepth)
+		return append(c.broadcast(batch, otherBatch), rows, cols)
 	}
 	return nil
 }
 
-func lists(axes []int, axis, rank int) bool {
-	return slices.Contains(axes, axis) || slices.Contains(axes, axis-rank)
-}
-
 // changing is the first operand's lengths, with new ones on the listed axes.
 func (c *call) changing(axes []int, to func(axis int) *length) []*length {
-	out := slices.Clone(c.x.lengths)
-	for axis := range out {
-		if lists(axes, axis, len(out)) {
-			out[axis] = to(axis)
-		}
-	}
-	return out
+	return geometry.Replace(c.x.lengths, axes, to)
 }
 
+// imageAxes is the positions of the height and the width.
 func imageAxes(layout ir.Layout) []int {
 	size := layout.Images(upTo(4)).Size()
 	return size[:]
@@ -160,9 +136,9 @@ func (c *call) resized(layout ir.Layout, to func(side int, in *length) *length) 
 func (c *call) like(axis int) *length { return c.shapeIn(1)[axis] }
 
 // follow is a length of the result that depends on the first operand's on that axis.
-func (c *call) follow(axis int) *length { return following(c.Result.Shape[axis], c.x.lengths[axis]) }
+func (c *call) follow(axis int) *length { return dependent(c.Result.Shape[axis], c.x.lengths[axis]) }
 
-// grow is one that differs from it by a constant.
+// grow is a length of the result that differs from the first operand's on that axis by a constant.
 func (c *call) grow(axis int) *length {
 	return c.x.lengths[axis].shifted(c.Result.Shape[axis] - c.x.Shape[axis])
 }
@@ -174,54 +150,44 @@ func (c *call) agree(all ...*length) *length {
 	}
 	largest := slices.MaxFunc(all, func(a, b *length) int { return a.n - b.n })
 	if slices.ContainsFunc(all, func(l *length) bool { return !l.same(largest) }) {
-		return following(largest.n, all...)
+		return dependent(largest.n, all...)
 	}
 	return largest
 }
 
 func (c *call) broadcast(a, b []*length) []*length {
-	if len(a) < len(b) {
-		a, b = b, a
-	}
-	out := append([]*length{}, a...)
-	for i, l := range b {
-		if own := &out[len(a)-len(b)+i]; (*own).is(1) {
-			*own = l
-		} else if !l.is(1) {
-			*own = c.agree(*own, l)
-		}
-	}
-	return out
+	return geometry.Broadcast(a, b, func(l *length) bool { return l.is(1) }, func(a, b *length) *length { return c.agree(a, b) })
 }
 
-// reshaped works out a length of -1 from those that do not cancel, so that flattening leaves the batch out of it.
+// reshaped is the shape after a reshape. For a length of -1 it first cancels the lengths that
+// both shapes have, so that the features of a flattened batch do not depend on the batch's size.
 func (c *call) reshaped(o op.Reshape) []*length {
 	out := allFixed(o.Shape)
 	if len(c.Args) > 1 {
 		out = c.shapeIn(1)
 	}
-	if c.isOpaque() {
+	if c.hasRunTimeShape() {
 		for axis, l := range out {
-			out[axis] = following(c.Result.Shape[axis], append(slices.Clone(c.x.lengths), l)...)
+			out[axis] = dependent(c.Result.Shape[axis], append(slices.Clone(c.x.lengths), l)...)
 		}
 		return out
 	}
-	open := slices.IndexFunc(out, func(l *length) bool { return l.n == -1 })
-	if open < 0 {
+	inferred := slices.IndexFunc(out, func(l *length) bool { return l.n == -1 })
+	if inferred < 0 {
 		if !anyFree(out...) {
 			c.fix(c.x.lengths...)
 		}
 		return out
 	}
-	c.fix(out[open])
+	c.fix(out[inferred])
 	rest, divisor := slices.Clone(c.x.lengths), fixed(1)
-	for _, l := range slices.Delete(slices.Clone(out), open, open+1) {
+	for _, l := range slices.Delete(slices.Clone(out), inferred, inferred+1) {
 		if i := slices.Index(rest, l); i >= 0 {
 			rest = slices.Delete(rest, i, i+1)
 		} else {
-			divisor = divisor.times(l)
+			divisor = divisor.Times(l)
 		}
 	}
-	out[open] = product(rest).over(divisor)
+	out[inferred] = product(rest).Over(divisor)
 	return out
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (c *call) reshape() *model.Value {
-	if c.isOpaque() {
+	if c.hasRunTimeShape() {
 		return c.x.value.Do("Reshape", c.Args[1].int64s())
 	}
 	if slices.EqualFunc(c.x.lengths, c.out, (*length).same) {
@@ -40,12 +40,17 @@ func (c *call) crop(p ir.Crop) *model.Value {
 			continue
 		}
 		start, step, end := p.Start[axis], p.Step[axis], n
-		if s, ok := c.Op.(op.Slice); ok && n.free { // ONNX clamps bounds as we do
-			start, step, end = s.Start, min(s.Step, ir.MaxLength), fixed(min(s.End, ir.MaxLength))
+		if s, ok := c.Op.(op.Slice); ok && n.free { // ONNX clamps the bounds as eddy does.
+			start = s.Start
+			step = min(s.Step, ir.MaxLength)
+			end = fixed(min(s.End, ir.MaxLength))
 		} else if !n.free {
 			end = fixed(start + (n.n-1)*step + 1)
 		}
-		starts, ends, axes, steps = append(starts, start), append(ends, end), append(axes, axis), append(steps, step)
+		starts = append(starts, start)
+		ends = append(ends, end)
+		axes = append(axes, axis)
+		steps = append(steps, step)
 	}
 	if axes == nil {
 		return c.x.value
@@ -65,16 +70,18 @@ func (c *call) embed(p ir.Embed) *model.Value {
 	_, toLike := c.Op.(op.PadTo)
 	pads := make([]*length, 2*rank)
 	for axis, n := range c.x.Shape {
-		if step := p.Step[axis]; step > 1 && n > 1 { // the gaps read a zero that is added at the end
+		if step := p.Step[axis]; step > 1 && n > 1 { // The gaps read a zero that is added at the end.
 			places := slices.Repeat([]int{n}, (n-1)*step+1)
 			for i := range n {
 				places[i*step] = i
 			}
-			y, n = padded(y, rank, axis, 0, 1).Gather(axis, model.Ints(places...)), len(places)
+			y = padded(y, rank, axis, 0, 1).Gather(axis, model.Ints(places...))
+			n = len(places)
 		}
-		pads[axis], pads[rank+axis] = fixed(p.Start[axis]), fixed(c.out[axis].n-n-p.Start[axis])
+		pads[axis] = fixed(p.Start[axis])
+		pads[rank+axis] = fixed(c.out[axis].n - n - p.Start[axis])
 		if toLike && !c.out[axis].same(c.x.lengths[axis]) {
-			pads[rank+axis] = c.out[axis].minus(c.x.lengths[axis])
+			pads[rank+axis] = c.out[axis].Minus(c.x.lengths[axis])
 		}
 	}
 	if !slices.ContainsFunc(pads, func(l *length) bool { return !l.is(0) }) {
@@ -115,10 +122,10 @@ func scatter(x *Tensor, places *model.Value, axis int, shape ...*length) *model.
 }
 
 func (c *call) pick(p ir.Pick) *model.Value {
-	planes := func(x *model.Value) *model.Value { return x.Do("Reshape", model.Ints(0, 0, -1)) } // 0 keeps a length
+	planes := func(x *model.Value) *model.Value { return x.Do("Reshape", model.Ints(0, 0, -1)) } // A 0 keeps that length.
 	flat, places := &Tensor{Type: c.x.Type, value: planes(c.x.value)}, planes(c.Operands[1].value)
 	if p.Scatter {
-		return reshape(scatter(flat, places, 2, c.out[0], c.out[1], c.out[2].times(c.out[3])), c.out...)
+		return reshape(scatter(flat, places, 2, c.out[0], c.out[1], c.out[2].Times(c.out[3])), c.out...)
 	}
 	return reshape(gatherElements(flat.value, 2, places), c.out...)
 }

@@ -33,7 +33,7 @@ type pooling func(kind string, x *model.Value) *model.Value
 // nativePool returns nil unless one of ONNX's pools has the same windows and divisors.
 func (c *call) nativePool(o op.Pool) *model.Value {
 	pool := c.sliding(o)
-	if isAdaptive(o) {
+	if o.IsAdaptive() {
 		pool = c.adaptive()
 	}
 	if pool == nil {
@@ -44,12 +44,13 @@ func (c *call) nativePool(o op.Pool) *model.Value {
 		kind = "Average"
 	}
 	y := pool(kind, x)
-	if c.x.int8 != nil { // compilers pool in int8 only what comes straight from DequantizeLinear
+	if c.x.int8 != nil { // Compilers pool in int8 only what comes straight from DequantizeLinear.
 		y = pool(kind, c.x.int8)
 	} else if c.Finite || o.Kind == op.AveragePool {
 		return y
 	}
-	// Runtimes lose a NaN, and raise -Inf to the least finite number. A second pool finds both.
+	// Runtimes lose a NaN, and raise -Inf to the least finite number. A second pool
+	// finds both, on flags that are 0 for -Inf, 2 for NaN and 1 for all else.
 	number := c.x.scalar
 	flags := pool("Max", isNumber(x).Do("Where", x.Do("Greater", number(math.Inf(-1))).Cast(c.x.DType), number(2)))
 	y = flags.Do("Greater", number(0.5)).Do("Where", y, number(math.Inf(-1)))
@@ -62,7 +63,8 @@ func apartFromPad(x *model.Value) *model.Value {
 	source := x
 	for slices.Contains([]string{"Add", "Cast", "Div", "Expand", "Mul", "Reshape", "Slice", "Sub", "Transpose"}, source.Op) {
 		inputs := source.Inputs
-		if source = inputs[0]; source.Op == "" { // as in 1 * x
+		source = inputs[0]
+		if source.Op == "" { // The first input is a constant, as in 1 * x.
 			source = inputs[len(inputs)-1]
 		}
 	}
@@ -72,7 +74,7 @@ func apartFromPad(x *model.Value) *model.Value {
 	return x
 }
 
-// adaptive serves bins that are all of one size.
+// adaptive returns ONNX's pool for adaptive bins that are all of one size, and otherwise nil.
 func (c *call) adaptive() pooling {
 	if c.out[2].is(1) && c.out[3].is(1) {
 		return func(kind string, x *model.Value) *model.Value {
@@ -93,9 +95,10 @@ func (c *call) adaptive() pooling {
 	return c.sliding(even)
 }
 
-// sliding spells out the padding where lengths are fixed. Where one is free, it takes only what holds at every length.
+// sliding returns ONNX's pool with the same windows and divisors, or nil if there is none. Where lengths
+// are fixed, it spells out the padding. Where one is free, the two pools must agree at every length.
 func (c *call) sliding(o op.Pool) pooling {
-	if isAdaptive(o) {
+	if o.IsAdaptive() {
 		return nil
 	}
 	pads, free := make([]int, 4), c.isFree(0) || c.isFree(1)
@@ -104,7 +107,7 @@ func (c *call) sliding(o op.Pool) pooling {
 	counted := o.Kind == op.AveragePool && o.CountPadding && o.PadMode != op.PadValid && (o.PadMode == op.PadSame || o.Padding != [4]int{})
 	for side := range 2 {
 		kernel, stride, in := o.Kernel[side], o.Stride[side], c.x.lengths[2+side]
-		before, after := margins(o, side, in)
+		before, after := o.Sliding(side).Padding(in)
 		pads[side], pads[2+side] = before.n, after.n
 		var exact bool
 		switch {
@@ -113,9 +116,9 @@ func (c *call) sliding(o op.Pool) pooling {
 			exact = !counted || pads[2+side] <= after.n
 		case same:
 			exact = kernel >= stride
-		case ceil: // no window may start past the input
+		case ceil: // ONNX would keep a window that starts past the input.
 			exact = !counted && after.n+stride <= kernel
-		default: // a kernel that is a little too large counts less than its size
+		default: // With a kernel that is a little too large, eddy divides by less than its size.
 			exact = !counted || stride == 1 || before.n+after.n+1 >= kernel
 		}
 		if !exact {

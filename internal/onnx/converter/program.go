@@ -22,12 +22,12 @@ func Accepts(t convert.Table, origin ir.Named, p ir.Primitive, operands []ir.Typ
 type Partition struct {
 	File            []byte
 	Inputs, Outputs []Port
-	Slots           []int // of each input: the model has only those that it reads
+	Slots           []int // the program's slot for each input; the model has only the inputs that it reads
 }
 
 // Program converts primitives that the target has accepted one by one.
 func Program(t convert.Table, program *ir.Program) (p Partition, err error) {
-	// What was accepted for any operands may become simpler for these, and views were never asked about.
+	// The table's limits are not applied again: each computed primitive has passed them, and views need no operator of the target's.
 	c := Converter{Table: convert.Table{Name: t.Name, GlobalAsReduce: t.GlobalAsReduce}}
 	converted := make(map[*ir.Value]*Tensor, len(program.Values))
 	for _, v := range program.Values {
@@ -48,7 +48,8 @@ func Program(t convert.Table, program *ir.Program) (p Partition, err error) {
 	}
 	for _, v := range program.Values {
 		if input, ok := v.Primitive.(ir.Input); ok && read[converted[v].value] {
-			p.Inputs, p.Slots = append(p.Inputs, Port{fmt.Sprint("input", len(p.Inputs)), converted[v]}), append(p.Slots, input.Slot)
+			p.Inputs = append(p.Inputs, Port{fmt.Sprint("input", len(p.Inputs)), converted[v]})
+			p.Slots = append(p.Slots, input.Slot)
 		}
 	}
 	p.File, err = Encode(p.Inputs, p.Outputs)

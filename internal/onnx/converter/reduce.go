@@ -21,7 +21,8 @@ func (c *call) reduce(p ir.Reduce) *model.Value {
 	case p.Fold == ir.Add:
 		y = y.Do("ReduceSum", model.Ints(axes...))
 	default:
-		if y = y.Do("Reduce"+binaryOperators[p.Fold]).With("axes", axes); !c.Finite { // ONNX leaves NaN open
+		y = y.Do("Reduce"+binaryOperators[p.Fold]).With("axes", axes)
+		if !c.Finite { // ONNX does not say what a NaN gives.
 			y = hasNaN(c.x.value, axes...).Do("Where", c.x.scalar(math.NaN()), y)
 		}
 	}
@@ -54,7 +55,8 @@ func (c *call) softmax(p ir.Softmax) *model.Value {
 func (c *call) matMul(p ir.MatMul) *model.Value {
 	var factors [2]*model.Value
 	for i, operand := range c.Operands {
-		if factors[i] = operand.value; p.Transpose[i] {
+		factors[i] = operand.value
+		if p.Transpose[i] {
 			rank := len(operand.Shape)
 			factors[i] = operand.value.Transpose(append(upTo(rank-2), rank-1, rank-2)...)
 		}

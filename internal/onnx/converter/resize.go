@@ -21,7 +21,8 @@ func (c *call) scale(o op.Interpolate, side int) (scale *model.Value, whole int)
 	s := o.Scale[side]
 	if o.Source == op.FromScale {
 		node, at := c.Args[1], side*(len(c.Read[1])-1)
-		if s = c.Read[1][at]; node.content.free {
+		s = c.Read[1][at]
+		if node.content.free {
 			return node.value.Cast(ir.Float32).Reshape(-1).Gather(0, model.Ints(at)), 0
 		}
 	}
@@ -40,14 +41,14 @@ func (c *call) interpolated(o op.Interpolate, side int, in *length) *length {
 	case !c.isScaled(o):
 		return fixed(n)
 	}
-	out := following(n, in)
+	out := dependent(n, in)
 	if o.Source == op.FromScale {
 		c.fix(c.Args[1].lengths...)
-		out = following(n, in, c.Args[1].content)
+		out = dependent(n, in, c.Args[1].content)
 	}
 	scale, whole := c.scale(o, side)
 	if whole > 0 {
-		return in.times(fixed(whole))
+		return in.Times(fixed(whole))
 	}
 	out.value = in.as(ir.Float32).Do("Mul", scale).Cast(ir.Int64)
 	return out
@@ -68,7 +69,7 @@ func (c *call) resize(o op.Interpolate, p ir.Resample) *model.Value {
 		var same bool
 		switch free := c.isFree(side); {
 		case o.Method <= op.NearestExact && free:
-			same = !o.AlignCorners && bits.OnesCount(uint(whole)) == 1 // only then is the ratio never rounded
+			same = !o.AlignCorners && bits.OnesCount(uint(whole)) == 1 // Only a power of two gives a ratio that is never rounded.
 		case o.Method <= op.NearestExact:
 			same = floors(table)
 		case free:
@@ -96,7 +97,8 @@ func (c *call) resize(o op.Interpolate, p ir.Resample) *model.Value {
 	case !o.Centred():
 		positions = "asymmetric"
 	}
-	if y.With("coordinate_transformation_mode", positions); o.Method == op.Bicubic {
+	y.With("coordinate_transformation_mode", positions)
+	if o.Method == op.Bicubic {
 		return y.With("mode", "cubic").With("cubic_coeff_a", -0.75)
 	}
 	return y.With("mode", "linear")

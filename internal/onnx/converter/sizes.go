@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/internal/geometry"
 	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
-// fix makes lengths constant, and with them the inputs' axes that they follow.
+// fix makes lengths constant, and with them the inputs' axes on which they depend.
 func (c *call) fix(lengths ...*length) {
 	for _, l := range lengths {
 		if !l.free {
 			continue
 		}
-		switch l.free = false; {
+		l.free = false
+		switch {
 		case l.root == nil:
 			c.fix(l.from...)
 		case l.root.Axis == elements:
@@ -26,10 +28,10 @@ func (c *call) fix(lengths ...*length) {
 	}
 }
 
-// content follows all that the result's elements depend on.
+// content is a stand-in length that depends on all that the result's elements do. Fixing it makes those constant.
 func (c *call) content() *length {
 	if c.Op == (op.ShapeOf{}) && c.Args != nil {
-		return following(0, c.Args[0].lengths...)
+		return dependent(0, c.Args[0].lengths...)
 	}
 	var from []*length
 	for _, operand := range c.Operands {
@@ -38,13 +40,14 @@ func (c *call) content() *length {
 	for i := range c.Read {
 		from = append(from, c.Args[i].content)
 	}
-	return following(0, from...)
+	return dependent(0, from...)
 }
 
 // maxSizes is the longest vector that is taken for a shape.
 const maxSizes = 32
 
-// sizes traces lengths through the slicing, joining and arithmetic of shapes, so that each stays what it is.
+// sizes gives the elements of a small integer vector as symbolic lengths. It traces them through the slicing,
+// joining and arithmetic of shapes, so that a batch size taken from ShapeOf is still known to be the batch size.
 func (c *call) sizes() (sizes []*length) {
 	if c.Args == nil || len(c.out) > 1 || anyFree(c.out...) || !holdsSizes(c.Result) {
 		return nil
@@ -81,7 +84,7 @@ func (c *call) sizes() (sizes []*length) {
 }
 
 var arithmetic = map[ir.Binary]func(a, b *length) *length{
-	ir.Add: (*length).plus, ir.Sub: (*length).minus, ir.Mul: (*length).times, ir.Div: (*length).over,
+	ir.Add: (*length).Plus, ir.Sub: (*length).Minus, ir.Mul: (*length).Times, ir.Div: (*length).Over,
 }
 
 func holdsSizes(t ir.Type) bool {
@@ -100,12 +103,13 @@ func constantSizes(t ir.Tensor) (sizes []*length) {
 // sizesIn gives the integers that the op read from an argument.
 func (c *call) sizesIn(arg int) []*length {
 	t := c.Args[arg]
-	if c.fix(t.lengths...); t.sizes != nil {
+	c.fix(t.lengths...)
+	if t.sizes != nil {
 		return slices.Clone(t.sizes)
 	}
 	sizes := make([]*length, len(c.Read[arg]))
 	for i, n := range c.Read[arg] {
-		sizes[i] = following(int(n), t.content)
+		sizes[i] = dependent(int(n), t.content)
 		sizes[i].value = t.int64s().Gather(0, model.Ints(i))
 	}
 	return sizes
@@ -113,8 +117,8 @@ func (c *call) sizesIn(arg int) []*length {
 
 func (t *Tensor) int64s() *model.Value { return t.value.Cast(ir.Int64).Reshape(-1) }
 
-// isOpaque reports whether a shape is known only when the model runs, so that any length in it may be -1.
-func (c *call) isOpaque() bool {
+// hasRunTimeShape reports whether a shape is known only when the model runs, so that any length in it may be -1.
+func (c *call) hasRunTimeShape() bool {
 	_, reshapes := c.Op.(op.Reshape)
 	return reshapes && len(c.Args) > 1 && c.Args[1].sizes == nil && c.Args[1].content.free
 }
@@ -138,7 +142,7 @@ func (c *call) sizeFrom(source op.SizeSource, layout ir.Layout, side int) *lengt
 	return c.sizesIn(1 + side)[0]
 }
 
-// literal computes those that come from free lengths.
+// literal is a constant, unless it is a shape or a count of free lengths, which the model must compute.
 func (c *call) literal(p ir.Literal) *model.Value {
 	switch o := c.Op.(type) {
 	case op.ShapeOf:
@@ -149,24 +153,10 @@ func (c *call) literal(p ir.Literal) *model.Value {
 		if c.Args == nil {
 			break
 		}
-		var counted []*length
-		shape := c.shapeIn(0)
-		for axis, l := range shape {
-			if lists(o.Axes, axis, len(shape)) {
-				counted = append(counted, l)
-			}
-		}
+		counted, _ := geometry.Split(c.shapeIn(0), o.Axes)
 		if anyFree(counted...) {
 			return product(counted).as(o.DType).Reshape()
 		}
 	}
 	return model.Constant(ir.Tensor{Type: c.Result, Data: p.Data})
-}
-
-func product(lengths []*length) *length {
-	result := fixed(1)
-	for _, l := range lengths {
-		result = result.times(l)
-	}
-	return result
 }

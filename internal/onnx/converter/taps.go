@@ -30,7 +30,7 @@ func (c *call) resample(p ir.Resample) *model.Value {
 	return y
 }
 
-// isFree reports whether the height (side 0) or the width of the image or of the result is.
+// isFree reports whether the height (side 0) or the width is free, in the image or in the result.
 func (c *call) isFree(side int) bool {
 	o, resizes := c.Op.(op.Interpolate)
 	return anyFree(c.x.lengths[2+side], c.out[2+side]) || resizes && c.isScaled(o) && o.Source == op.FromScale && c.Args[1].content.free
@@ -58,6 +58,7 @@ func (c *call) nativeResample(p ir.Resample) *model.Value {
 // area is the pool that interpolation by area is.
 var area = op.Pool{Kind: op.AveragePool, Adaptive: true}
 
+// computedTaps has the model work out the taps along a free axis.
 func (c *call) computedTaps(side int) taps {
 	switch o := c.Op.(type) {
 	case op.Pool:
@@ -70,6 +71,7 @@ func (c *call) computedTaps(side int) taps {
 	return c.means(area, side)
 }
 
+// copies reports whether each output is one input, unchanged.
 func copies(t ir.Taps) bool {
 	for o, start := range t.Start {
 		if int(start) != o {
@@ -88,13 +90,15 @@ func (c *call) constantTaps(t ir.Taps) taps {
 	for o := range t.Outputs() {
 		width = max(width, int(t.Start[o+1]-t.Start[o]))
 	}
-	if !c.tabulates(t.Outputs() * width) {
+	if !c.fitsTable(t.Outputs() * width) {
 		return taps{}
 	}
 	index, weight := slices.Repeat([]int{t.Inputs}, t.Outputs()*width), make([]float64, t.Outputs()*width)
 	for o := range t.Outputs() {
 		for i := range int(t.Start[o+1] - t.Start[o]) {
-			index[o*width+i], weight[o*width+i] = int(t.Index[int(t.Start[o])+i]), t.Weight[int(t.Start[o])+i]
+			tap := int(t.Start[o]) + i
+			index[o*width+i] = int(t.Index[tap])
+			weight[o*width+i] = t.Weight[tap]
 		}
 	}
 	if copies(t) {
@@ -104,7 +108,7 @@ func (c *call) constantTaps(t ir.Taps) taps {
 	return taps{model.Ints(index...).Reshape(shape...), model.Constant(ir.TensorOf(c.x.Shaped(shape), weight...)), len(t.Index) < len(index)}
 }
 
-// apply gathers, where a product with the whole matrix would spread a NaN along the axis.
+// apply gathers each output's taps. A product with the whole matrix would be simpler, but would spread a NaN along the axis.
 func (t taps) apply(x *model.Value, axis int) *model.Value {
 	if t.ragged {
 		x = padded(x, 4, axis, 0, 1)

@@ -33,12 +33,12 @@ func (c *Converter) Input(name string, t ir.Type, free bool) *Tensor {
 		root := Axis{name, axis}
 		x.lengths = append(x.lengths, &length{n: n, free: free && !c.Fixed[root], root: &root})
 	}
-	x.measure()
+	x.readLengths()
 	return x
 }
 
-// measure reads the free lengths that no formula gives from the tensor itself.
-func (t *Tensor) measure() {
+// readLengths reads the free lengths that no formula gives from the tensor itself.
+func (t *Tensor) readLengths() {
 	for axis, l := range t.lengths {
 		if l.free && l.value == nil {
 			l.value = t.value.Do("Shape").Gather(0, model.Ints(axis))

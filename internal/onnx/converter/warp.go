@@ -12,7 +12,7 @@ func (c *call) warp(p ir.Warp) *model.Value {
 	}
 	x, flow := c.x, c.Operands[1].value
 	var grid [2]*model.Value
-	for component, pixels := range []*model.Value{x.lengths[3].count(), x.lengths[2].count().Unsqueeze(1)} {
+	for component, pixels := range []*model.Value{x.lengths[3].indices(), x.lengths[2].indices().Unsqueeze(1)} {
 		side := x.lengths[3-component].as(x.DType)
 		fromCentre := pixels.Cast(x.DType).Do("Sub", side.Do("Sub", x.scalar(1)).Do("Mul", x.scalar(0.5)))
 		grid[component] = slice(flow, 1, component, fixed(1)).Do("Add", fromCentre).Do("Div", side.Do("Mul", x.scalar(0.5)))

@@ -42,7 +42,8 @@ func Encode(inputs, outputs []Port) ([]byte, error) {
 			}
 			e.taken[port.Name] = true
 			if i == 0 {
-				e.names[port.Value], e.graph = port.Name, e.graph.nested(11, port.proto())
+				e.names[port.Value] = port.Name
+				e.graph = e.graph.nested(11, port.proto())
 			}
 		}
 	}
@@ -78,7 +79,7 @@ func (e *encoder) write(v *Value) {
 	for i, input := range v.Inputs {
 		inputs[i] = e.names[input]
 	}
-	if v.Op == "GridSample" || v.Op == "ScatterElements" { // the second for its reduction
+	if v.Op == "GridSample" || v.Op == "ScatterElements" { // ScatterElements can add only from opset 16 on.
 		e.opset = 16
 	}
 	if v.Op != "" && e.define(v, fmt.Sprintf("%s%q%v", v.Op, inputs, v.attributes)) {
@@ -89,14 +90,16 @@ func (e *encoder) write(v *Value) {
 // define names a value, and reports whether it is yet to be written. An output has its name already.
 func (e *encoder) define(v *Value, definition string) bool {
 	if e.names[v] == "" {
-		if e.names[v] = e.equal[definition]; e.names[v] != "" {
+		if earlier := e.equal[definition]; earlier != "" {
+			e.names[v] = earlier
 			return false
 		}
 		name := v.Name
 		for i := len(e.taken); e.taken[name]; i++ {
 			name = fmt.Sprint(cmp.Or(v.Name, v.Op, "constant"), "_", i)
 		}
-		e.names[v], e.taken[name] = name, true
+		e.names[v] = name
+		e.taken[name] = true
 	}
 	e.equal[definition] = e.names[v]
 	return true

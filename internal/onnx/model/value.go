@@ -11,7 +11,7 @@ import (
 type Value struct {
 	Op     string   // "" for a constant or an input
 	Inputs []*Value // nil stands for an optional one that is left out
-	Name   string   // a wish; constants may have one
+	Name   string   // the name to give it in the file, if that is not taken; may be empty
 
 	attributes []attribute
 	constant   *constant

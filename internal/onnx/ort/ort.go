@@ -42,8 +42,8 @@ var loaded = struct {
 // Load opens the library at a path. For "" that is the one in [LibraryVariable], or else the system's.
 func Load(path string) (*Runtime, error) {
 	paths := libraryNames()
-	if path = cmp.Or(path, os.Getenv(LibraryVariable)); path != "" {
-		paths = []string{path}
+	if named := cmp.Or(path, os.Getenv(LibraryVariable)); named != "" {
+		paths = []string{named}
 	}
 	entry, err := open(paths)
 	if err != nil {
@@ -61,7 +61,8 @@ func start(entry unsafe.Pointer) (*Runtime, error) {
 	var b base
 	bind(&b, entry)
 	r := &Runtime{Version: b.GetVersionString()}
-	var major, minor int // asking for too new a table would print to stderr
+	// The version is checked first, because asking for too new a table prints to stderr.
+	var major, minor int
 	if _, err := fmt.Sscanf(r.Version, "%d.%d", &major, &minor); err != nil || major == 1 && minor < leastVersion || major < 1 {
 		return nil, fmt.Errorf("ONNX Runtime %s is too old: %s", r.Version, install)
 	}
@@ -69,7 +70,8 @@ func start(entry unsafe.Pointer) (*Runtime, error) {
 	if table == nil {
 		return nil, fmt.Errorf("ONNX Runtime %s lacks version %d of the C API: %s", r.Version, leastVersion, install)
 	}
-	if bind(&r.api, table); minor >= pluginVersion {
+	bind(&r.api, table)
+	if minor >= pluginVersion {
 		r.plugins = new(pluginAPI)
 		bind(r.plugins, b.GetApi(pluginVersion))
 	}

@@ -24,7 +24,8 @@ func (r *Runtime) attach(options handle, p Provider) error {
 	var keys, values []*byte
 	for _, key := range slices.Sorted(maps.Keys(p.Options)) {
 		pair := cStrings([]string{key, p.Options[key]})
-		keys, values = append(keys, pair[0]), append(values, pair[1])
+		keys = append(keys, pair[0])
+		values = append(values, pair[1])
 	}
 	a := &r.api
 	if err := a.check(a.AddSessionConfigEntry(options, noFallbackKey, "1")); err != nil {

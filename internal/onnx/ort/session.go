@@ -58,7 +58,8 @@ func (s *Session) Run(inputs, outputs Tensors) error {
 			if err := a.check(a.CreateTensorWithDataAsOrtValue(s.runtime.memory, t.Data, len(t.Data), shape, len(shape), element, &v)); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			names, values = append(names, name), append(values, v)
+			names = append(names, name)
+			values = append(values, v)
 		}
 	}
 	texts, split := cStrings(names), len(inputs)

@@ -44,8 +44,9 @@ const (
 // and b, whose Col is 1 or 0. Rows are done in order, so a dst that is also a,
 // with Row 0, folds b's rows. Only the gates use slope.
 func Map[T ir.Number](f Func, dst, a, b Matrix[T], rows, n int, slope T) {
-	if dst.Row == n && a.Row == n*a.Col && b.Row == n*b.Col { // the rows run on into each other
-		rows, n = 1, rows*n
+	if dst.Row == n && a.Row == n*a.Col && b.Row == n*b.Col { // The rows are contiguous, so they can be one long row.
+		n *= rows
+		rows = 1
 	}
 	if fast := assembly[T](); fast != nil && int(f) < len(fast.maps) {
 		runMap(fast, f, dst, a, b, rows, n, slope)

@@ -15,7 +15,7 @@ var Formulas = []Formula{
 		l.Do(Copy, W, Constant(0), nil)
 		logarithm(l)
 	}},
-	{"Log1p", func(l Lanes) { // what the sum loses, times the logarithm's slope, is added back
+	{"Log1p", func(l Lanes) { // The rounding error of 1 + x, times the logarithm's slope, is added back.
 		l.Do(Copy, W, X, nil)
 		l.Do(Add, X, X, Constant(1))
 		l.Do(Sub, T, X, Constant(1))
