@@ -21,7 +21,9 @@ func WithDevices(devices ...device.Device) Option {
 
 // StopAtNaN makes a run fail at the first NaN or infinity, before any update,
 // with an error that names the node and the line that built it. It costs time.
-func StopAtNaN() Option { return func(m *Machine) { m.checking = true } }
+func StopAtNaN() Option {
+	return func(m *Machine) { m.watchFor(nanResult | infiniteResult | nonFiniteInput) }
+}
 
 // WithProfile records every kernel and copy of every run.
 func WithProfile(p *Profile) Option { return func(m *Machine) { m.profile = p } }

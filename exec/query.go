@@ -14,8 +14,8 @@ type query struct {
 	key       string
 	outputs   []*graph.Expr
 	sorted    []*graph.Expr
-	leaves    []*graph.Expr // the slots of its programs
-	exclusive atomic.Bool   // whether its last plan was: a guess at the lock that the next one needs
+	leaves    []*graph.Expr // in the order of its programs' input slots
+	exclusive atomic.Bool   // whether its last plan needed the graph's lock for writing, as the next one probably will
 }
 
 func newQuery(key string, outputs []*graph.Expr) *query {
@@ -24,6 +24,16 @@ func newQuery(key string, outputs []*graph.Expr) *query {
 	return q
 }
 
+// queryKey identifies a list of outputs in the machine's cache.
+func queryKey(outputs []*graph.Expr) string {
+	key := binary.AppendUvarint([]byte{'q'}, uint64(len(outputs)))
+	for _, e := range outputs {
+		key = binary.AppendVarint(key, e.Serial())
+	}
+	return string(key)
+}
+
+// query finds or makes the query for some nodes.
 func (m *Machine) query(fetch []*graph.Node) (*query, error) {
 	if len(fetch) == 0 {
 		return nil, errors.New("there is no node to fetch")
@@ -32,19 +42,20 @@ func (m *Machine) query(fetch []*graph.Node) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := binary.AppendUvarint([]byte{'q'}, uint64(len(outputs)))
-	for _, e := range outputs {
-		key = binary.AppendVarint(key, e.Serial())
-	}
+	key := queryKey(outputs)
 	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if q, ok := m.cache.get(string(key)).(*query); ok {
+	q, cached := m.cache.get(key).(*query)
+	m.mutex.Unlock()
+	if cached {
 		return q, nil
 	}
+	// This can take long, so it must not hold the mutex that runs with a deadline need.
 	if outputs, err = m.gradients.apply(m.graph, outputs); err != nil {
 		return nil, err
 	}
-	q := newQuery(string(key), outputs)
+	q = newQuery(key, outputs)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	m.cache.put(q.key, q, 16*len(q.sorted))
 	return q, nil
 }

@@ -1,107 +1,96 @@
 package exec
 
 import (
-	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/eddy/eddy/autodiff"
+	"github.com/eddy/eddy/exec/internal/gradcalls"
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
 // rederivation replaces the gradients that gorgonia.Grad built with those of
 // eddy's own rules, which are faster, and right where Gorgonia's are wrong.
 type rederivation struct {
-	nodes int // in the graph when it was last read
-	ours  map[*graph.Expr]*graph.Expr
+	mutex sync.Mutex
+	nodes int // how many the graph had when it was last read
+	ours  replacements
 }
 
-var errSecondGrad = errors.New("gorgonia.Grad was called more than once on shared nodes, which gives wrong gradients; use autodiff.Grad")
+// replacements maps the expression of each gradient that Gorgonia built to eddy's.
+type replacements map[*graph.Expr]*graph.Expr
 
-// apply rebuilds expressions on our gradients.
+// apply rebuilds expressions on eddy's gradients.
 func (r *rederivation) apply(g *graph.Graph, outputs []*graph.Expr) ([]*graph.Expr, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	if nodes := len(g.AllNodes()); nodes != r.nodes {
-		ours, err := derive(g)
+		calls, err := gradcalls.Find(g)
 		if err != nil {
 			return nil, err
 		}
-		r.nodes, r.ours = nodes, ours
-	}
-	if len(r.ours) == 0 {
-		return outputs, nil
-	}
-	return graph.Rewrite(outputs, func(e *graph.Expr) *graph.Expr { return r.ours[e] }), nil
-}
-
-// derive finds the costs that Gorgonia differentiated, and maps each gradient that it built to ours.
-func derive(g *graph.Graph) (map[*graph.Expr]*graph.Expr, error) {
-	var forward, theirs []*graph.Node
-	consumers := map[*graph.Node][]*graph.Node{}
-	for _, n := range g.AllNodes() {
-		if n.Deriv() != nil {
-			forward, theirs = append(forward, n), append(theirs, n.Deriv())
-			for _, child := range graph.Children(n) {
-				consumers[child] = append(consumers[child], n)
+		ours := replacements{}
+		for _, call := range calls {
+			if err := ours.add(g, call); err != nil {
+				return nil, err
 			}
 		}
+		r.nodes = nodes
+		r.ours = ours
 	}
-	exprs, err := g.Exprs(slices.Concat(forward, theirs)...)
-	if err != nil || len(forward) == 0 {
-		return nil, err
+	return r.ours.apply(outputs), nil
+}
+
+func (r replacements) apply(exprs []*graph.Expr) []*graph.Expr {
+	if len(r) == 0 {
+		return exprs
 	}
-	wrt, gradients := exprs[:len(forward)], exprs[len(forward):]
-	var costs, seeds []*graph.Expr
-	for i, n := range forward {
-		if len(consumers[n]) == 0 {
-			costs, seeds = append(costs, wrt[i]), append(seeds, gradients[i].Apply(op.Reshape{}, wrt[i].Shape()))
-		} else if isStale(n, consumers[n], gradients[i], g) {
-			return nil, errSecondGrad
-		}
+	return graph.Rewrite(exprs, func(e *graph.Expr) *graph.Expr { return r[e] })
+}
+
+// add differentiates the costs of one call again.
+func (r replacements) add(g *graph.Graph, call *gradcalls.Call) error {
+	forward := slices.Concat(call.Costs, call.Inner)
+	nodes := slices.Clone(forward)
+	for _, n := range forward {
+		nodes = append(nodes, n.Deriv())
 	}
-	if len(costs) > 1 && overlap(costs, wrt) {
-		return nil, errSecondGrad
-	}
-	derived, err := autodiff.Backprop(costs, seeds, wrt)
+	exprs, err := g.Exprs(nodes...)
 	if err != nil {
-		return nil, fmt.Errorf("differentiating for gorgonia.Grad: %w", err)
+		return err
 	}
-	ours := map[*graph.Expr]*graph.Expr{}
-	for i, gradient := range gradients {
-		if _, isConstant := gradient.Op.(op.Constant); isConstant || gradient.Op == nil || ours[gradient] != nil {
+	theirs := exprs[len(call.Costs)+len(forward):]
+	// A cost may be built on the gradients of an earlier call, as a gradient penalty is.
+	exprs = r.apply(exprs[:len(forward)+len(call.Costs)])
+	costs := exprs[:len(call.Costs)]
+	inner := exprs[len(call.Costs):len(forward)]
+	var seeds []*graph.Expr
+	for i, seed := range exprs[len(forward):] {
+		seeds = append(seeds, seed.Apply(op.Reshape{}, costs[i].Shape()))
+	}
+	derived, err := autodiff.Backprop(costs, seeds, inner)
+	if err != nil {
+		return fmt.Errorf("differentiating for gorgonia.Grad: %w", err)
+	}
+	// A translation may bypass a node, as a convolution does Im2Col. Such a node keeps Gorgonia's gradient.
+	reached := map[*graph.Expr]bool{}
+	for _, e := range graph.Sorted(costs...) {
+		reached[e] = true
+	}
+	for i, gradient := range theirs {
+		if _, isConstant := gradient.Op.(op.Constant); isConstant || gradient.Op == nil || r[gradient] != nil || !reached[inner[i]] {
 			continue
 		}
-		if gradient.Type.Shape.Size() == derived[i].Type.Shape.Size() && !gradient.Type.Equal(derived[i].Type) {
-			derived[i] = derived[i].Reshape(gradient.Type.Shape...)
-		}
-		if gradient.Type.Equal(derived[i].Type) {
-			ours[gradient] = derived[i]
-		} else if wrt[i].Op == nil {
-			return nil, fmt.Errorf("gorgonia.Grad gave %v a gradient of %v; use autodiff.Grad", wrt[i], gradient.Type)
-		}
-	}
-	return ours, nil
-}
-
-// isStale reports whether a node's gradient was there before some differentiated
-// consumer could have added to it: it is older than one, or a seed that none passes on.
-func isStale(n *graph.Node, consumers []*graph.Node, gradient *graph.Expr, g *graph.Graph) bool {
-	if _, isSeed := gradient.Op.(op.Constant); !isSeed {
-		return slices.ContainsFunc(consumers, func(c *graph.Node) bool { return c.ID() > n.Deriv().ID() && c.Deriv() != n.Deriv() })
-	}
-	consumer := g.Expr(consumers[0]).Op
-	passesOn := consumer == op.Binary{Func: ir.Add} || consumer == op.Binary{Func: ir.Sub}
-	return len(consumers) > 1 || consumers[0].Deriv() != n.Deriv() || !passesOn
-}
-
-// overlap reports whether two costs depend on one differentiated expression.
-func overlap(costs, differentiated []*graph.Expr) bool {
-	reached := map[*graph.Expr]int{}
-	for _, cost := range costs {
-		for _, e := range graph.Sorted(cost) {
-			reached[e]++
+		switch {
+		case gradient.Type.Equal(derived[i].Type):
+			r[gradient] = derived[i]
+		case gradient.Type.Shape.Size() == derived[i].Type.Shape.Size(): // Gorgonia drops and adds axes of length 1.
+			r[gradient] = derived[i].Reshape(gradient.Type.Shape...)
+		case inner[i].Op == nil:
+			return fmt.Errorf("gorgonia.Grad gave %v a gradient of %v; use autodiff.Grad", inner[i], gradient.Type)
 		}
 	}
-	return slices.ContainsFunc(differentiated, func(e *graph.Expr) bool { return reached[e] > 1 })
+	return nil
 }

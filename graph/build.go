@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"weak"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/eddy/eddy/internal/unexported"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/op"
 )
@@ -46,11 +46,13 @@ func (g *Graph) Exprs(nodes ...*Node) ([]*Expr, error) {
 	g.readForeign()
 	exprs := make([]*Expr, len(nodes))
 	for i, n := range nodes {
+		// Gorgonia's constants belong to no graph, and so are welcome in any.
 		if n == nil || n.Graph() != g.ExprGraph && n.Graph() != nil {
 			_, err := Of(n)
 			return nil, cmp.Or(err, errors.New("a node belongs to another graph"))
 		}
-		if exprs[i] = g.exprOf(n); exprs[i].Err != nil {
+		exprs[i] = g.exprOf(n)
+		if exprs[i].Err != nil {
 			return nil, exprs[i].Err
 		}
 	}
@@ -110,20 +112,13 @@ func (g *Graph) add(e *Expr) (*Node, error) {
 	for i, arg := range e.Args {
 		children[i] = arg.Node()
 	}
+	// If the hash collides with an existing node's, Gorgonia returns that node. Another salt then gives another hash.
 	for salt := uint32(0); ; salt++ {
 		wanted := &adapter{e, salt}
-		g.announceNode()
+		unexported.AnnounceNode(g.ExprGraph)
 		n, err := gorgonia.ApplyOp(wanted, children...)
 		if err != nil || n.Op() == gorgonia.Op(wanted) {
 			return n, err
 		}
 	}
-}
-
-// announceNode tells Gorgonia's cache of ids where the next node will be. Gorgonia
-// would find the same by scanning all the nodes, which makes building quadratic.
-func (g *Graph) announceNode() {
-	cache := reflect.ValueOf(g.ExprGraph).Elem().FieldByName("byID")
-	places := reflect.NewAt(cache.Type(), cache.Addr().UnsafePointer()).Interface().(*map[int64]int)
-	(*places)[int64(g.nextID())] = len(g.AllNodes())
 }

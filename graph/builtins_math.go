@@ -3,8 +3,8 @@ package graph
 import (
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/eddy/eddy/internal/unexported"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
@@ -15,7 +15,8 @@ var builtinUnary = map[string]ir.Unary{
 }
 
 func (b builtin) unary() *Expr {
-	x, name := b.args[0], b.node.Op().String()
+	x := b.args[0]
+	name := unexported.Function(b.node)
 	if f, ok := builtinUnary[name]; ok {
 		return x.Map(f)
 	}
@@ -43,72 +44,95 @@ var builtinBinary = map[string]ir.Binary{
 }
 
 func (b builtin) binary() *Expr {
-	if factors := Children(b.node); inGroup(factors[1], "Rectify") && Children(factors[1])[0] == factors[0] && strings.HasPrefix(b.node.Op().String(), "⊙") {
+	if b.isRectify() {
 		return b.args[0].Apply(rectify{})
 	}
-	args := slices.Clone(b.args)
-	for i, arg := range args { // Gorgonia takes (4) for (4, 1), where NumPy would broadcast
-		if shape := arg.Type.Shape; shape.Size() > 1 && !slices.Equal(shape, b.want.Shape) {
-			args[i] = arg.Reshape(b.want.Shape...)
-		}
+	x, y := b.operand(0), b.operand(1)
+	if x.Type.Shape.Size() > 1 && y.Type.Shape.Size() > 1 && !x.SameShape(y) {
+		x = x.Apply(unbroadcast{b.want.Shape}, y.Shape())
 	}
-	x, y := args[0], args[1]
-	symbol, _, _ := strings.Cut(b.node.Op().String(), " ")
 	var e *Expr
-	switch f, ok := builtinBinary[symbol]; {
-	case ok:
-		e = x.Zip(f, y)
-	case symbol == "<":
+	switch symbol := unexported.Function(b.node); symbol {
+	case "<":
 		e = y.Zip(ir.Greater, x)
-	case symbol == "<=":
+	case "<=":
 		e = y.Zip(ir.AtLeast, x)
-	case symbol == "!=":
+	case "!=":
 		e = x.Scalar(1).Sub(x.Zip(ir.Equal, y))
 	default:
-		return nil
+		f, known := builtinBinary[symbol]
+		if !known {
+			return nil
+		}
+		e = x.Zip(f, y)
 	}
 	return e.Cast(b.want.DType)
 }
 
-// The values of a linAlgBinOp's āBinaryOperator.
-const (
-	matrixMatrix = iota
-	matrixVector
-	vectorVector
-	outerProduct
-)
-
-func (b builtin) product() *Expr {
-	x, y := b.args[0], b.args[1]
-	product := op.MatMul{Transpose: [2]bool{b.field("transA").Bool(), b.field("transB").Bool()}}
-	switch b.field("āBinaryOperator").Uint() {
-	case matrixMatrix:
-		if conv := b.convolution(product); conv != nil {
-			return conv
-		}
-	case matrixVector:
-		product.Transpose[1] = false
-		return x.Apply(product, y.Reshape(-1, 1)).Reshape(-1)
-	case vectorVector:
-		return x.Reshape(1, -1).Apply(op.MatMul{}, y.Reshape(-1, 1))
-	case outerProduct:
-		return x.Reshape(-1, 1).Mul(y.Reshape(1, -1))
-	}
-	return x.Apply(product, y)
+// isRectify reports whether the node is the last step of Gorgonia's Rectify, which is x ⊙ (x >= 0).
+func (b builtin) isRectify() bool {
+	factors := unexported.Children(b.node)
+	return unexported.Function(b.node) == "⊙" && unexported.IsStepOf(factors[1], "Rectify") && unexported.Children(factors[1])[0] == factors[0]
 }
 
-// convolution recognises the product in Gorgonia's Conv2d: Reshape(Im2Col(x)) times the transposed filters.
-func (b builtin) convolution(product op.MatMul) *Expr {
-	patches := Children(b.node)[0]
-	if product.Transpose != [2]bool{false, true} || kindOf(patches) != "reshapeOp" || kindOf(Children(patches)[0]) != "im2colOp" {
+// operand is an element-wise operator's argument in the result's shape.
+// Gorgonia treats shapes such as (4) and (4, 1) as equal, where eddy would broadcast them.
+func (b builtin) operand(i int) *Expr {
+	if shape := b.args[i].Type.Shape; shape.Size() > 1 && !slices.Equal(shape, b.want.Shape) {
+		return b.args[i].reshapeFollowing(b.want.Shape)
+	}
+	return b.args[i]
+}
+
+func (b builtin) product(o unexported.Product) *Expr {
+	x, y := b.args[0], b.args[1]
+	if patches := b.im2colUnder(o); patches != nil {
+		return b.convolution(patches)
+	}
+	switch o.Kind {
+	case unexported.MatrixVector:
+		return x.Apply(op.MatMul{Transpose: [2]bool{o.TransA, false}}, y.Reshape(-1, 1)).Reshape(-1)
+	case unexported.VectorVector:
+		return x.Reshape(1, -1).Apply(op.MatMul{}, y.Reshape(-1, 1))
+	case unexported.Outer:
+		return x.Reshape(-1, 1).Mul(y.Reshape(1, -1))
+	}
+	return x.Apply(op.MatMul{Transpose: [2]bool{o.TransA, o.TransB}}, y)
+}
+
+// im2colUnder recognises the product in Gorgonia's Conv2d, which is Reshape(Im2Col(x)) times
+// the transposed filters. It returns the Im2Col node, or nil for any other product.
+func (b builtin) im2colUnder(o unexported.Product) *Node {
+	rows := unexported.Children(b.node)[0]
+	if o != (unexported.Product{Kind: unexported.MatrixMatrix, TransB: true}) || !unexported.Is[unexported.Reshape](rows) {
 		return nil
 	}
-	im2col := builtin{node: Children(patches)[0]}
-	if patches.Shape()[1] != im2col.node.Shape()[3] {
+	patches := unexported.Children(rows)[0]
+	if !unexported.Is[unexported.Im2Col](patches) || rows.Shape()[1] != patches.Shape()[3] {
 		return nil
 	}
-	columns := b.exprOf(im2col.node)
-	conv := op.Conv{Stride: im2col.pair("strideH", "strideW"), Padding: im2col.pair("padH", "padW"), Dilation: im2col.pair("dilationH", "dilationW")}
-	filters := b.args[1].Reshape(b.want.Shape[1], -1, im2col.int("h"), im2col.int("w"))
-	return columns.Args[0].Apply(conv, filters).Apply(op.Transpose(ir.ToNHWC)).Reshape(b.want.Shape...)
+	return patches
+}
+
+// convolution computes the product in Conv2d without laying out the patches.
+func (b builtin) convolution(patches *Node) *Expr {
+	o := unexported.Op(patches.Op()).(unexported.Im2Col)
+	conv := op.Conv{Stride: [2]int{o.StrideH, o.StrideW}, Padding: [2]int{o.PadH, o.PadW}, Dilation: [2]int{o.DilationH, o.DilationW}}
+	images := b.exprOf(unexported.Children(patches)[0])
+	channels := b.want.Shape[1]
+	filters := b.args[1].Reshape(channels, -1, o.H, o.W)
+	return images.Apply(conv, filters).Apply(op.Transpose(ir.ToNHWC)).Reshape(-1, channels)
+}
+
+// tensordot is one matrix product: the free axes of the first argument make its rows, and those of the second its columns.
+func (b builtin) tensordot(o unexported.Tensordot) *Expr {
+	asMatrix := func(x *Expr, contracted []int) *Expr {
+		free := slices.DeleteFunc(x.Axes(), func(axis int) bool { return slices.Contains(contracted, axis) })
+		depth := 1
+		for _, axis := range contracted {
+			depth *= x.Type.Shape[axis]
+		}
+		return x.Apply(op.Transpose{Order: append(free, contracted...)}).Reshape(-1, depth)
+	}
+	return asMatrix(b.args[0], o.AAxes).Apply(op.MatMul{Transpose: [2]bool{false, true}}, asMatrix(b.args[1], o.BAxes))
 }

@@ -2,41 +2,12 @@ package graph
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"reflect"
 
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
-// live follows a built-in whose attributes can change after it is built: Let
-// moves a slice, Log changes a softmax, and a dropout has modes.
-type live struct{ current func() op.Op }
-
-func (l live) Name() string                         { return l.current().Name() }
-func (l live) Lower(args []op.Arg) (op.Call, error) { return l.current().Lower(args) }
-
-// follow returns the op that read makes of the built-in's fields, whenever it is asked.
-func (b builtin) follow(read func(field func(string) reflect.Value) op.Op) op.Op {
-	fields := reflect.Indirect(reflect.ValueOf(b.node.Op()))
-	l := live{func() op.Op { return read(fields.FieldByName) }}
-	b.live = append(b.live, l)
-	return l
-}
-
-// Revision changes whenever an annotation, a role or a built-in's attributes do, which outdates the plans for the graph.
-func (g *Graph) Revision() string {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	var text []byte
-	if g.edits > 0 {
-		text = fmt.Append(text, g.edits, " ")
-	}
-	for _, l := range g.live {
-		text = fmt.Append(text, l.current())
-	}
-	return string(text)
-}
+// This file holds the ops that exist only to translate Gorgonia's.
 
 // repeat takes (x, count), and repeats an axis of length 1.
 type repeat struct{ axis int }
@@ -58,47 +29,47 @@ func (r repeat) Lower(args []op.Arg) (op.Call, error) {
 // rectify is a ReLU with Gorgonia's gradient at 0, which is 1.
 type rectify struct{ op.LeakyReLU }
 
-func (b builtin) dropout() *Expr {
-	x := b.args[0]
-	dtype := x.Type.DType
-	rate := x.Shape().Apply(b.follow(func(field func(string) reflect.Value) op.Op {
-		rate := 0.0
-		if field("isTraining").Bool() {
-			rate = field("probability").Float()
-		}
-		return op.Constant{Value: ir.TensorOf(ir.Type{DType: dtype}, rate)}
-	}))
-	kept := x.Shape().Apply(freshSeed{}).Apply(op.Random{}, x.Shape()).Cast(dtype).Zip(ir.AtLeast, rate)
-	return x.Gate(kept).Zip(ir.DivOrZero, rate.Scalar(1).Sub(rate)).Apply(op.If{}, x, rate)
-}
+// unbroadcast takes one operand of an element-wise operator and the other's shape, and is that operand. Gorgonia's
+// operators do not broadcast, so it refuses operands that have come to differ on an axis that was built longer than 1.
+// Without it, one sample that met a variable of a whole batch's shape would give a whole batch of results.
+type unbroadcast struct{ built ir.Shape }
 
-// freshSeed is drawn anew in each run, and unseeded, as Gorgonia's dropout is.
-type freshSeed struct{}
+func (unbroadcast) Name() string { return "element-wise operands" }
 
-func (freshSeed) Name() string { return "dropout_seed" }
-
-func (f freshSeed) Lower([]op.Arg) (op.Call, error) {
-	draw := func(out ir.Tensor, _ []ir.Tensor) error {
-		ir.Reinterpret[uint64](out.Data)[0] = rand.Uint64()
-		return nil
+func (u unbroadcast) Lower(args []op.Arg) (op.Call, error) {
+	other, err := readShape(args[1])
+	if err != nil {
+		return op.Call{}, err
 	}
-	return op.Call{Primitive: ir.Host{Label: f.Name(), Stateful: true, Run: draw}, Type: ir.Type{DType: ir.Int64}}, nil
+	for axis, length := range args[0].Shape {
+		if u.built[axis] > 1 && length != other[axis] {
+			return op.Call{}, fmt.Errorf("both were built with shape %v, and are now %v and %v; a variable that has the batch's axis, "+
+				"as BatchNorm's default scale and bias do, fixes the batch size", u.built, args[0].Shape, other)
+		}
+	}
+	return op.NewCall(ir.Reshape{}, args[0].Type, 1), nil
 }
 
+// readShape reads the [Expr.Shape] of an expression that is not a scalar.
+func readShape(arg op.Arg) (ir.Shape, error) {
+	lengths, err := arg.Read()
+	shape := make(ir.Shape, len(lengths))
+	for axis, length := range lengths {
+		shape[axis] = int(length)
+	}
+	return shape, err
+}
+
+// The other arguments of repeat and unbroadcast are sizes, which have no gradient.
 func init() {
 	Register(func(_ rectify, b Backward, _ int) *Expr {
 		return b.Grad.Gate(b.In[0].Zip(ir.AtLeast, b.Grad.Scalar(0)))
 	})
-	Register(func(r repeat, b Backward, arg int) *Expr {
+	Register(func(_ repeat, b Backward, arg int) *Expr {
 		if arg > 0 {
 			return nil
 		}
 		return b.Grad.SumTo(b.In[0])
 	})
-	Register(func(l live, b Backward, arg int) *Expr {
-		if _, ok := l.current().(op.Slice); ok {
-			return b.Adjoint(l, arg)
-		}
-		return b.Gradient(l.current(), arg)
-	})
+	Register(func(_ unbroadcast, b Backward, _ int) *Expr { return b.Grad })
 }

@@ -109,6 +109,24 @@ func builtinCases() map[string]twins {
 			x := g.x(2, 3)
 			return must(G.Log(must(G.SoftMax(x)))), must(nodes.LogSoftmax(x, 1))
 		},
+		"ByIndices": func(g inputs) (_, _ *G.Node) {
+			x, indices := image(g), g.InputOf("indices", testkit.Tensor([]int64{2, 0, 2, 3, 1}, 5))
+			theirs := G.NewVector(g.ExprGraph, G.Int, G.WithName("ints"), G.WithValue(tensor.New(tensor.WithBacking([]int{2, 0, 2, 3, 1}))))
+			return must(G.ByIndices(x, theirs, 2)), must(nodes.IndexSelect(x, indices, 2))
+		},
+		"Tensordot": func(g inputs) (_, _ *G.Node) {
+			a, b := g.x(3, 2, 4), g.x(4, 5, 3)
+			rows := must(nodes.Reshape(must(nodes.Transpose(a, 1, 0, 2)), 2, 12))
+			columns := must(nodes.Reshape(must(nodes.Transpose(b, 2, 0, 1)), 12, 5))
+			return must(G.Tensordot([]int{0, 2}, []int{2, 0}, a, b)), must(nodes.MatMul(rows, columns))
+		},
+		"BatchNorm": func(g inputs) (_, _ *G.Node) {
+			x, scale, bias := image(g), g.x(1, 3, 1, 1), g.x(1, 3, 1, 1)
+			theirs, _, _, _, err := G.BatchNorm(x, scale, bias, 0.1, 1e-3)
+			mean, variance := g.Leaf(graph.State, "mean", graph.Zeros, tensor.Float64, 3), g.Leaf(graph.State, "variance", graph.Zeros, tensor.Float64, 3)
+			options := nodes.NormOptions{Weight: must(nodes.Reshape(scale, 3)), Bias: must(nodes.Reshape(bias, 3)), Epsilon: 1e-3}
+			return must(theirs, err), must(nodes.BatchNorm(x, mean, variance, nodes.BatchNormOptions{NormOptions: options}))
+		},
 		"Rectify": func(g inputs) (_, _ *G.Node) { x := image(g); return must(G.Rectify(x)), must(nodes.ReLU(x)) },
 		"LeakyRelu": func(g inputs) (_, _ *G.Node) {
 			x := image(g)
@@ -210,7 +228,7 @@ func TestGlobalAveragePoolHasAGradient(t *testing.T) {
 	require.Equal(t, []float64{0.25, 0.25, 0.25, 0.25}, eval(t, gradient[0]))
 }
 
-func TestASecondGorgoniaGradIsAnError(t *testing.T) {
+func TestASecondGorgoniaGradOfOneInputIsAnError(t *testing.T) {
 	for name, second := range map[string]func(shared, first *G.Node) *G.Node{
 		"beside": func(shared, _ *G.Node) *G.Node { return must(G.Sum(must(G.Exp(shared)))) },
 		"above":  func(_, first *G.Node) *G.Node { return must(G.Square(first)) },
@@ -233,18 +251,13 @@ func TestASecondGorgoniaGradIsAnError(t *testing.T) {
 
 func TestAnUnknownOpRunsThroughItsDoAndSymDiff(t *testing.T) {
 	g := inputs{graph.New()}
-	x := g.InputOf("images", testkit.Random[float64](1, 4, 3, 2, 2))
-	y, _, _, _, err := G.BatchNorm(x, g.x(1, 3, 1, 1), g.x(1, 3, 1, 1), 0.9, 1e-5)
-	require.NoError(t, err)
+	x := g.InputOf("images", testkit.Random[float64](1, 2, 3, 4, 4))
+	y := must(G.Im2Col(x, []int{2, 2}, []int{0, 0}, []int{1, 1}, []int{1, 1}))
 	gradcheck.Test(t, must(G.Sin(y)), gradcheck.Options{})
 	m, err := exec.New(g.Graph)
 	require.NoError(t, err)
-	_, err = m.Run(context.Background(), exec.Feed{x: testkit.Random[float64](1, 5, 3, 2, 2)}, y)
+	_, err = m.Run(context.Background(), exec.Feed{x: testkit.Random[float64](1, 5, 3, 4, 4)}, y)
 	require.ErrorContains(t, err, "only at the shape that it was built with")
-
-	z := g.x(3, 2)
-	picked := must(G.ByIndices(z, G.NewVector(g.ExprGraph, G.Int, G.WithName("i"), G.WithValue(testkit.Tensor([]int{2, 0}, 2))), 0))
-	require.Equal(t, append(eval(t, z)[4:], eval(t, z)[:2]...), eval(t, picked))
 }
 
 func TestBuiltinsThatChangeAfterTheyAreBuilt(t *testing.T) {

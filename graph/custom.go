@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
@@ -14,7 +15,7 @@ import (
 type Custom struct {
 	Label string
 	// Shape gives the result's shape, or says why these shapes will not do.
-	// The result has the element type of the first argument.
+	// The result has the element type of the first argument. If that is an integer type, a value that it cannot hold fails the run.
 	Shape func(in []ir.Shape) (ir.Shape, error)
 	// Forward fills out, which starts as zeros.
 	Forward func(out Array, in []Array) error
@@ -51,6 +52,7 @@ func (c Custom) Lower(args []op.Arg) (_ op.Call, err error) {
 	return op.NewCall(onArrays(c.Label, c.Forward), args[0].Shaped(shape), len(args)), err
 }
 
+// onArrays makes a primitive of a function that works on float64 copies of the tensors.
 func onArrays(label string, f func(out Array, in []Array) error) ir.Host {
 	return ir.Host{Label: label, Run: func(out ir.Tensor, in []ir.Tensor) error {
 		arrays := make([]Array, len(in))
@@ -58,9 +60,14 @@ func onArrays(label string, f func(out Array, in []Array) error) ir.Host {
 			arrays[i] = Array{t.Shape, t.Values()}
 		}
 		result := Array{out.Shape, make([]float64, out.Shape.Size())}
-		err := f(result, arrays)
-		out.SetValues(result.Data)
-		return err
+		if err := f(result, arrays); err != nil {
+			return err
+		}
+		if out.DType.IsFloat() {
+			out.SetValues(result.Data)
+			return nil
+		}
+		return out.AssignExact(ir.TensorOf(ir.Type{DType: ir.Float64, Shape: out.Shape}, result.Data...))
 	}}
 }
 
@@ -84,7 +91,7 @@ func init() {
 		case c.Gradient != nil:
 			return c.Gradient(b, arg)
 		case c.Backward != nil:
-			return NewExpr(customBackward{c, arg}, append(b.In[:len(b.In):len(b.In)], b.Grad)...)
+			return NewExpr(customBackward{c, arg}, append(slices.Clone(b.In), b.Grad)...)
 		}
 		return Failed("it has neither Backward nor Gradient")
 	})

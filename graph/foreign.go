@@ -2,68 +2,99 @@ package graph
 
 import (
 	"fmt"
-	"reflect"
+	"slices"
 	"weak"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/eddy/eddy/internal/unexported"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
-// readForeign gives an expression to each node that was added since the last call without eddy.
+// readForeign gives an expression to each foreign node that has none yet.
+// A node is foreign if it was added through Gorgonia's API instead of eddy's.
 func (g *Graph) readForeign() {
 	all := g.AllNodes()
-	if removed := g.nextID() - len(all); removed != g.removed { // Gorgonia's rewrites remove nodes, which moves others
-		g.read, g.removed = 0, removed
+	// Gorgonia's rewrites remove nodes, which moves others, so the whole list must then be read again.
+	if removed := unexported.NextID(g.ExprGraph) - len(all); removed != g.removed {
+		g.read = 0
+		g.removed = removed
 	}
 	for ; g.read < len(all); g.read++ {
 		g.exprOf(all[g.read])
 	}
 }
 
-// nextID counts the nodes that were ever added.
-func (g *Graph) nextID() int {
-	return int(reflect.ValueOf(g.ExprGraph).Elem().FieldByName("counter").Uint())
-}
+// known returns the expression that a node already has, or nil.
+func (g *Graph) known(n *Node) *Expr { return g.exprs[weak.Make(n)] }
 
+// exprOf returns a node's expression, and translates the node if it has none yet.
 func (g *Graph) exprOf(n *Node) *Expr {
-	if e, ok := g.exprs[weak.Make(n)]; ok {
+	if e := g.known(n); e != nil {
 		return e
 	}
-	origin := new(Origin)
 	if n.Op() == nil {
 		t, err := typeOf(n)
-		e := g.recordLeaf(n, Input, t, origin)
+		e := g.recordLeaf(n, Input, t, new(Origin))
 		e.Err = err
 		return e
 	}
-	var args []*Expr
-	for _, child := range Children(n) {
-		args = append(args, g.exprOf(child))
-	}
-	e := g.translate(n, args)
-	if e.Node() != nil { // it stands for another node already
+	e := g.translate(n)
+	if e.Node() != nil { // The expression stands for another node already, and this one needs its own.
 		e = e.Apply(op.Reshape{}, e.Shape())
 	}
-	origin.Stamp(e)
+	new(Origin).Stamp(e)
 	if n.Graph() == g.ExprGraph && n.ID() >= 0 {
 		g.record(n, e)
 	}
 	return e
 }
 
-var childrenField, _ = reflect.TypeFor[Node]().FieldByName("children")
-
-// Children lists a node's arguments. Gorgonia's own look-up, by id, goes wrong once a node has been removed.
-func Children(n *Node) []*Node {
-	field := reflect.ValueOf(n).Elem().FieldByIndex(childrenField.Index)
-	children := make([]*Node, field.Len())
-	for i := range children {
-		children[i] = (*Node)(field.Index(i).UnsafePointer())
+// translate says in eddy's ops what a foreign node computes.
+func (g *Graph) translate(n *Node) *Expr {
+	if isIop(n) {
+		return g.iopValue(n, nil)
 	}
-	return children
+	args := g.argumentsOf(n)
+	if i := slices.IndexFunc(args, func(e *Expr) bool { return e.Err != nil }); i >= 0 {
+		return Failed("%w", args[i].Err)
+	}
+	if ours, ok := n.Op().(*adapter); ok { // The node is eddy's own, in a clone of its graph.
+		return NewExpr(ours.expr.Op, args...)
+	}
+	switch unexported.Op(n.Op()).(type) {
+	case unexported.Read:
+		return args[0]
+	case unexported.Set:
+		return args[0].Update(ir.Assign{}, args[1])
+	}
+	want, err := typeOf(n)
+	if err != nil {
+		return Failed("%w", err)
+	}
+	e := builtin{g, n, args, want}.expr()
+	if e != nil && e.Err == nil && !slices.Equal(e.Type.Shape, want.Shape) {
+		e = e.reshapeFollowing(want.Shape) // Gorgonia drops and adds axes of length 1.
+	}
+	if e == nil || e.Err != nil || e.Type.DType != want.DType {
+		return newOpaque(n, args, n)
+	}
+	return e
+}
+
+// argumentsOf returns the expressions of a node's children, as the node's op receives them.
+func (g *Graph) argumentsOf(n *Node) []*Expr {
+	var args []*Expr
+	for _, child := range unexported.Children(n) {
+		if isIop(child) && isUsersOp(n) {
+			args = append(args, g.iopValue(child, n))
+		} else {
+			args = append(args, g.exprOf(child))
+		}
+	}
+	return args
 }
 
 func typeOf(n *Node) (ir.Type, error) {
@@ -71,19 +102,11 @@ func typeOf(n *Node) (ir.Type, error) {
 		return ir.Type{}, fmt.Errorf("node %q has no type", n.Name())
 	}
 	t, err := values.TypeOf(n.Dtype(), n.Shape())
-	if declared, ok := n.Type().(gorgonia.TensorType); ok && n.Op() == nil && declared.Dims > 0 && len(t.Shape) == 0 {
-		err = fmt.Errorf("it has %d axes but no shape", declared.Dims)
-	}
 	if err != nil {
 		return t, fmt.Errorf("node %q: %w", n.Name(), err)
 	}
-	return t, nil
-}
-
-// ReadTarget returns where a node made by gorgonia.Read puts its value, and nil for any other node.
-func ReadTarget(n *Node) *gorgonia.Value {
-	if kindOf(n) != "readOp" {
-		return nil
+	if declared, ok := n.Type().(gorgonia.TensorType); ok && n.Op() == nil && declared.Dims > 0 && len(t.Shape) == 0 {
+		return t, fmt.Errorf("node %q: it has %d axes but no shape", n.Name(), declared.Dims)
 	}
-	return (*gorgonia.Value)(reflect.ValueOf(n.Op()).FieldByName("into").UnsafePointer())
+	return t, nil
 }

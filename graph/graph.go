@@ -10,8 +10,6 @@ import (
 	"weak"
 
 	"gorgonia.org/gorgonia"
-
-	"github.com/eddy/eddy/internal/mirror"
 )
 
 // Node is Gorgonia's node.
@@ -26,12 +24,13 @@ type Graph struct {
 // notes is what Gorgonia has no field for. It refers to nodes only weakly, so
 // that the table of all notes keeps no graph alive.
 type notes struct {
-	mutex   sync.Mutex
-	exprs   map[weak.Pointer[Node]]*Expr
-	read    int // how many of the graph's nodes have an expression
-	removed int // and how many it had lost by then
-	leaves  []*Expr
-	names   map[string]bool
+	mutex      sync.Mutex
+	exprs      map[weak.Pointer[Node]]*Expr
+	read       int // how many of the graph's nodes have an expression
+	removed    int // how many nodes Gorgonia had removed when they were read
+	batchNorms int // how many of those nodes are Gorgonia's BatchNorm
+	leaves     []*Expr
+	names      map[string]bool
 
 	err      error
 	poisoned bool // the graph only carries err, on behalf of a node that could not be built
@@ -39,10 +38,7 @@ type notes struct {
 	scope    Origin
 	training *Expr
 	live     []live
-	edits    int // of annotations and roles
-
-	values  sync.RWMutex
-	mirrors *mirror.Store
+	edits    int // how often an annotation or a role has changed
 }
 
 var allNotes sync.Map // weak.Pointer[gorgonia.ExprGraph] → *notes
@@ -53,16 +49,13 @@ func New() *Graph { return Wrap(gorgonia.NewGraph()) }
 // Wrap gives access to a graph that Gorgonia made. All wrappers of a graph are equivalent.
 func Wrap(g *gorgonia.ExprGraph) *Graph {
 	key := weak.Make(g)
-	found, ok := allNotes.Load(key)
-	if !ok {
-		if found, ok = allNotes.LoadOrStore(key, &notes{exprs: map[weak.Pointer[Node]]*Expr{}, names: map[string]bool{}, mirrors: new(mirror.Store)}); !ok {
-			runtime.AddCleanup(g, forget, key)
-		}
+	if found, ok := allNotes.Load(key); ok {
+		return &Graph{g, found.(*notes)}
+	}
+	fresh := &notes{exprs: map[weak.Pointer[Node]]*Expr{}, names: map[string]bool{}}
+	found, raced := allNotes.LoadOrStore(key, fresh)
+	if !raced {
+		runtime.AddCleanup(g, allNotes.Delete, any(key))
 	}
 	return &Graph{g, found.(*notes)}
-}
-
-func forget(key weak.Pointer[gorgonia.ExprGraph]) {
-	found, _ := allNotes.LoadAndDelete(key)
-	found.(*notes).mirrors.Drop()
 }

@@ -10,6 +10,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/eddy/eddy/internal/unexported"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 )
@@ -145,12 +146,12 @@ func (g *Graph) addInput(name string, dtype tensor.Dtype, shape []int, value gor
 	if value != nil {
 		options = append(options, gorgonia.WithValue(value))
 	}
-	g.announceNode()
+	unexported.AnnounceNode(g.ExprGraph)
 	return gorgonia.NewTensor(g.ExprGraph, dtype, len(shape), options...)
 }
 
 func (g *Graph) recordLeaf(n *Node, role Role, t ir.Type, origin *Origin) *Expr {
-	e := &Expr{Name: n.Name(), Role: role, Type: t, Origin: origin, serial: serials.Add(1), mirrors: g.mirrors}
+	e := &Expr{Name: n.Name(), Role: role, Type: t, Origin: origin, serial: serials.Add(1)}
 	g.record(n, e)
 	g.leaves = append(g.leaves, e)
 	g.names[e.Name] = true
@@ -202,21 +203,16 @@ func (g *Graph) Freeze(leaves ...*Node) error { return g.SetRole(Frozen, leaves.
 // Training returns the int32 scalar input that is 1, as at first, in training
 // mode and 0 in evaluation mode. Feed it to choose the mode of one run.
 func (g *Graph) Training() *Node {
-	if g.training == nil {
-		n := g.Leaf(Input, "eddy training", Fill(1), tensor.Int32)
-		exprs, err := g.Exprs(n)
-		if err != nil {
-			return n
-		}
-		g.training = exprs[0]
-	}
-	return g.training.Node()
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.readForeign()
+	return g.trainingLeaf().Node()
 }
 
 // SetTraining chooses the mode of the runs that do not feed [Graph.Training].
 func (g *Graph) SetTraining(on bool) {
-	g.values.Lock()
-	defer g.values.Unlock()
+	g.store().Lock()
+	defer g.store().Unlock()
 	if mode, ok := g.Training().Value().(*gorgonia.I32); ok {
 		*mode = 0
 		if on {
