@@ -30,7 +30,7 @@ func VJP(outputs, seeds, wrt []*graph.Node) ([]*graph.Node, error) {
 // JVP returns the Jacobian-vector products: how fast the outputs change when the inputs move along the tangents.
 func JVP(outputs, inputs, tangents []*graph.Node) ([]*graph.Node, error) {
 	return derive(func(in [][]*graph.Expr) ([]*graph.Expr, error) {
-		// A VJP is linear in its seeds, and its own VJP with respect to them is the JVP.
+		// A VJP is linear in its seeds, so differentiating it by them transposes it again, which gives the JVP.
 		seeds := make([]*graph.Expr, len(in[0]))
 		for i, output := range in[0] {
 			seeds[i] = output.Full(0)
@@ -43,7 +43,7 @@ func JVP(outputs, inputs, tangents []*graph.Node) ([]*graph.Node, error) {
 	}, outputs, inputs, tangents)
 }
 
-// derive adds the nodes of what f makes from the expressions of some lists of nodes.
+// derive turns lists of nodes into lists of expressions, calls f on them, and adds nodes for its results.
 func derive(f func([][]*graph.Expr) ([]*graph.Expr, error), lists ...[]*graph.Node) ([]*graph.Node, error) {
 	g, err := graph.Of(slices.Concat(lists...)...)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 // recomputation holds, for each span of [graph.Graph.Recompute], the copy of it that the backward pass reads.
 type recomputation map[int64]*span
 
+// span is the expressions that one call of Recompute built, and their copies.
 type span struct {
 	id      int64
 	trigger *graph.Expr // the first gradient to reach the span
@@ -29,11 +30,12 @@ func (r recomputation) backward(e, gradient *graph.Expr) graph.Backward {
 	return graph.Backward{In: e.Args, Out: e, Grad: gradient}
 }
 
-// repeats reports whether e is computed again. What changes or draws on state is not: that must happen once.
+// repeats reports whether e is computed again. An op that keeps or changes state is not, since that must happen once.
 func (s *span) repeats(e *graph.Expr) bool {
 	return len(e.Args) > 0 && e.Origin != nil && e.Origin.Span == s.id && e.IsPure() && !e.IsUpdate()
 }
 
+// copy returns what the backward pass reads in place of e.
 func (s *span) copy(e *graph.Expr) *graph.Expr {
 	if s.copies[e] != nil {
 		return s.copies[e]
@@ -46,7 +48,8 @@ func (s *span) copy(e *graph.Expr) *graph.Expr {
 		}
 		s.copies[e] = graph.NewExpr(e.Op, args...)
 	case e.Type.DType.IsFloat() && e.Type.Shape.Size() > 1:
-		// Waiting for the trigger keeps the copy late, and apart from the original.
+		// This is an input of the span. Since it waits for the trigger, the copy is computed only
+		// in the backward pass, and the executor does not merge it with the original.
 		s.copies[e] = e.Apply(op.After{}, s.trigger)
 	default:
 		s.copies[e] = e

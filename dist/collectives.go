@@ -34,8 +34,8 @@ func (w *World) together(what string, call func() error) error {
 	return w.broken
 }
 
-// meet waits for all ranks. If they have come for different things, as when one has
-// failed, that is an error on all of them, from now on, where MPI would hang.
+// meet waits for all ranks. If they have come for different calls, as when one has failed, MPI
+// itself would hang. Instead this call and all later ones return an error, on every rank.
 func (w *World) meet(ctx context.Context, what string) error {
 	if w.broken != nil {
 		return w.broken
@@ -43,7 +43,7 @@ func (w *World) meet(ctx context.Context, what string) error {
 	var purposes []uint64
 	purposes, w.broken = w.mpi.Gather(ctx, mpi.World, digest(what))
 	if other := slices.IndexFunc(purposes, func(p uint64) bool { return p != digest(what) }); other >= 0 {
-		w.broken = fmt.Errorf("rank %d has stopped, or is running another job", other)
+		w.broken = fmt.Errorf("rank %d has stopped, or is running another job, or has taken another branch of the graph", other)
 	}
 	return w.broken
 }

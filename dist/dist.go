@@ -24,7 +24,7 @@ type World struct {
 
 	mutex  sync.Mutex
 	mpi    *mpi.Library // nil when alone
-	broken error
+	broken error        // the first failure of a collective call, which all later ones return
 }
 
 // Rank numbers this process, from 0.
@@ -52,6 +52,7 @@ func Run(work func(*World) error) error {
 	return nil
 }
 
+// join starts MPI, and checks that it sees as many ranks as the launcher says, if that is not 0.
 func join(ranks int) (w *World, err error) {
 	w = new(World)
 	if w.mpi, err = mpi.Start(libraries()...); err != nil {
@@ -66,23 +67,27 @@ func join(ranks int) (w *World, err error) {
 	return w, w.shareMachine()
 }
 
-// patience is how long a rank that has failed waits for the others, before it kills them.
-const patience = 3 * time.Second
+// failureTimeout is how long a rank that has failed waits for the others, before it kills them.
+const failureTimeout = 3 * time.Second
 
-// leave ends the process.
+// leave ends the process, once the ranks have told each other how their work ended. Of the ranks that
+// have one error, the lowest prints it. If the others do not come in time, it aborts the job.
 func (w *World) leave(failure error) {
-	ctx, verdict := context.Background(), uint64(0)
+	ctx := context.Background()
+	var outcome uint64 // the digest of the error, or 0
 	report := func() { _, _ = fmt.Fprintf(os.Stderr, "rank %d: %v\n", w.rank, failure) }
 	if failure != nil {
-		timed, cancel := context.WithTimeout(ctx, patience)
+		timed, cancel := context.WithTimeout(ctx, failureTimeout)
 		defer cancel()
-		ctx, verdict = timed, digest(failure.Error())
+		ctx = timed
+		outcome = digest(failure.Error())
 	}
 	w.mutex.Lock()
 	_ = w.meet(ctx, "leave") // a rank that is at any other call fails in it, and comes here too
-	verdicts, err := []uint64(nil), ctx.Err()
+	var outcomes []uint64
+	err := ctx.Err()
 	if err == nil {
-		verdicts, err = w.mpi.Gather(ctx, mpi.World, verdict)
+		outcomes, err = w.mpi.Gather(ctx, mpi.World, outcome)
 	}
 	if err != nil {
 		if failure == nil {
@@ -91,13 +96,13 @@ func (w *World) leave(failure error) {
 		report()
 		w.mpi.Abort()
 	}
-	if failure != nil && slices.Index(verdicts, verdict) == w.rank {
+	if failure != nil && slices.Index(outcomes, outcome) == w.rank {
 		report()
 	}
-	w.mpi.Exit(int(min(slices.Max(verdicts), 1)))
+	w.mpi.Exit(int(min(slices.Max(outcomes), 1)))
 }
 
-// digest is never 0.
+// digest hashes a text to a number that is never 0.
 func digest(text string) uint64 {
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(text))

@@ -21,7 +21,8 @@ func (w *World) shareMachine() error {
 	}
 	mine := digest(allowedCores())
 	all, err := w.mpi.Gather(context.Background(), local, mine)
-	if sharers := len(slices.DeleteFunc(all, func(cores uint64) bool { return cores != mine })); err == nil && os.Getenv("GOMAXPROCS") == "" {
+	sharers := len(slices.DeleteFunc(all, func(cores uint64) bool { return cores != mine }))
+	if err == nil && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/sharers, 1))
 	}
 	return err

@@ -13,8 +13,8 @@ import (
 // allReduce is an op and its primitive: its arguments end to end, summed over the ranks.
 type allReduce struct {
 	world   *World
-	inline  bool   // on the CPU's stream
-	purpose string // what the ranks must agree on, once it is lowered
+	inline  bool   // it runs on the CPU's stream
+	purpose string // what the ranks must agree on; lowering adds the types
 }
 
 func (allReduce) Name() string   { return "all_reduce" }
@@ -37,9 +37,10 @@ func (allReduce) Check(parts []ir.Type, sums ir.Type) error {
 func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
 	length, types := 0, make([]ir.Type, len(args))
 	for i, arg := range args {
-		length, types[i] = length+arg.Shape.Size(), arg.Type
+		length += arg.Shape.Size()
+		types[i] = arg.Type
 	}
-	a.purpose = fmt.Sprint("gradients ", types)
+	a.purpose += fmt.Sprint(types)
 	var primitive ir.Primitive = a
 	if a.inline {
 		primitive = ir.Host{Label: a.Name(), Run: a.run}
@@ -47,6 +48,7 @@ func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
 	return op.NewCall(primitive, args[0].Shaped(ir.Shape{length}), len(args)), nil
 }
 
+// run sums one part from where it lies. It first copies several into the result, and sums them there.
 func (a allReduce) run(sums ir.Tensor, parts []ir.Tensor) error {
 	var from unsafe.Pointer
 	if len(parts) == 1 {
@@ -63,8 +65,8 @@ func (a allReduce) run(sums ir.Tensor, parts []ir.Tensor) error {
 	})
 }
 
-// network is the device that runs allReduce, and so is its own driver and stream. The executor gives it a
-// goroutine, and brings it what a GPU has computed as it does the CPU: through pinned memory, on a copying stream.
+// network is the device that runs allReduce. Having no state, it is also its own driver and stream. The executor
+// gives it a goroutine, and copies a GPU's results to it as it would to the CPU: through pinned memory.
 type network struct{}
 
 func init() { device.Register(network{}.Name(), network{}) }
@@ -76,6 +78,7 @@ func (n network) NewStream() (device.Stream, error)  { return n, nil }
 func (network) Wait() error                          { return nil }
 func (network) Close() error                         { return nil }
 
+// reduction is the kernel of an allReduce, with the type of its result.
 type reduction struct {
 	allReduce
 	t ir.Type

@@ -14,7 +14,11 @@ func StopGradient(x *Node) (*Node, error) { return graph.Apply(op.StopGradient{}
 // is frozen, or if anything else in that run changes it, such as an optimiser's step.
 func Assign(target, value *Node) (*Node, error) {
 	return build2(target, value, func(target, value *expr) *expr {
-		return target.Apply(op.Update{Update: ir.Assign{}, Target: target, Strict: true}, value)
+		leaf := target
+		for len(leaf.Args) > 0 { // The target may be a view of a leaf, such as a reshape.
+			leaf = leaf.Args[0]
+		}
+		return target.Apply(op.Update{Update: ir.Assign{}, Target: leaf, Strict: true}, value)
 	})
 }
 
@@ -31,6 +35,7 @@ func init() {
 		if arg == 2 {
 			return nil
 		}
+		// A branch gets the gradient where it is taken, and zeros where the other one is.
 		branches := [2]*expr{b.Grad.Full(0), b.Grad.Full(0)}
 		branches[arg] = b.Grad
 		return branches[0].Apply(op.If{}, branches[1], b.In[2])

@@ -23,7 +23,7 @@ type SGD struct {
 // Adam has the defaults 0.9, 0.999 and 1e-8. Decay is added to the gradient. For a Beta1 of 0, give [NoMomentum].
 type Adam struct{ Beta1, Beta2, Epsilon float64 }
 
-// NoMomentum is a Beta1 that acts as 0, which itself selects the default.
+// NoMomentum is a Beta1 so small that it acts as 0. A Beta1 of exactly 0 selects the default.
 const NoMomentum = 1e-300
 
 // AdamW is [Adam], but decay shrinks the parameter directly, by rate × decay in each step.
@@ -38,7 +38,10 @@ func (s SGD) check() error {
 
 func (s SGD) update(decay float64) (ir.Update, []string) {
 	update := ir.SGD{Momentum: s.Momentum, Decay: decay, Nesterov: s.Nesterov}
-	return update, []string{"velocity"}[:update.Changes()-1]
+	if s.Momentum == 0 {
+		return update, nil
+	}
+	return update, []string{"velocity"}
 }
 
 func (a Adam) check() error {

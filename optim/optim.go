@@ -22,7 +22,7 @@ type Group struct {
 type Options struct {
 	Method Method // the default is Adam{}
 
-	// Rate and Decay serve all the graph's parameters that are not frozen and in no group.
+	// Rate and Decay apply to all the graph's parameters that are not frozen and in no group.
 	// With groups and no Rate, only the groups are trained.
 	Rate, Decay float64
 	Groups      []Group

@@ -15,7 +15,7 @@ func (s Schedule) Times(other Schedule) Schedule {
 	return func(steps *graph.Expr) *graph.Expr { return s(steps).Mul(other(steps)) }
 }
 
-// periods is the number of steps, in periods of a length.
+// periods is steps / length.
 func periods(steps *graph.Expr, length int) *graph.Expr {
 	if length < 1 {
 		return graph.Failed("a schedule's length must be positive, but is %d", length)
@@ -28,7 +28,7 @@ func progress(steps *graph.Expr, length int) *graph.Expr {
 	return periods(steps, length).Zip(ir.Min, steps.Scalar(1))
 }
 
-// power is a factor that has been applied some times.
+// power is factor to the power of times.
 func power(factor float64, times *graph.Expr) *graph.Expr {
 	if !nonNegative(factor) {
 		return graph.Failed("a schedule's factor must be finite and not negative, but is %v", factor)

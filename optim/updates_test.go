@@ -2,6 +2,7 @@ package optim_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -146,6 +147,15 @@ func TestFreezingHoldsUnderAnOptimiserThatWasBuiltBefore(t *testing.T) {
 			require.NoError(t, p.SetRole(graph.Parameter, p.b))
 			p.run(2, nil, step)
 			require.Equal(t, []float64{alone(t, o, 8), alone(t, o, 4)}, []float64{p.value(p.a), p.value(p.b)}, method)
+
+			// The count of skipped steps survives in a checkpoint.
+			path, resumed := filepath.Join(t.TempDir(), "checkpoint"), newPair(t)
+			step = resumed.minimise(resumed.sumOfSquares(), o)
+			require.NoError(t, p.Save(path, nil))
+			_, err := resumed.Load(path)
+			require.NoError(t, err)
+			resumed.run(2, nil, step)
+			require.Equal(t, alone(t, o, 6), resumed.value(resumed.b), method)
 		}
 	}
 }
@@ -164,7 +174,7 @@ func TestAssigningToAFrozenParameterIsAnError(t *testing.T) {
 	require.NoError(t, p.Freeze(p.a))
 	_, err := p.machine.Run(t.Context(), nil, assignment)
 	require.ErrorContains(t, err, `frozen parameter "a" cannot be changed`)
-	_, err = nodes.Assign(p.a, p.b)
+	_, err = nodes.Assign(p.Try(nodes.Reshape(p.a)), p.Try(nodes.Reshape(p.b)))
 	require.ErrorContains(t, err, `frozen parameter "a" cannot be changed`)
 	require.Equal(t, 2.0, p.value(p.a))
 

@@ -36,6 +36,7 @@ func (j Job) load(ctx context.Context, first, count int) (exec.Feed, error) {
 	return feed, nil
 }
 
+// loadInto puts the sample with an index at a place in each input's stack of count samples.
 func (j Job) loadInto(stacks []stack, index, place, count int) error {
 	sample, err := j.Data(index)
 	if err != nil {
@@ -56,7 +57,7 @@ func (j Job) loadInto(stacks []stack, index, place, count int) error {
 	return nil
 }
 
-// stack is one input's batch. The first sample to arrive gives it its type.
+// stack is one input's batch, into which goroutines put samples. The first sample to arrive gives it its type.
 type stack struct {
 	ir.Tensor
 	once sync.Once

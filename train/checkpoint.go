@@ -23,7 +23,7 @@ const positionKey, positionFormat = "eddy.train", 1
 type position struct {
 	Format   int             `json:"format"`
 	Settings json.RawMessage `json:"settings"`
-	Saved    bool            `json:"saved"`
+	Saved    bool            `json:"saved"` // the run has a checkpoint
 	Step     int             `json:"step"`
 	Samples  int             `json:"samples"`  // the index of the next one
 	Recorded int             `json:"recorded"` // the step of the log's last record, or -1
@@ -31,7 +31,7 @@ type position struct {
 	Best     *float64        `json:"best"` // the best validation score so far
 }
 
-// pending sums the steps since the last record.
+// pending holds sums over the steps since the log's last record.
 type pending struct {
 	Steps int     `json:"steps"`
 	Loss  float64 `json:"loss"`
@@ -45,15 +45,21 @@ type saving struct {
 	next time.Time
 }
 
-const saveInterval, saveShare = 10 * time.Second, 100
+// By default checkpoints are at least saveInterval apart, and a run trains many times as long as it saves.
+const (
+	saveInterval      = 10 * time.Second
+	trainingPerSaving = 100
+)
 
 func (s saving) isDue(step, every int) bool {
 	return step > s.step && (isMultiple(step, every) || every == 0 && time.Now().After(s.next))
 }
 
-// save writes the last checkpoint after all else, so a run that is killed on the way does it all again.
+// save writes the weights, the best checkpoint if this is it, and finally the checkpoint to resume
+// from. So a run that is killed on the way resumes from an earlier step, and writes them all again.
 func (l *loop) save(best bool) error {
-	start, p := time.Now(), l.position
+	start := time.Now()
+	p := l.position
 	if err := l.checkHealth(); err != nil {
 		return err
 	}
@@ -72,11 +78,12 @@ func (l *loop) save(best bool) error {
 	if err != nil {
 		return fmt.Errorf("saving step %d: %w", p.Step, err)
 	}
-	l.position, l.saved = p, saving{p.Step, time.Now().Add(max(saveInterval, saveShare*time.Since(start)))}
+	l.position = p
+	l.saved = saving{step: p.Step, next: time.Now().Add(max(saveInterval, trainingPerSaving*time.Since(start)))}
 	return nil
 }
 
-// checkHealth looks at what the latest step has left. Its loss says nothing of that, being from before its update.
+// checkHealth checks that the values and the loss are finite after the latest step. The loss that the step gave is from before its update.
 func (l *loop) checkHealth() error {
 	err := l.checkValues()
 	if err == nil && l.fed != nil {

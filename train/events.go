@@ -26,9 +26,9 @@ const (
 	valueTag, valueSimple                                                     = 1, 2
 )
 
-// createEvents replaces the folder's events by those of the records. A TensorBoard that is watching moves on to
-// the file with the later name, and forgets the old one's events at the session's start. It would be stuck
-// if the old file vanished, so that is emptied, and removed the next time.
+// createEvents replaces the folder's event files by a new one that holds the records. A TensorBoard that is watching
+// moves on to the file with the later name, whose start-of-session event makes it forget the old file's events.
+// It would be stuck if the old file vanished, so that is only emptied now, and removed at the next call.
 func createEvents(f Folder, records []Record) (*os.File, error) {
 	err := f.forFiles(func(name string) error {
 		if !strings.HasPrefix(name, eventsPrefix) || !strings.HasSuffix(name, eventsSuffix) {

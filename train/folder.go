@@ -12,7 +12,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
+
+	"github.com/eddy/eddy/internal/atomicfile"
 )
 
 // The files of a run.
@@ -26,7 +27,7 @@ const (
 	lockFile = ".lock"
 )
 
-// results are the files that cost time to make, in the order in which a run that is replaced loses them.
+// results are the files that cost time to make, in the order in which [Folder.Replace] deletes them.
 var results = []string{LastFile, BestFile, WeightsFile, MetricsFile}
 
 // ErrExists is wrapped by the error of [Folder.Create] in a folder that holds a run.
@@ -63,7 +64,8 @@ func (f Folder) Replace(settings any) (*Run, error) {
 	})
 }
 
-func (f Folder) start(settings any, makeRoom func() error) (*Run, error) {
+// start locks the folder, has prepare check it or empty it, and writes the settings.
+func (f Folder) start(settings any, prepare func() error) (*Run, error) {
 	return f.open(func(r *Run) (err error) {
 		if r.position.Settings, err = json.MarshalIndent(settings, "", "\t"); err != nil {
 			return err
@@ -74,10 +76,10 @@ func (f Folder) start(settings any, makeRoom func() error) (*Run, error) {
 		if err := r.lockFolder(); err != nil {
 			return err
 		}
-		if err := makeRoom(); err != nil {
+		if err := prepare(); err != nil {
 			return err
 		}
-		return maybe.WriteFile(f.path(SettingsFile), append(r.position.Settings, '\n'), 0o666)
+		return atomicfile.WriteFile(f.path(SettingsFile), append(r.position.Settings, '\n'))
 	})
 }
 
@@ -135,6 +137,7 @@ func (f Folder) Settings(into any) error {
 
 func (f Folder) path(name string) string { return filepath.Join(f.Dir, name) }
 
+// forFiles calls do for each of the folder's files, and returns the first error.
 func (f Folder) forFiles(do func(name string) error) error {
 	entries, err := os.ReadDir(f.Dir)
 	for _, entry := range entries {
@@ -143,7 +146,7 @@ func (f Folder) forFiles(do func(name string) error) error {
 	return err
 }
 
-// lockFolder claims the folder until the run is closed or the process ends, and clears away what a killed one left half written.
+// lockFolder claims the folder until the run is closed or the process ends, and removes the files that a killed run left half written.
 func (r *Run) lockFolder() error {
 	r.lock = flock.New(r.folder.path(lockFile))
 	locked, err := r.lock.TryLock()
@@ -153,11 +156,18 @@ func (r *Run) lockFolder() error {
 	if !locked {
 		return fmt.Errorf("another process is training in %s", r.folder.Dir)
 	}
+	atomicfile.Clean(r.folder.Dir)
 	return r.folder.forFiles(func(name string) error {
-		final, hidden := strings.CutPrefix(strings.TrimRight(name, "0123456789"), ".")
-		if hidden && "."+final != name && (final == SettingsFile || slices.Contains(results, final)) {
+		if isNumberedTemporary(name) {
 			return os.Remove(r.folder.path(name))
 		}
 		return nil
 	})
+}
+
+// isNumberedTemporary recognises the half-written files, such as ".last.safetensors123", that older run folders may hold.
+func isNumberedTemporary(name string) bool {
+	unnumbered := strings.TrimRight(name, "0123456789")
+	target, isHidden := strings.CutPrefix(unnumbered, ".")
+	return isHidden && unnumbered != name && (target == SettingsFile || slices.Contains(results, target))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/optim"
 )
 
@@ -20,6 +21,7 @@ type Group interface {
 	Gradients(weight float64) optim.Gradients
 }
 
+// alone is the group of one process.
 type alone struct{}
 
 func (alone) Rank() int                         { return 0 }
@@ -30,10 +32,21 @@ func (alone) Gradients(float64) optim.Gradients { return nil }
 
 var errElsewhere = errors.New("another rank has failed")
 
-// team is what the loop builds on a group's two collectives.
+// team adds the ways of agreeing that the loop needs to a group's broadcast and sum.
 type team struct{ Group }
 
 func (t team) leads() bool { return t.Rank() == 0 }
+
+// gradients is the group's Gradients. A group that can make use of it is told which inputs hold the batch.
+func (t team) gradients(weight float64, inputs []*graph.Node) optim.Gradients {
+	type batchAware interface {
+		BatchGradients(weight float64, inputs []*graph.Node) optim.Gradients
+	}
+	if group, ok := t.Group.(batchAware); ok {
+		return group.BatchGradients(weight, inputs)
+	}
+	return t.Gradients(weight)
+}
 
 // share is this rank's part of n things. Parts differ by at most one.
 func (t team) share(n int) (from, to int) {
@@ -53,9 +66,9 @@ func (t team) agree(err error, values ...*float64) error {
 	for _, value := range values {
 		sums = append(sums, *value)
 	}
-	wasMine := sums[failed] > 0
+	failedHere := sums[failed] > 0
 	switch broken := t.Sum(sums); {
-	case wasMine:
+	case failedHere:
 		return err
 	case broken != nil:
 		return broken
@@ -73,7 +86,7 @@ func (t team) agree(err error, values ...*float64) error {
 // ErrInterrupted is wrapped by the error of a run whose context was done, on any rank, and which has saved a checkpoint.
 var ErrInterrupted = errors.New("interrupted")
 
-// orInterrupted puts ErrInterrupted in place of whatever came of a call, once its context is done.
+// orInterrupted returns ErrInterrupted if the context is done, and otherwise err.
 func orInterrupted(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ErrInterrupted

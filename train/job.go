@@ -57,6 +57,14 @@ type Validation struct {
 	Score          func(ctx context.Context, item int) ([]float64, error)
 }
 
+// improves reports whether a score is better than the best before it.
+func (v Validation) improves(score, best float64) bool {
+	if v.HigherIsBetter {
+		return score > best
+	}
+	return score < best
+}
+
 func (j Job) check() error {
 	switch v := j.Validation; {
 	case j.Data == nil || len(j.Inputs) == 0:

@@ -13,7 +13,7 @@ import (
 type loader struct {
 	ready  chan loaded
 	stages [3]*exec.Stage // for the batch that is uploading, the one that was handed over, and the one that may still be checked
-	paused sync.Mutex     // keeps it away from the graph, to which a validation may add nodes
+	paused sync.Mutex     // keeps the loader from reading the graph while a validation may add nodes to it
 
 	cancel  context.CancelFunc
 	working sync.WaitGroup
@@ -33,7 +33,9 @@ func (l *loop) startLoader() *loader {
 	}
 	from, to := l.team.share(l.Batch)
 	to = max(to, from+1) // a rank without a share must still take each step, with a weight of 0
-	job, first, steps := l.Job, l.position.Samples+from, l.Steps-l.Step()
+	job := l.Job
+	first := l.position.Samples + from
+	steps := l.Steps - l.Step()
 	coming := make(chan chan loaded, max(runtime.GOMAXPROCS(0)/(to-from), 1))
 	d.working.Go(func() { d.upload(ctx, coming) })
 	d.working.Go(func() {
@@ -52,12 +54,13 @@ func (l *loop) startLoader() *loader {
 	return d
 }
 
-// upload hands the batches over in order.
+// upload waits for each batch in turn, puts it on its device, and hands it to the loop.
 func (d *loader) upload(ctx context.Context, coming <-chan chan loaded) {
 	turn := 0
 	for result := range coming {
 		batch := <-result
-		if turn++; batch.err == nil {
+		turn++
+		if batch.err == nil {
 			d.paused.Lock()
 			batch.feed, batch.err = d.stages[turn%len(d.stages)].Load(batch.feed)
 			d.paused.Unlock()

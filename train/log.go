@@ -28,7 +28,7 @@ func (f Folder) Records() ([]Record, error) {
 	return records, err
 }
 
-// readRecords returns the whole lines of a log up to a step, and their length.
+// readRecords returns the whole lines of a log up to a step, and their length in bytes.
 func readRecords(path string, through int) (records []Record, length int, err error) {
 	text, err := os.ReadFile(path)
 	reached := -1
@@ -40,8 +40,10 @@ func readRecords(path string, through int) (records []Record, length int, err er
 		if err := json.Unmarshal(line, &record); err != nil {
 			return nil, 0, fmt.Errorf("%s, line %d: %w", path, len(records)+1, err)
 		}
-		if reached = record.Step(); reached <= through {
-			records, length = append(records, record), length+len(line)
+		reached = record.Step()
+		if reached <= through {
+			records = append(records, record)
+			length += len(line)
 		}
 	}
 	return records, length, err
@@ -79,7 +81,8 @@ func openLog(f Folder, through int) (*metricLog, error) {
 }
 
 func (l *metricLog) append(r Record) error {
-	r["time"], r["seconds"] = float64(time.Now().UnixMilli())/1000, float64(time.Since(l.origin).Milliseconds())/1000
+	r["time"] = float64(time.Now().UnixMilli()) / 1000
+	r["seconds"] = float64(time.Since(l.origin).Milliseconds()) / 1000
 	if err := json.NewEncoder(l.lines).Encode(r); err != nil {
 		return err
 	}
@@ -87,7 +90,7 @@ func (l *metricLog) append(r Record) error {
 	return err
 }
 
-// sync makes the log as lasting as the checkpoint that is about to count on it.
+// sync flushes the log to the disk, since the checkpoint that follows assumes that its records are there.
 func (l *metricLog) sync() error { return l.lines.Sync() }
 
 func (l *metricLog) close() error { return errors.Join(l.lines.Close(), l.events.Close()) }

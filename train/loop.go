@@ -12,7 +12,7 @@ import (
 	"github.com/eddy/eddy/optim"
 )
 
-// loop is a run at work on its job.
+// loop is the state of one call of [Run.Train].
 type loop struct {
 	*Run
 	Job
@@ -44,6 +44,7 @@ func (l *loop) start() error {
 	})
 }
 
+// build checks the job, adds the optimiser to its graph, and makes the machine.
 func (l *loop) build() (err error) {
 	if err := l.check(); err != nil {
 		return err
@@ -58,7 +59,7 @@ func (l *loop) build() (err error) {
 		if l.Optimiser.Gradients != nil {
 			return errors.New("a job for several ranks cannot have Gradients of its own")
 		}
-		l.Optimiser.Gradients = l.team.Gradients(l.weight())
+		l.Optimiser.Gradients = l.team.gradients(l.weight(), l.Inputs)
 	}
 	l.graph.SetTraining(true)
 	if l.optimiser, err = optim.Minimise(l.Loss, l.Optimiser); err != nil {
@@ -74,7 +75,7 @@ func (l *loop) build() (err error) {
 
 func (l *loop) run(ctx context.Context) error {
 	for {
-		if err := l.takeStock(ctx); err != nil || l.Step() == l.Steps {
+		if err := l.betweenSteps(ctx); err != nil || l.Step() == l.Steps {
 			return err
 		}
 		batch, err := l.loader.next(ctx)
@@ -93,7 +94,8 @@ func (l *loop) step(batch exec.Feed) error {
 	l.fed = batch
 	err := l.machine.RunInto(context.Background(), batch, l.fetched)
 	if err == nil {
-		loss, norm = l.weight()*l.scalar(l.Loss), l.weight()*l.scalar(l.optimiser.GradNorm)
+		loss = l.weight() * l.scalar(l.Loss)
+		norm = l.weight() * l.scalar(l.optimiser.GradNorm)
 	}
 	if err := l.team.agree(err, &loss, &norm); err != nil {
 		return err
@@ -102,8 +104,9 @@ func (l *loop) step(batch exec.Feed) error {
 		return err
 	}
 	p := &l.position
-	p.Step, p.Samples = p.Step+1, p.Samples+l.Batch
-	p.Pending = pending{p.Pending.Steps + 1, p.Pending.Loss + loss, p.Pending.Norm + norm, l.rate()}
+	p.Step++
+	p.Samples += l.Batch
+	p.Pending = pending{Steps: p.Pending.Steps + 1, Loss: p.Pending.Loss + loss, Norm: p.Pending.Norm + norm, Rate: l.rate()}
 	l.progress.stepped(p.Step, loss)
 	return nil
 }
@@ -144,7 +147,7 @@ func (l *loop) close() (err error) {
 	return err
 }
 
-// notFinite is [exec.ErrNotFinite] in other words.
+// notFinite is an error with a text of its own, which wraps [exec.ErrNotFinite].
 type notFinite string
 
 func (e notFinite) Error() string { return string(e) }

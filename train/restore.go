@@ -1,17 +1,20 @@
 package train
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/safetensors"
 )
+
+// savedRoles are those of the leaves that a checkpoint holds.
+var savedRoles = []graph.Role{graph.Parameter, graph.Frozen, graph.State, graph.OptimiserState, graph.OptionalState}
 
 // readCheckpoint finds where the run stands.
 func (r *Run) readCheckpoint() error {
@@ -30,11 +33,13 @@ func (r *Run) readCheckpoint() error {
 	case err != nil || p.Format < 1 || !p.Saved || p.Samples < p.Step || p.Step < max(p.Recorded, 0):
 		return fmt.Errorf("%s is not the checkpoint of a run: its metadata %s is missing or damaged", path, positionKey)
 	}
-	r.position, r.stored = p, &file
+	r.position = p
+	r.stored = &file
 	return nil
 }
 
-// startOver takes up a run without a checkpoint, unless it has had one: its weights may be all that was kept.
+// startOver starts a run that has no checkpoint again. It refuses if the log shows that the run
+// had got further: its checkpoint was then deleted, and starting again would overwrite its weights.
 func (r *Run) startOver() error {
 	if records, _ := r.folder.Records(); len(records) > 0 && records[len(records)-1].Step() > 0 {
 		return fmt.Errorf("%s is missing, so the run cannot go on", r.folder.path(LastFile))
@@ -44,7 +49,7 @@ func (r *Run) startOver() error {
 
 // restore loads the checkpoint, if there is one, and gives every rank the values of rank 0.
 func (l *loop) restore() error {
-	l.saved = saving{l.Step(), time.Now().Add(saveInterval)}
+	l.saved = saving{step: l.Step(), next: time.Now().Add(saveInterval)}
 	err := l.team.onLeader(func() error {
 		if l.stored == nil {
 			return nil
@@ -54,23 +59,53 @@ func (l *loop) restore() error {
 		}
 		return nil
 	})
-	if l.stored = nil; err != nil || l.team.Size() == 1 {
+	l.stored = nil
+	if err != nil {
 		return err
 	}
-	leaves, err := l.graph.Exprs(l.graph.Leaves(graph.Parameter, graph.Frozen, graph.State, graph.OptimiserState)...)
+	return l.copyFromLeader(savedRoles...)
+}
+
+// copyFromLeader gives every rank the values that rank 0 has for the leaves of some roles.
+func (l *loop) copyFromLeader(roles ...graph.Role) error {
+	if l.team.Size() == 1 {
+		return nil
+	}
+	leaves, err := l.graph.Exprs(l.graph.Leaves(roles...)...)
 	if err := l.team.agree(err); err != nil {
 		return err
 	}
-	file := safetensors.File{Tensors: map[string]ir.Tensor{}}
+	different := map[string]ir.Tensor{}
 	for _, leaf := range leaves {
-		data, err := l.team.fromLeader(func() ([]byte, error) {
-			value, _, err := leaf.Value()
-			return slices.Clone(value.Data), err
-		})
+		own, _, err := leaf.Value()
+		if err := l.team.agree(err); err != nil {
+			return err
+		}
+		leaders, err := l.team.fromLeader(func() ([]byte, error) { return own.Data, nil })
 		if err != nil {
 			return err
 		}
-		file.Tensors[leaf.Name] = ir.Tensor{Type: leaf.Type, Data: data}
+		if !bytes.Equal(own.Data, leaders) {
+			different[leaf.Name] = ir.Tensor{Type: leaf.Type, Data: leaders}
+		}
 	}
-	return l.team.agree(l.graph.Restore(file))
+	return l.team.agree(l.overwrite(different))
+}
+
+// overwrite sets some leaves, by name. [graph.Graph.Restore] needs a whole checkpoint, so the others get their own values.
+func (l *loop) overwrite(tensors map[string]ir.Tensor) error {
+	if len(tensors) == 0 {
+		return nil
+	}
+	for _, n := range l.graph.Leaves(savedRoles...) {
+		if _, given := tensors[n.Name()]; given {
+			continue
+		}
+		own, _, err := l.graph.Expr(n).Value()
+		if err != nil {
+			return err
+		}
+		tensors[n.Name()] = own
+	}
+	return l.graph.Restore(safetensors.File{Tensors: tensors})
 }

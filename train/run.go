@@ -32,7 +32,7 @@ func (r *Run) HasCheckpoint() bool { return r.position.Saved }
 // Train adds the optimiser to the job's graph, and steps until the job is done. It is called once, on every rank.
 //
 // When ctx is done or a sample cannot be loaded, it saves a checkpoint before it fails. When the loss or a parameter stops
-// being finite, it fails with [exec.ErrNotFinite] and saves nothing: the graph is spoilt, and the last checkpoint is not.
+// being finite, it fails with [exec.ErrNotFinite] and saves nothing: the graph's values are then useless, but the last checkpoint is sound.
 func (r *Run) Train(ctx context.Context, job Job) (err error) {
 	if r.trained {
 		return errors.New("a run trains once: close it, and resume its folder")

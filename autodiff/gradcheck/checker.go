@@ -15,16 +15,18 @@ import (
 	"github.com/eddy/eddy/op"
 )
 
+// checker is the state of one call of [Check].
 type checker struct {
 	Options
 	*wide
 	random  *rand.Rand
 	report  *Report
-	order   int
+	order   int // the one that is being checked
 	values  map[*graph.Expr]ir.Tensor
-	checked map[*graph.Expr]bool
+	checked map[*graph.Expr]bool // the expressions that have been checked alone
 }
 
+// noise draws n standard normal numbers.
 func (c *checker) noise(n int) []float64 {
 	drawn := make([]float64, n)
 	for i := range drawn {
@@ -33,7 +35,8 @@ func (c *checker) noise(n int) []float64 {
 	return drawn
 }
 
-// run checks the graph, and for the second order then its gradient, as a function of the variables and the seed.
+// run checks the graph. For the second order it then checks the gradient in the same way,
+// as a function of the variables and of the vector that the backward pass starts from.
 func (c *checker) run(output *graph.Node) (err error) {
 	if c.wide, err = c.widen(output); err != nil {
 		return err
@@ -50,10 +53,13 @@ func (c *checker) run(output *graph.Node) (err error) {
 	for i, gradient := range gradients {
 		gradients[i] = gradient.Reshape(-1)
 	}
-	c.order, c.root, c.variables = 2, graph.NewExpr(op.Concat{}, gradients...), append(c.variables, seed)
+	c.order = 2
+	c.root = graph.NewExpr(op.Concat{}, gradients...)
+	c.variables = append(c.variables, seed)
 	return c.checkGraph(output)
 }
 
+// checkGraph checks each node under the root that depends on a variable, and then the whole.
 func (c *checker) checkGraph(output *graph.Node) error {
 	if err := c.evaluate(); err != nil {
 		return err
@@ -69,7 +75,8 @@ func (c *checker) checkGraph(output *graph.Node) error {
 		if e.Op == (op.StopGradient{}) || !slices.ContainsFunc(e.Args, func(arg *graph.Expr) bool { return varying[arg] }) {
 			continue
 		}
-		if varying[e] = true; !c.checked[e] {
+		varying[e] = true
+		if !c.checked[e] {
 			c.checked[e] = true
 			if err := c.checkNode(e, varying); err != nil {
 				return fmt.Errorf("%s: %w", c.describe(e), err)
@@ -101,8 +108,8 @@ func (c *checker) evaluate() error {
 	return err
 }
 
-// blame finds the user's expression that e is a copy of, or part of the gradient of.
-func (c *checker) blame(e *graph.Expr) *graph.Expr {
+// usersExpr finds the user's expression that e is a copy of, or part of the gradient of.
+func (c *checker) usersExpr(e *graph.Expr) *graph.Expr {
 	for e.Forward() != nil {
 		e = e.Forward()
 	}
@@ -114,9 +121,9 @@ func (c *checker) blame(e *graph.Expr) *graph.Expr {
 
 func (c *checker) describe(e *graph.Expr) string {
 	if e.Forward() != nil {
-		return fmt.Sprintf("%s in the gradient of %v", e.Op.Name(), c.blame(e))
+		return fmt.Sprintf("%s in the gradient of %v", e.Op.Name(), c.usersExpr(e))
 	}
-	return c.blame(e).String()
+	return c.usersExpr(e).String()
 }
 
 // checkNode checks one op alone, an argument at a time.
@@ -134,7 +141,8 @@ func (c *checker) checkNode(e *graph.Expr, varying map[*graph.Expr]bool) error {
 		if err != nil {
 			return err
 		}
-		node, what := c.blame(e).Node(), fmt.Sprintf("%s, input %d", c.describe(e), arg)
+		node := c.usersExpr(e).Node()
+		what := fmt.Sprintf("%s, input %d", c.describe(e), arg)
 		if e.Args[arg].Op == nil && c.original[e.Args[arg]] != nil {
 			what += fmt.Sprintf(" (%v)", c.original[e.Args[arg]])
 		}
@@ -175,27 +183,36 @@ func (c *checker) checkWhole(output *graph.Node, varying map[*graph.Expr]bool) e
 		return err
 	}
 	var wrong *mismatch
-	if c.report.FullJacobian = max(len(f.x), len(f.y)) <= fullLimit; c.report.FullJacobian {
+	c.report.FullJacobian = max(len(f.x), len(f.y)) <= fullLimit
+	if c.report.FullJacobian {
 		wrong, err = c.entryByEntry(f)
-	} else { // Somewhere in a large network a unit is near its kink, and a shorter step passes it by.
+	} else { // Somewhere in a large network a unit is near its kink, which a shorter step does not reach.
 		_, wrong, err = c.alongRandomDirections(f, []float64{step, step / 30, step / 1000})
 	}
-	for i := 0; wrong != nil; i++ {
-		if shape := variables[i].Type.Shape; wrong.element >= shape.Size() {
-			wrong.element -= shape.Size()
-		} else {
-			what := fmt.Sprintf("the graph as a whole, for %v", c.blame(variables[i]))
-			c.report.Failures = append(c.report.Failures, Failure{output, c.order, -1, unravel(wrong.element, shape), wrong.analytic, wrong.numeric, what})
-			break
-		}
+	if err != nil || wrong == nil {
+		return err
 	}
-	return err
+	variable, index := locate(wrong.element, variables)
+	what := fmt.Sprintf("the graph as a whole, for %v", c.usersExpr(variable))
+	c.report.Failures = append(c.report.Failures, Failure{output, c.order, -1, index, wrong.analytic, wrong.numeric, what})
+	return nil
 }
 
+// locate finds an element among variables that lie end to end.
+func locate(element int, variables []*graph.Expr) (variable *graph.Expr, index []int) {
+	for element >= variables[0].Type.Shape.Size() {
+		element -= variables[0].Type.Shape.Size()
+		variables = variables[1:]
+	}
+	return variables[0], unravel(element, variables[0].Type.Shape)
+}
+
+// unravel turns an element's place in row order into its index along each axis.
 func unravel(element int, shape ir.Shape) []int {
 	index := make([]int, len(shape))
 	for axis, n := range slices.Backward(shape) {
-		index[axis], element = element%n, element/n
+		index[axis] = element % n
+		element /= n
 	}
 	return index
 }

@@ -35,7 +35,7 @@ func (c *checker) compare(f *function, weights, direction []float64, h float64, 
 	}
 	result := comparison{kinks: slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.kinks, knownKinks))))}
 	weights = without(weights, result.kinks)
-	gradient, err := f.pull(weights)
+	gradient, err := f.vjp(weights)
 	if err != nil {
 		return comparison{}, err
 	}
@@ -113,7 +113,7 @@ func (c *checker) entryByEntry(f *function) (*mismatch, error) {
 	rows := make([][]float64, len(f.y))
 	for j := range rows {
 		var err error
-		rows[j], err = f.pull(unit(len(f.y), j))
+		rows[j], err = f.vjp(unit(len(f.y), j))
 		if err != nil {
 			return nil, err
 		}

@@ -53,8 +53,8 @@ func newFunction(g *graph.Graph, root *graph.Expr, variables []*graph.Expr, devi
 // at is the function's value at another point.
 func (f *function) at(x []float64) ([]float64, error) { return f.run(f.variables, x, f.output) }
 
-// pull is the analytic product of a vector and the Jacobian.
-func (f *function) pull(seed []float64) ([]float64, error) {
+// vjp is the analytic vector-Jacobian product: the gradient of the outputs' sum, weighted by the seed.
+func (f *function) vjp(seed []float64) ([]float64, error) {
 	return f.run(append(slices.Clip(f.variables), f.seed), slices.Concat(f.x, seed), f.gradients...)
 }
 

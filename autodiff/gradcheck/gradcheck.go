@@ -55,7 +55,7 @@ type Kink struct {
 	Node    *graph.Node
 	Input   int
 	Index   []int // of the first such output
-	Outputs int
+	Outputs int   // how many there are
 	what    string
 }
 

@@ -57,7 +57,7 @@ func (c *checker) isAtMissedKink(f *function, i, j int, h float64) (bool, error)
 // searchForKinks lists the outputs that prove to have no derivative. It tries a random direction; the analytic gradient of
 // a weighted sum, which points to where that is said to rise; and the sum of the two, along which a derivative would add up.
 func (c *checker) searchForKinks(f *function, weights []float64, h float64) (kinks []int, err error) {
-	gradient, err := f.pull(weights)
+	gradient, err := f.vjp(weights)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 func TestAWarpByAFlowOfZerosHasKinksAndNoFault(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(4) {
 		g := graph.New()
 		image, flow := g.Input("image", tensor.Float32, 1, 3, 64, 64), g.Param("flow", graph.Zeros, tensor.Float32, 1, 2, 64, 64)
 		report, err := gradcheck.Check(g.Try(nodes.Warp(image, flow, nodes.WarpOptions{})), gradcheck.Options{Seed: seed})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/mirror"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
@@ -17,7 +18,7 @@ type wide struct {
 	*graph.Graph
 	root      *graph.Expr
 	variables []*graph.Expr
-	original  map[*graph.Expr]*graph.Expr
+	original  map[*graph.Expr]*graph.Expr // the user's expression for each copy
 }
 
 // leaf adds an input with a value to a graph.
@@ -25,6 +26,7 @@ func leaf(g *graph.Graph, value ir.Tensor) *graph.Expr {
 	return g.Expr(g.InputOf(fmt.Sprint(len(g.AllNodes())), values.Dense(value, values.Dtype(value.DType))))
 }
 
+// widen copies the graph under an output, and chooses the variables to differentiate by.
 func (c *checker) widen(output *graph.Node) (*wide, error) {
 	g, err := graph.Of(append([]*graph.Node{output}, c.Wrt...)...)
 	if err != nil {
@@ -34,11 +36,14 @@ func (c *checker) widen(output *graph.Node) (*wide, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Lock().RLock()
-	defer g.Lock().RUnlock()
-	w, copies := &wide{Graph: graph.New(), original: map[*graph.Expr]*graph.Expr{}}, map[*graph.Expr]*graph.Expr{}
+	store := mirror.Of(g.ExprGraph)
+	store.RLock()
+	defer store.RUnlock()
+	w := &wide{Graph: graph.New(), original: map[*graph.Expr]*graph.Expr{}}
+	copies := map[*graph.Expr]*graph.Expr{}
 	for _, e := range graph.Sorted(given[0]) {
-		if copies[e] = c.copy(w.Graph, e, copies); copies[e].Err != nil {
+		copies[e] = c.copy(w.Graph, e, copies)
+		if copies[e].Err != nil {
 			return nil, copies[e].Err
 		}
 		w.original[copies[e]] = e
@@ -59,6 +64,7 @@ func (c *checker) widen(output *graph.Node) (*wide, error) {
 	return w, nil
 }
 
+// copy builds e in float64, on the copies of its arguments. An update becomes the zero that it gives.
 func (c *checker) copy(into *graph.Graph, e *graph.Expr, copies map[*graph.Expr]*graph.Expr) *graph.Expr {
 	if e.Op == nil {
 		value, err := c.valueOf(e)
@@ -92,6 +98,7 @@ func (c *checker) deviceOf(e *graph.Expr) string {
 	return cmp.Or(c.Device, e.Device())
 }
 
+// valueOf returns a leaf's value: the one that is fed, or else the one that is bound, or else noise.
 func (c *checker) valueOf(e *graph.Expr) (value ir.Tensor, err error) {
 	if fed, ok := c.Feed[e.Node()]; ok {
 		value, _, err = values.Read(fed)

@@ -8,12 +8,13 @@ import (
 	"github.com/eddy/eddy/op"
 )
 
-// detachUpdates finds the updates that the outputs ask for, and replaces their
-// results by the zeros that they are. From here on, every update is kept.
+// detachUpdates drops the updates that no output depends on. The others' results are always 0, so it puts
+// literals in their place. Nothing then depends on an update, and later passes keep every one that is left.
 func detachUpdates(p *ir.Program) *ir.Program {
 	p = prune(p, func(*ir.Value) bool { return false })
 	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
-		if kept := next.Keep(v, operands); !isUpdate(kept) && kept.Primitive != (ir.Join{}) {
+		kept := next.Keep(v, operands)
+		if !isUpdate(kept) && kept.Primitive != (ir.Join{}) {
 			return kept
 		}
 		return next.Append(v.Origin, ir.Literal{Data: ir.NewTensor(v.Type).Data}, v.Type)
@@ -39,7 +40,8 @@ func checkUpdates(p *ir.Program) error {
 }
 
 // orderUpdates moves the updates to the end, so that a run that fails or is
-// cancelled changes nothing. What one reads and another changes is copied first.
+// cancelled changes nothing. An operand that one update reads and
+// any update changes is copied first, so that all of them read the values from before the run.
 func orderUpdates(p *ir.Program) *ir.Program {
 	updates := slices.DeleteFunc(slices.Clone(p.Values), func(v *ir.Value) bool { return !isUpdate(v) })
 	p.Values = slices.DeleteFunc(p.Values, isUpdate)
@@ -64,22 +66,27 @@ func orderUpdates(p *ir.Program) *ir.Program {
 // parameter has been read for the last time, which frees the gradient while it is
 // still in the cache. No update moves ahead of a step that can fail.
 func (t target) hastenUpdates(p *ir.Program) *ir.Program {
-	lastUse, safeFrom := map[*ir.Value]int{}, 0
-	slot := make(map[*ir.Value]int, len(p.Values)) // twice the position, and one more for an update behind it
+	// Values are sorted by slot. Those that stay where they are have even slots,
+	// and an update takes the odd one after the last value that it must follow.
+	slot := make(map[*ir.Value]int, len(p.Values))
+	lastUse := map[*ir.Value]int{} // the last slot that touches a value's memory
+	lastFallible := 0
 	for i, v := range p.Values {
 		at := 2 * (i + 1)
-		if isOptimiserUpdate(v) {
-			at = safeFrom
-			for j, operand := range v.Operands {
-				if at = max(at, slot[operand]); j < len(v.Changed()) {
-					at = max(at, lastUse[operand.Storage()])
-				}
+		switch {
+		case isOptimiserUpdate(v):
+			at = lastFallible
+			for _, operand := range v.Operands {
+				at = max(at, slot[operand])
+			}
+			for _, target := range v.Changed() {
+				at = max(at, lastUse[target.Storage()])
 			}
 			at |= 1
-		} else if len(v.Operands) == 0 && !v.IsComputed() {
+		case len(v.Operands) == 0 && !v.IsComputed(): // Inputs and literals are there from the start.
 			at = 0
-		} else if t.CanFail(v) {
-			safeFrom = at
+		case t.CanFail(v):
+			lastFallible = at
 		}
 		slot[v] = at
 		for _, operand := range v.Operands {
