@@ -127,6 +127,7 @@ func (r *rebuilder) operandWithSamples(e *graph.Expr) (operand *graph.Expr, axis
 }
 
 // checkSamplesStayApart refuses an op that would need other ranks' samples one by one.
+// A slice or a gather is let through: its indices count a rank's own samples.
 func (r *rebuilder) checkSamplesStayApart(e *graph.Expr) error {
 	isSampleAxis := func(axis int) bool {
 		rank := len(e.Args[0].Type.Shape)
@@ -137,8 +138,6 @@ func (r *rebuilder) checkSamplesStayApart(e *graph.Expr) error {
 	case op.Softmax:
 		mixes = isSampleAxis(o.Axis)
 	case op.ArgMax:
-		mixes = isSampleAxis(o.Axis)
-	case op.Gather:
 		mixes = isSampleAxis(o.Axis)
 	}
 	if mixes {

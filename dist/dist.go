@@ -67,8 +67,12 @@ func join(ranks int) (w *World, err error) {
 	return w, w.shareMachine()
 }
 
-// failureTimeout is how long a rank that has failed waits for the others, before it kills them.
-const failureTimeout = 3 * time.Second
+const (
+	// failureTimeout is how long a rank that has failed waits for the others, before it kills them.
+	failureTimeout = 2500 * time.Millisecond
+	// reportDelay gives the launcher time to pass an error on, since an abort makes it drop what it has not yet read.
+	reportDelay = 500 * time.Millisecond
+)
 
 // leave ends the process, once the ranks have told each other how their work ended. Of the ranks that
 // have one error, the lowest prints it. If the others do not come in time, it aborts the job.
@@ -94,6 +98,7 @@ func (w *World) leave(failure error) {
 			failure = err
 		}
 		report()
+		time.Sleep(reportDelay)
 		w.mpi.Abort()
 	}
 	if failure != nil && slices.Index(outcomes, outcome) == w.rank {
