@@ -2,6 +2,7 @@ package exec_test
 
 import (
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,19 +21,20 @@ type server struct {
 	*exec.Machine
 	x, square *graph.Node
 	fetch     []*graph.Node
-	halfway   *sync.WaitGroup
+	halfway   *atomic.Pointer[sync.WaitGroup] // nil outside a burst
 }
 
 // A run's memory is about 4n² bytes for an input of n elements.
 func newServer(t *testing.T, options ...exec.Option) *server {
 	g := graph.New()
-	s := &server{x: g.Input("x", tensor.Float32, 2, 1)}
+	halfway := new(atomic.Pointer[sync.WaitGroup])
+	s := &server{halfway: halfway, x: g.Input("x", tensor.Float32, 2, 1)}
 	outer := g.Try(nodes.MatMul(s.x, g.Try(nodes.Transpose(s.x, 1, 0))))
 	s.square = g.Try(nodes.MatMul(g.Try(nodes.Neg(s.x)), g.Try(nodes.Transpose(s.x, 1, 0))))
 	y := g.Try(graph.Apply(passThrough(func() {
-		if s.halfway != nil {
-			s.halfway.Done()
-			s.halfway.Wait()
+		if others := halfway.Load(); others != nil {
+			others.Done()
+			others.Wait()
 		}
 	}), g.Try(nodes.MatMul(outer, s.x))))
 	s.fetch = []*graph.Node{y}
@@ -49,19 +51,20 @@ func (s *server) serve(n int) error {
 
 // burst returns the errors of the runs that failed.
 func (s *server) burst(runs, n int) (failures []error) {
-	s.halfway = new(sync.WaitGroup)
-	s.halfway.Add(runs)
+	var all sync.WaitGroup
+	all.Add(runs)
+	s.halfway.Store(&all)
+	defer s.halfway.Store(nil)
 	results := make(chan error)
 	for range runs {
 		go func() { results <- s.serve(n) }()
 	}
 	for range runs {
 		if err := <-results; err != nil {
-			s.halfway.Done()
+			all.Done()
 			failures = append(failures, err)
 		}
 	}
-	s.halfway = nil
 	return failures
 }
 

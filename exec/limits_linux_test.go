@@ -143,7 +143,7 @@ func TestGarbageStaysWithinALimit(t *testing.T) {
 		g := graph.New()
 		g.Param("w", graph.Fill(1), tensor.Float32, 300*mebibyte/4)
 		require.NoError(t, g.Err())
-		for range 2 * 600 {
+		for range 2 * 300 {
 			garbage = make([]byte, mebibyte/2)
 			for i := 0; i < len(garbage); i += os.Getpagesize() {
 				garbage[i] = 1

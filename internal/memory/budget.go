@@ -8,6 +8,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const (
@@ -64,7 +65,7 @@ func (b *budget) needsCheck(bytes int) bool {
 }
 
 // reserve sets bytes aside, until allocated or cancel is called. Before it refuses, it collects
-// garbage twice: the first collection only starts the cleanups of dead machines, which free their blocks.
+// garbage twice, since the cleanups of the first collection make more.
 func (b *budget) reserve(bytes int, where kind) error {
 	for collections := 0; ; collections++ {
 		exceeded, fits := b.tryReserve(bytes, where)
@@ -76,6 +77,19 @@ func (b *budget) reserve(bytes int, where kind) error {
 				ErrExhausted, size(bytes), size(max(exceeded.available(), 0)), size(exceeded.bytes), exceeded.name)
 		}
 		debug.FreeOSMemory()
+		awaitCleanups()
+	}
+}
+
+// awaitCleanups gives the cleanups of dead machines a short while to free their blocks.
+func awaitCleanups() {
+	const patience = 100 * time.Millisecond
+	samples := []metrics.Sample{{Name: "/gc/cleanups/queued:cleanups"}, {Name: "/gc/cleanups/executed:cleanups"}}
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(time.Millisecond) {
+		metrics.Read(samples)
+		if samples[1].Value.Uint64() >= samples[0].Value.Uint64() {
+			return
+		}
 	}
 }
 
