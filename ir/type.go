@@ -58,7 +58,7 @@ func (s Shape) Check() error {
 	size := 1
 	for _, n := range s {
 		if n < 0 {
-			return fmt.Errorf("shape %v has a length that is not positive", s)
+			return fmt.Errorf("shape %v has a negative length", s)
 		}
 		n = max(n, 1) // The other axes of an empty shape have the same limits, so that its strides do not overflow.
 		if n > MaxLength || size > MaxElements/n {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gorgonia.org/gorgonia"
 
 	"github.com/eddy/eddy/autodiff"
 	"github.com/eddy/eddy/graph"
@@ -106,4 +107,16 @@ func TestBinaryCrossEntropyKeepsASmallLoss(t *testing.T) {
 	m := maker{graph.New()}
 	logit, target := m.Const(testkit.Tensor([]float32{30}, 1)), m.Const(testkit.Tensor([]float32{1}, 1))
 	require.InEpsilon(t, math.Exp(-30), eval(t, m.Try(BinaryCrossEntropy(logit, target)))[0], 1e-5)
+}
+
+func TestAClosedBranchIsSelectedOnTheTapeMachine(t *testing.T) {
+	m := maker{graph.New()}
+	x := m.InputOf("x", testkit.Tensor([]float32{-1e-7, 0, 4}, 3))
+	zero := m.Const(testkit.Tensor([]float32{0}, 1))
+	guarded := m.Try(Where(m.Try(Greater(x, zero)), m.Try(Log(x)), zero))
+	root := m.Try(Sqrt(m.Try(Clamp(m.Try(Shift(x, -3)), 0, inf))))
+	gradients, err := gorgonia.Grad(m.Try(Sum(m.Try(Add(guarded, root)), ReduceOptions{})), x)
+	require.NoError(t, err)
+	require.NoError(t, gorgonia.NewTapeMachine(m.ExprGraph).RunAll())
+	require.Equal(t, []float64{0, 0, 0.75}, testkit.Values(t, gradients[0].Value()))
 }
