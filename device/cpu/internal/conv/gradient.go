@@ -13,19 +13,25 @@ func (d *driver[T]) gradientKernel() Kernel[T] {
 		plain = newDriver[T](d.problem, newIm2col[T](d.problem))
 	}
 	const leastBudget = 1e5 // Less than this is too little time to matter.
-	budget := max(float64(d.groups)*plain.Cost()/2, leastBudget)
+	budget := int(max(float64(d.groups)*plain.Cost()/2, leastBudget))
 	return func(t *team.Team, gradient, src, dst, _ []T, done team.BlockFunc) {
 		in := operands[T]{problem: d.problem, srcData: src, dstData: dst, weight: gradient}
-		if !isWinograd || !checkedGradient(t, in, func() { d.weightGradient(t, in) }, budget) {
-			plain.weightGradient(t, in)
+		found := false
+		if isWinograd {
+			check := newGradientCheck(t, in, d.shares())
+			d.weightGradient(t, in, check)
+			found = check.correctGradient(t, budget)
+		}
+		if !found {
+			plain.weightGradient(t, in, nil)
 			repairGradient(t, in)
 		}
 		reportAll(t, done, len(gradient))
 	}
 }
 
-// weightGradient finds the weight's gradient, in a task for each section and share of the rows.
-func (d *driver[T]) weightGradient(t *team.Team, in operands[T]) {
+// shares is the number of parts into which the weight's gradient cuts the rows.
+func (d *driver[T]) shares() int {
 	// There are tasks enough for a large machine if each gets so many rows that unpacking its section costs
 	// little in comparison. There are tasks enough for two cores even if each gets few rows.
 	const (
@@ -37,25 +43,36 @@ func (d *driver[T]) weightGradient(t *team.Team, in operands[T]) {
 	if shares > 1 && sections%2 == 1 {
 		shares += shares % 2 // An even number of tasks keeps two cores busy.
 	}
+	return shares
+}
+
+// weightGradient finds the weight's gradient, in a task for each section and share of the rows. check may be nil.
+func (d *driver[T]) weightGradient(t *team.Team, in operands[T], check *gradientCheck[T]) {
+	sections, shares := d.sections(), d.shares()
 	sumShares(t, in.weight, shares, func(partials []T) {
 		t.For(shares*sections, func(s *team.Scratch, task int) {
 			share, partial := task/sections, in
 			partial.weight = partials[share*len(in.weight):]
-			lo, hi := share*d.plan.rows/shares, (share+1)*d.plan.rows/shares
-			d.sectionGradient(s, partial, d.section(task%sections), span{lo, hi - lo})
+			d.sectionGradient(s, partial, d.section(task%sections), share, check)
 		})
 	})
 }
 
 // sectionGradient finds what a share of the rows gives to a section of the gradient.
-func (d *driver[T]) sectionGradient(s *team.Scratch, in operands[T], at section, share span) {
-	size := evenPieces(share.count, max(d.blockRows(reuse), reuse), 1)
+func (d *driver[T]) sectionGradient(s *team.Scratch, in operands[T], at section, share int, check *gradientCheck[T]) {
+	shares := d.shares()
+	first := share * d.plan.rows / shares
+	count := (share+1)*d.plan.rows/shares - first
+	size := evenPieces(count, max(d.blockRows(reuse), reuse), 1)
 	weights := d.takeWeights(s, 1)
 	sources, sums := d.takeRows(s, size)
-	weights.sumPairwise(s, team.CeilDiv(share.count, size), max(simd.LongestSum/size, 1), func(weights planes[T], lo, hi int) {
+	weights.sumPairwise(s, team.CeilDiv(count, size), max(simd.LongestSum/size, 1), func(weights planes[T], lo, hi int) {
 		for block := lo; block < hi; block++ {
-			rows := piece(block, size, share.count)
-			rows.lo += share.lo
+			rows := piece(block, size, count)
+			rows.lo += first
+			if check != nil {
+				check.observe(share, at, rows, d.plan.rows)
+			}
 			d.Gather(s, sources, in.srcImage(at), rows)
 			d.GatherSums(s, sums, in.dstImage(at), rows)
 			for i, p := range d.plan.products {

@@ -16,7 +16,7 @@ import (
 // Adding them up tells which: in the first case a few of them already have a sizeable part of the scale.
 const (
 	suspectBelow = 1.0 / 1024 // of the scale
-	trustedFrom  = 1.0 / 32   // of the scale, for the sum of the products' magnitudes
+	trustedFrom  = 1.0 / 128  // of the scale, for the sum of the products' magnitudes
 )
 
 // The costs, in cycles, of the steps in adding up a suspect tap.
@@ -28,15 +28,27 @@ type gradientCheck[T simd.Float] struct {
 	srcScan, dstScan channelScan[T]
 }
 
-// checkedGradient runs winograd and corrects its result. It returns false, with the gradient unfinished, if a value is
+func newGradientCheck[T simd.Float](t *team.Team, in operands[T], shares int) *gradientCheck[T] {
+	return &gradientCheck[T]{in, newChannelScan(t, in.src, in.srcData, in.groups*in.k, shares), newChannelScan(t, in.dst, in.dstData, in.groups*in.n, shares)}
+}
+
+// observe is called before each block of rows, of all the rows, is gathered for a section. It scans the same fraction of
+// the images, so that they come from memory only once. Each channel is scanned with the first section that has it.
+func (c *gradientCheck[T]) observe(share int, at section, rows span, all int) {
+	if at.n.lo == 0 {
+		c.srcScan.add(share, span{at.group*c.k + at.k.lo, at.k.count}, rows, all)
+	}
+	if at.k.lo == 0 {
+		c.dstScan.add(share, span{at.group*c.n + at.n.lo, at.n.count}, rows, all)
+	}
+}
+
+// correctGradient runs once the gradient has been computed. It returns false, with the gradient unfinished, if a value is
 // not finite or if the corrections would cost more cycles than the budget. That outcome depends on the data alone.
-func checkedGradient[T simd.Float](t *team.Team, in operands[T], winograd func(), budget float64) bool {
-	c := gradientCheck[T]{in, scanChannels(t, newImage(in.src, in.srcData, span{0, in.groups * in.k})), scanChannels(t, newImage(in.dst, in.dstData, span{0, in.groups * in.n}))}
-	if !c.srcScan.finite(&t.Scratch) || !c.dstScan.finite(&t.Scratch) {
+func (c *gradientCheck[T]) correctGradient(t *team.Team, budget int) bool {
+	if !c.srcScan.finish(&t.Scratch) || !c.dstScan.finish(&t.Scratch) {
 		return false
 	}
-	winograd()
-
 	length := c.k * c.taps
 	inverses := team.Take[T](&t.Scratch, c.groups*length) // of the largest value in each tap's channel of src
 	clear(inverses)
@@ -55,7 +67,7 @@ func checkedGradient[T simd.Float](t *team.Team, in operands[T], winograd func()
 					failed.Store(true)
 					return
 				}
-				if cost := c.correctAll(channel, suspects, int(budget)-int(spent.Load())); spent.Add(int64(cost)) > int64(budget) {
+				if cost := c.correctChannel(channel, suspects, budget-int(spent.Load())); spent.Add(int64(cost)) > int64(budget) {
 					failed.Store(true)
 				}
 			})
@@ -86,20 +98,20 @@ func (c *gradientCheck[T]) suspects(s *team.Scratch, channel int, inverses []T) 
 	return masks, true
 }
 
-// correctAll corrects the suspect taps of one channel of dst, and returns the cost. It stops once that is over the budget.
-func (c *gradientCheck[T]) correctAll(channel int, suspects []int32, budget int) (cost int) {
+// correctChannel corrects the suspect taps of one channel of dst, and returns the cost. It stops once that is over the budget.
+func (c *gradientCheck[T]) correctChannel(channel int, suspects []int32, budget int) (cost int) {
 	for column, mask := range suspects {
 		for left := uint32(mask); left != 0 && cost <= budget; left &= left - 1 {
 			row := simd.MaskRows - 1 - bits.TrailingZeros32(left)
-			cost += c.correct(channel, row*len(suspects)+column)
+			cost += c.correctTap(channel, row*len(suspects)+column)
 		}
 	}
 	return cost
 }
 
-// correct adds up the products of one tap, and returns the cost. If they prove large enough to hide Winograd's
+// correctTap adds up the products of one tap, and returns the cost. If they prove large enough to hide Winograd's
 // error it stops, and otherwise their sum replaces the tap. index counts the taps of all the filters of dstChannel.
-func (c *gradientCheck[T]) correct(dstChannel, index int) (cost int) {
+func (c *gradientCheck[T]) correctTap(dstChannel, index int) (cost int) {
 	k, tap := index/c.taps, index%c.taps
 	srcChannel := dstChannel/c.n*c.k + k
 	if c.srcScan.largest[srcChannel] == 0 { // Every product of the filter was zero, in Winograd's form too.
@@ -107,21 +119,25 @@ func (c *gradientCheck[T]) correct(dstChannel, index int) (cost int) {
 	}
 	filter := c.weight[(dstChannel*c.k+k)*c.taps:][:c.taps]
 	scale := float64(c.srcScan.largest[srcChannel]) * float64(c.dstScan.largest[dstChannel])
-
-	// The products are found from the pixels that are not zero, in whichever channel has fewer.
-	scan, channel, fromDst := &c.srcScan, srcChannel, false
-	if c.dstScan.counts[dstChannel] <= c.srcScan.counts[srcChannel] {
-		scan, channel, fromDst = &c.dstScan, dstChannel, true
-	}
 	for _, other := range filter {
 		if magnitude := math.Abs(float64(other)); magnitude > scale {
 			scale = magnitude
 		}
 	}
+	if math.Abs(float64(filter[tap])) >= suspectBelow*scale { // Only the bound on the scale made it a suspect.
+		return 0
+	}
+
+	// The products are found from the pixels that are not zero, in whichever channel has fewer.
+	fromDst := c.dstScan.counts[dstChannel] <= c.srcScan.counts[srcChannel]
+	scan, channel := &c.srcScan, srcChannel
+	if fromDst {
+		scan, channel = &c.dstScan, dstChannel
+	}
 	down, across := c.axes[0].phases[0].terms[tap/c.tapsAcross], c.axes[1].phases[0].terms[tap%c.tapsAcross]
 	sum, magnitudes := 0.0, 0.0
 	cost = tapCost
-	for first, at := 0, channel; first < scan.pixels; first, at = first+simd.MaskRows, at+len(scan.largest) {
+	for first, at := 0, channel; first < scan.pixels; first, at = first+simd.MaskRows, at+scan.channels {
 		cost += maskCost
 		last := min(first+simd.MaskRows, scan.pixels) - 1
 		for left := uint32(scan.nonzero[at]); left != 0; left &= left - 1 {
@@ -159,43 +175,4 @@ func (p *problem) joined(pixel int, inDst bool, down, across term) (src, dst int
 	}
 	y, x = y/stepY, x/stepX
 	return pixel, (n*p.dst.H+y)*p.dst.W + x, y < p.dst.H && x < p.dst.W
-}
-
-// channelScan describes each channel of a batch of images.
-type channelScan[T simd.Float] struct {
-	pixels  int
-	largest []T     // the largest magnitude
-	counts  []int   // of the pixels that are not zero
-	nonzero []int32 // the masks of [simd.ScanColumns], by block of pixels and channel
-}
-
-func scanChannels[T simd.Float](t *team.Team, im image[T]) channelScan[T] {
-	const mostParts = 64
-	pixels, n := im.N*im.H*im.W, im.channels
-	blocks := team.CeilDiv(pixels, simd.MaskRows)
-	parts := min(blocks, team.CeilDiv(pixels*n, 4*team.Grain), mostParts)
-	largest, counts, nonzero := team.Take[T](&t.Scratch, parts*n), team.Take[int](&t.Scratch, parts*n), team.Take[int32](&t.Scratch, blocks*n)
-	t.For(parts, func(_ *team.Scratch, part int) {
-		largest, counts := largest[part*n:][:n], counts[part*n:][:n]
-		clear(largest)
-		clear(counts)
-		for block := part * blocks / parts; block < (part+1)*blocks/parts; block++ {
-			rows, masks := piece(block, simd.MaskRows, pixels), nonzero[block*n:][:n]
-			simd.ScanColumns(largest, masks, simd.Rows(im.data[rows.lo*im.C:], im.C), rows.count)
-			for channel, mask := range masks {
-				counts[channel] += bits.OnesCount32(uint32(mask))
-			}
-		}
-	})
-	for part := 1; part < parts; part++ {
-		simd.Map(simd.Max, simd.Rows(largest, 0), simd.Rows(largest, 0), simd.Rows(largest[part*n:], 0), 1, n, 0)
-		for channel, count := range counts[part*n:][:n] {
-			counts[channel] += count
-		}
-	}
-	return channelScan[T]{pixels, largest[:n], counts[:n], nonzero}
-}
-
-func (c channelScan[T]) finite(s *team.Scratch) bool {
-	return simd.AllFinite(s, simd.Rows(c.largest, 0), 1, len(c.largest))
 }
