@@ -22,12 +22,14 @@ type workload struct {
 	Name, Op, Mode string
 	Attrs          json.RawMessage
 	Inputs         map[string][]int
+	Sparse         sparsity
 }
 
 // images holds a workload's tensors channels-last, as eddy likes them, unless its attributes fix a layout.
 type images struct {
 	*graph.Graph
 	channelsLast bool
+	sparse       sparsity
 }
 
 // random returns an input of noise as it is held, and as the operator sees it.
@@ -36,7 +38,7 @@ func (im images) random(name string, shape []int) (held, seen *graph.Node) {
 		held = im.Leaf(graph.Input, name, graph.Normal(1), tensor.Float32, shape...)
 		return held, held
 	}
-	held = im.Leaf(graph.Input, name, graph.Normal(1), tensor.Float32, shape[0], shape[2], shape[3], shape[1])
+	held = im.Leaf(graph.Input, name, im.sparse.noise(), tensor.Float32, shape[0], shape[2], shape[3], shape[1])
 	return held, im.Try(nodes.Transpose(held, 0, 3, 1, 2))
 }
 
@@ -76,7 +78,7 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	im, inputs := images{g, attributes.Layout == ""}, conformance.Nodes{}
+	im, inputs := images{g, attributes.Layout == "", w.Sparse}, conformance.Nodes{}
 	var wrt []*graph.Node
 	for _, name := range slices.Sorted(maps.Keys(w.Inputs)) {
 		held, seen := im.random(name, w.Inputs[name])
@@ -94,7 +96,11 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 	case "forward":
 		return []*graph.Node{y}, nil
 	case "backward":
-		seed := g.Leaf(graph.Input, "seed", graph.Normal(1), tensor.Float32, y.Shape()...)
+		noise := graph.Normal(1)
+		if im.channelsLast && y.Dims() == 4 {
+			noise = w.Sparse.noise()
+		}
+		seed := g.Leaf(graph.Input, "seed", noise, tensor.Float32, y.Shape()...)
 		gradients, err := autodiff.VJP([]*graph.Node{y}, []*graph.Node{seed}, wrt)
 		return append(gradients, y), err
 	case "train":

@@ -51,5 +51,5 @@ func (c *channelScan[T]) finish(s *team.Scratch) bool {
 		}
 	}
 	c.largest, c.counts = c.largest[:c.channels], c.counts[:c.channels]
-	return simd.AllFinite(s, largest, 1, c.channels)
+	return allFinite(s, c.largest)
 }

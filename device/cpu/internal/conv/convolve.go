@@ -33,14 +33,16 @@ func (d *driver[T]) convolve(t *team.Team, direct *exact[T], in operands[T], don
 	t.For(d.groups*d.panels*blocks, func(s *team.Scratch, task int) {
 		rows, first := piece(task%blocks, size, d.plan.rows), task/blocks*d.chunks
 		at := d.section(first)
-		screened := screened.ofGroup(at.group, d.groups)
-		accepted, rejected := screened.split(rows)
+		screened := screened.part(at.group, d.groups)
 		finiteWeights := false
-		if len(accepted) > 0 {
-			s.Scope(func() { finiteWeights = c.computeRows(s, first, accepted) })
+		if runs := screened.runs(rows, accepted, partlyEmpty); runs != nil {
+			s.Scope(func() { finiteWeights = c.computeRows(s, first, runs) })
 		}
-		if len(rejected) > 0 {
-			s.Scope(func() { direct.convolve(s, in, d.region(at, rejected...), screened.magnitudes) })
+		if runs := screened.runs(rows, partlyEmpty, partlyEmpty); runs != nil {
+			c.overwriteEmpty(s, at, runs, screened.empty)
+		}
+		if runs := screened.runs(rows, rejected, rejected); runs != nil {
+			s.Scope(func() { direct.convolve(s, in, d.region(at, runs...), screened.magnitudes) })
 		}
 		if !finiteWeights {
 			direct.repairNonFinite(s, in, d.region(at, rows))
@@ -97,6 +99,43 @@ func (c convolution[T]) computeRows(s *team.Scratch, first int, runs []span) (fi
 	at := c.section(first)
 	eachRun(sums, func(part planes[T], rows span) { c.Scatter(s, c.in.dstImage(at), part, rows, c.in.epilogue(at)) })
 	return simd.AllFinite(s, simd.Rows(sums.data, sums.plane), c.plan.sums, at.n.count)
+}
+
+// overwriteEmpty gives the outputs that are marked empty, in some runs of rows, the epilogue's value for a sum of zero.
+func (c convolution[T]) overwriteEmpty(s *team.Scratch, at section, runs []span, empty []uint8) {
+	dst, blank := c.in.dstImage(at), team.Take[T](s, at.n.count)
+	clear(blank)
+	c.in.epilogue(at).apply(simd.Rows(blank, 0), 1, len(blank))
+	for _, rows := range runs {
+		c.eachPixels(rows, func(first, step, count int) {
+			for pixel := first; pixel < first+count*step; pixel += step {
+				if empty[pixel] == 1 {
+					copy(dst.data[pixel*dst.C:], blank)
+				}
+			}
+		})
+	}
+}
+
+// eachPixels lists the pixels of dst that some rows cover, in runs along a line. Pixels are counted through all the images.
+func (d *driver[T]) eachPixels(rows span, f func(first, step, count int)) {
+	down, across := d.axes[0].dstStep, d.axes[1].dstStep
+	d.EachPositions(rows, func(at positionRun) {
+		for y := at.y * down; y < min((at.y+1)*down, d.dst.H); y++ {
+			clipped := func(x, step, count int) {
+				if _, count := inside(x, step, count, d.dst.W); count > 0 {
+					f((at.n*d.dst.H+y)*d.dst.W+x, step, count)
+				}
+			}
+			if at.spacing == 1 { // The phases of neighbouring positions fill the line without gaps.
+				clipped(at.x*across, 1, at.count*across)
+				continue
+			}
+			for phase := range across {
+				clipped(at.x*across+phase, at.spacing*across, at.count)
+			}
+		}
+	})
 }
 
 // weights returns the planes of section i, which it packs if that has not been done.

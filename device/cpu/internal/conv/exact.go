@@ -126,8 +126,7 @@ func (e *exact[T]) repairNonFinite(s *team.Scratch, in operands[T], at region) {
 	if finite(at.channels) {
 		return
 	}
-	_, broken := splitSpan(at.channels, func(channel int) bool { return finite(span{channel, 1}) })
-	for _, channels := range broken {
+	for _, channels := range runsWhere(at.channels, func(channel int) bool { return !finite(span{channel, 1}) }) {
 		s.Scope(func() { e.convolve(s, in, region{at.group, channels, at.positions}, nil) })
 	}
 }

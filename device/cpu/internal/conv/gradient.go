@@ -5,26 +5,25 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/team"
 )
 
-// gradientKernel returns the kernel for the weight's gradient. Winograd's hands over to im2col if its result cannot be corrected cheaply.
+// gradientKernel returns the kernel for the weight's gradient. Where the lowering's
+// result may hold products that are not a tap's own, [exactGradient] computes it again.
 func (d *driver[T]) gradientKernel() Kernel[T] {
 	_, isWinograd := d.lowering.(*tiled[T])
-	plain := d
-	if isWinograd {
-		plain = newDriver[T](d.problem, newIm2col[T](d.problem))
-	}
-	const leastBudget = 1e5 // Less than this is too little time to matter.
-	budget := int(max(float64(d.groups)*plain.Cost()/2, leastBudget))
 	return func(t *team.Team, gradient, src, dst, _ []T, done team.BlockFunc) {
 		in := operands[T]{problem: d.problem, srcData: src, dstData: dst, weight: gradient}
-		found := false
+		var right bool
 		if isWinograd {
 			check := newGradientCheck(t, in, d.shares())
 			d.weightGradient(t, in, check)
-			found = check.correctGradient(t, budget)
+			right = check.correctGradient(t)
+		} else {
+			// im2col multiplies the padding by dst. That matters only if a value in dst
+			// is not finite, and then it shows in every tap of that channel.
+			d.weightGradient(t, in, nil)
+			right = simd.AllFinite(&t.Scratch, in.filters(0, 0, 0), d.groups*d.n, 1)
 		}
-		if !found {
-			plain.weightGradient(t, in, nil)
-			repairGradient(t, in)
+		if !right {
+			computeExactGradient(t, in)
 		}
 		reportAll(t, done, len(gradient))
 	}

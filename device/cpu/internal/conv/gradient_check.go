@@ -3,6 +3,7 @@ package conv
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
@@ -44,12 +45,12 @@ func (c *gradientCheck[T]) observe(share int, at section, rows span, all int) {
 }
 
 // correctGradient runs once the gradient has been computed. It returns false, with the gradient unfinished, if a value is
-// not finite or if the corrections would cost more cycles than the budget. That outcome depends on the data alone.
-func (c *gradientCheck[T]) correctGradient(t *team.Team, budget int) bool {
+// not finite or if the corrections would cost too much. That outcome depends on the data alone.
+func (c *gradientCheck[T]) correctGradient(t *team.Team) bool {
 	if !c.srcScan.finish(&t.Scratch) || !c.dstScan.finish(&t.Scratch) {
 		return false
 	}
-	length := c.k * c.taps
+	length, budget := c.k*c.taps, c.budget()
 	inverses := team.Take[T](&t.Scratch, c.groups*length) // of the largest value in each tap's channel of src
 	clear(inverses)
 	for channel, largest := range c.srcScan.largest {
@@ -74,6 +75,15 @@ func (c *gradientCheck[T]) correctGradient(t *team.Team, budget int) bool {
 		}
 	})
 	return !failed.Load()
+}
+
+// budget returns the cycles that the corrections may take: a quarter of what [exactGradient] would.
+func (c *gradientCheck[T]) budget() int {
+	const negligible = 1e5
+	strides := c.axes[0].srcStep * c.axes[1].srcStep
+	pairs := min(slices.Max(c.srcScan.counts)/strides, slices.Max(c.dstScan.counts)) // of pixels that are not zero, for one tap
+	perTap := transposeCost + float64(pairs)*multiplyCost[T](c.n)/float64(c.n)
+	return int(max(float64(len(c.weight))*perTap/4, negligible))
 }
 
 // suspects returns masks of the suspect taps among the filters of one channel of dst. The taps are laid out as a matrix
@@ -134,7 +144,7 @@ func (c *gradientCheck[T]) correctTap(dstChannel, index int) (cost int) {
 	if fromDst {
 		scan, channel = &c.dstScan, dstChannel
 	}
-	down, across := c.axes[0].phases[0].terms[tap/c.tapsAcross], c.axes[1].phases[0].terms[tap%c.tapsAcross]
+	down, across := c.tapTerms(tap)
 	sum, magnitudes := 0.0, 0.0
 	cost = tapCost
 	for first, at := 0, channel; first < scan.pixels; first, at = first+simd.MaskRows, at+scan.channels {

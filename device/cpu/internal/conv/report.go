@@ -5,27 +5,14 @@ import "github.com/eddy/eddy/device/cpu/internal/team"
 // report gives done the pixels of dst that some rows cover, joining neighbouring runs into one block.
 func (d *driver[T]) report(s *team.Scratch, done team.BlockFunc, rows, channels span) {
 	var pending team.Block
-	add := func(n, y, x, step, count int) {
-		_, count = inside(x, step, count, d.dst.W)
-		offset, stride := ((n*d.dst.H+y)*d.dst.W+x)*d.dst.C+channels.lo, step*d.dst.C
+	d.eachPixels(rows, func(first, step, count int) {
+		offset, stride := first*d.dst.C+channels.lo, step*d.dst.C
 		if stride == pending.Stride && offset == pending.Offset+pending.Rows*stride {
 			pending.Rows += count
 			return
 		}
 		done.Call(s, pending)
 		pending = team.Block{Offset: offset, Stride: stride, Rows: count, Cols: channels.count}
-	}
-	down, across := d.axes[0].dstStep, d.axes[1].dstStep
-	d.EachPositions(rows, func(at positionRun) {
-		for line := at.y * down; line < min((at.y+1)*down, d.dst.H); line++ {
-			if at.spacing == 1 { // The phases of neighbouring positions fill the line without gaps.
-				add(at.n, line, at.x*across, 1, at.count*across)
-				continue
-			}
-			for phase := range across {
-				add(at.n, line, at.x*across+phase, at.spacing*across, at.count)
-			}
-		}
 	})
 	done.Call(s, pending)
 }

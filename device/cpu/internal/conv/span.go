@@ -14,18 +14,16 @@ func evenPieces(length, limit, unit int) int {
 	return min(team.CeilDiv(size, unit)*unit, length)
 }
 
-// splitSpan cuts a span into the runs of items that pass a test and the runs that fail it.
-func splitSpan(all span, test func(i int) bool) (passed, failed []span) {
+// runsWhere lists the runs of items, within a span, that pass a test.
+func runsWhere(all span, test func(i int) bool) (runs []span) {
 	for i := all.lo; i < all.lo+all.count; i++ {
-		runs := &failed
-		if test(i) {
-			runs = &passed
-		}
-		if last := len(*runs) - 1; last >= 0 && (*runs)[last].lo+(*runs)[last].count == i {
-			(*runs)[last].count++
-		} else {
-			*runs = append(*runs, span{i, 1})
+		switch last := len(runs) - 1; {
+		case !test(i):
+		case last >= 0 && runs[last].lo+runs[last].count == i:
+			runs[last].count++
+		default:
+			runs = append(runs, span{i, 1})
 		}
 	}
-	return passed, failed
+	return runs
 }
