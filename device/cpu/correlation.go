@@ -6,14 +6,14 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// correlator works on lattices: every Stride-th pixel of a line. A pixel of a
-// meets side neighbouring pixels of a lattice of b, so the costs between two
-// lattices are a band of their matrix product, and each gradient is that band
-// times a lattice. The band is covered by blocks of a few rows.
+// correlator works on lattices. A lattice is every Stride-th pixel of a line, and its phase is its first pixel's column.
+// A pixel of a meets 2*Reach+1 neighbouring pixels of a lattice of b, so the costs between two lattices are a band
+// around the diagonal of their matrix product, and each gradient is that band times a lattice.
+// A displacement that leaves the image has a cost of exactly zero.
 type correlator[T simd.Float] struct {
 	ir.Correlation
 	image, cost ir.Images
-	side        int
+	side        int // the number of displacements along one axis
 }
 
 func correlation[T simd.Float](p ir.Correlation, s signature) kernel {
@@ -53,16 +53,16 @@ func (r correlator[T]) scale() simd.Matrix[T] { return simd.Scalar([]T{1 / T(r.i
 type lattices[T simd.Float] struct {
 	data              []T
 	phases, size, row int
-	distant           bool
+	prefetch          bool // Those in use at one time are too many to stay in the cache.
 }
 
 func (l lattices[T]) of(line, phase int) simd.Matrix[T] {
 	return simd.Rows(l.data[(line*l.phases+phase)*l.size:], l.row)
 }
 
-// ahead is the lattice to prefetch, if there is one, and those in use are too many to stay in the cache.
+// ahead returns a lattice to prefetch, or nil if it does not exist or prefetching does not pay.
 func (l lattices[T]) ahead(line, phase int) []T {
-	if at := (line*l.phases + phase) * l.size; l.distant && at >= 0 && at < len(l.data) {
+	if at := (line*l.phases + phase) * l.size; l.prefetch && at >= 0 && at < len(l.data) {
 		return l.data[at:][:l.size]
 	}
 	return nil
@@ -92,9 +92,10 @@ func (r correlator[T]) eachLattice(c *call, f func(s *team.Scratch, line, phase,
 	})
 }
 
-// costsAt views the costs of a's pixel at (y, x) of an image and of the rest of its lattice, or is false if it has none.
+// costsAt views the costs of a's lattice from (y, x) on, in the image to which a line belongs. It returns false if row y has no costs.
 func (r correlator[T]) costsAt(data []T, line, y, x int) (simd.Matrix[T], bool) {
-	if y -= r.Margin; y < 0 || y >= r.cost.H {
+	y -= r.Margin
+	if y < 0 || y >= r.cost.H {
 		return simd.Matrix[T]{}, false
 	}
 	return r.pixels(data, r.cost, line/r.image.H*r.cost.H+y, x-r.Margin), true
@@ -117,16 +118,28 @@ func (r correlator[T]) costs(c *call) {
 		if !ok {
 			return
 		}
-		band, own := team.Take[T](s, (count+2)*row), simd.Rows(team.Take[T](s, count*simd.Pitch(channels)), simd.Pitch(channels))
-		clear(band)
+		products, own := team.Take[T](s, (count+2)*row), simd.Rows(team.Take[T](s, count*simd.Pitch(channels)), simd.Pitch(channels))
+		clear(products)
 		simd.Map(simd.Mul, own, r.pixels(operand[T](c, 0), r.image, line, phase), scale, count, channels, 0)
+		band, square := r.band(count, first, end), r.square(products, row)
 		above, below := r.lattice(y, r.image.H)
 		for u := max(above, -r.Reach); u < min(below, r.Reach+1); u++ {
-			simd.FillBand(simd.Band{Size: count, First: first, End: end, Reach: r.Reach}, r.square(band, row), own,
-				partners.of(line+u*r.Stride, phase), channels, partners.ahead(line+(u+1)*r.Stride, phase))
-			simd.Copy(out.At(0, (u+r.Reach)*r.side), simd.Rows(band, row).At(first, simd.Skew), end-first, r.side)
+			partner, next := partners.of(line+u*r.Stride, phase), partners.ahead(line+(u+1)*r.Stride, phase)
+			simd.SumPairwise(s, out.At(0, (u+r.Reach)*r.side), end-first, r.side, channels, simd.LongestSum, func(costs simd.Matrix[T], lo, hi int) {
+				simd.FillBand(band, square, own.At(0, lo), partner.At(lo, 0), hi-lo, next)
+				// Whole vectors ran past the lattice's end, where a value of a that is not finite leaves NaN.
+				for i := max(first, count-r.Reach); i < end; i++ {
+					clear(square.At(i, 0).Data[count : i+r.Reach+1])
+				}
+				simd.Copy(costs, simd.Rows(products, row).At(first, simd.Skew), end-first, r.side)
+			})
 		}
 	})
+}
+
+// band returns the pairs of pixels that have a cost, between lattices of count pixels. a's pixels are the rows.
+func (r correlator[T]) band(count, first, end int) simd.Band {
+	return simd.Band{Size: count, Reach: r.Reach, Rows: simd.Interval{Lo: first, Hi: end}, Cols: simd.Interval{Hi: count}}
 }
 
 // gradient finds a's gradient from b, or b's from a.
@@ -137,9 +150,10 @@ func (r correlator[T]) gradient(c *call) {
 	})
 	r.eachLattice(c, func(s *team.Scratch, line, phase, count, first, end int) {
 		sums, y := simd.Rows(team.Take[T](s, count*others.row), others.row), line%r.image.H
-		bands, layers, top := team.Take[T](s, r.side*count*row), 0, 0
+		bands := team.Take[T](s, r.side*count*row)
 		clear(bands)
-		// The lines of the other image that meet this one follow each other, from the top down.
+		layers, top := 0, 0 // the number of the other image's lines that meet this one, and the first of them
+		// Those lines follow each other, from the top down.
 		for offset := -r.Reach; offset <= r.Reach && first < end; offset++ {
 			otherY, aY, u := y+offset*r.Stride, y, offset
 			if r.Find == ir.CorrelationB {
@@ -151,20 +165,26 @@ func (r correlator[T]) gradient(c *call) {
 				top = otherY - (layers-1)*r.Stride
 			}
 		}
-		weights := simd.Stack[T]{Matrix: r.square(bands, row), Step: count * row}
+		band, weights := r.band(count, first, end), simd.Stack[T]{Matrix: r.square(bands, row), Step: count * row}
 		if r.Find == ir.CorrelationB {
-			weights.Matrix = weights.Transposed()
+			band, weights.Matrix = band.Transposed(), weights.Transposed()
 		}
-		if clear(sums.Data); layers > 0 {
+		clear(sums.Data)
+		if layers > 0 {
 			lines := simd.Stack[T]{Matrix: others.of(line-y+top, phase), Step: r.Stride * others.phases * others.size}
-			simd.SumBandsTimes(simd.Band{Size: count, End: count, Reach: r.Reach}, sums, weights, lines, layers, simd.Padded[T](channels))
+			simd.SumBandsTimes(band, simd.GemmRows, sums, weights, lines, layers, simd.Padded[T](channels))
+			if !simd.AllFinite(s, sums, count, channels) {
+				// The zeros beside the band may have met a value that is not finite. Single rows do not touch them.
+				clear(sums.Data)
+				simd.SumBandsTimes(band, 1, sums, weights, lines, layers, simd.Padded[T](channels))
+			}
 		}
 		simd.Copy(r.pixels(result[T](c), r.image, line, phase), sums, count, channels)
 	})
 }
 
-// square views a band as the matrix whose element (i, j) joins pixel i of a with pixel
-// j of b. The band has a row for each pixel of a: its displacements across, between zeros.
+// square views a stored band as the matrix whose element (i, j) joins pixel i of a with pixel j of b. The storage has
+// a row of that length for each pixel of a, which holds its displacements across, with [simd.Skew] spare elements first.
 func (r correlator[T]) square(band []T, row int) simd.Matrix[T] {
 	return simd.Rows(band[simd.Skew+r.Reach:], row-1)
 }

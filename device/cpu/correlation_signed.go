@@ -32,19 +32,21 @@ func (r correlator[T]) signed(c *call) {
 			}
 			for shift := range r.cost.C {
 				down, across := (shift/r.side-r.Reach)*r.Stride, (shift%r.side-r.Reach)*r.Stride
-				y, x, weight := at/own.W%own.H, at%own.W, 1/T(r.image.C) // (y, x) becomes a's pixel
+				y, x := at/own.W%own.H, at%own.W // The switch moves these to a's pixel.
+				weight := 1 / T(r.image.C)
 				switch r.Find {
 				case ir.CorrelationCost:
 					y, x = y+r.Margin, x+r.Margin
 				case ir.CorrelationB:
-					y, x, weight = y-down, x-across, -weight
+					y, x = y-down, x-across
+					weight = -weight
 				}
 				p, q := orZeros(2, y, x), orZeros(3, y+down, x+across)
 				if r.Find == ir.CorrelationCost {
 					out[shift] = weight * signedSum(p, q, orZeros(0, y, x), orZeros(1, y+down, x+across))
 				} else if cost := pixel(0, r.cost, y-r.Margin, x-r.Margin); cost != nil {
 					for i := range out {
-						out[i] += weight * cost[shift] * simd.Signum(p[i]-q[i])
+						out[i] += timesSign(weight*cost[shift], p[i]-q[i])
 					}
 				}
 			}
@@ -52,9 +54,19 @@ func (r correlator[T]) signed(c *call) {
 	})
 }
 
-func signedSum[T simd.Float](p, q, a, b []T) (sum T) {
+// signedSum adds in float64, so that many channels lose nothing.
+func signedSum[T simd.Float](p, q, a, b []T) T {
+	sum := 0.0
 	for i := range p {
-		sum += simd.Signum(p[i]-q[i]) * (a[i] - b[i])
+		sum += float64(timesSign(a[i]-b[i], p[i]-q[i]))
 	}
-	return sum
+	return T(sum)
+}
+
+// timesSign multiplies x by the sign of a difference. At a tie it gives zero, even if x is not finite.
+func timesSign[T simd.Float](x, difference T) T {
+	if difference == 0 {
+		return 0
+	}
+	return x * simd.Signum(difference)
 }

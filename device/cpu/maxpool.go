@@ -59,7 +59,8 @@ func scatterPlaces[T simd.Float](image, src []T, index []int32, channels int) {
 	const ahead = 4096
 	cleared := 0
 	for at := 0; at < len(index); {
-		if at = addAtPlaces(image[:cleared], src, index, at, channels); at < len(index) {
+		at = addAtPlaces(image[:cleared], src, index, at, channels)
+		if at < len(index) {
 			if index[at] < 0 || cleared == len(image) {
 				panic(fmt.Errorf("index %d is outside the plane", index[at]))
 			}
@@ -80,7 +81,8 @@ func addAtPlaces[T simd.Float](image, src []T, index []int32, at, channels int) 
 			break
 		}
 		image[cell] += src[at]
-		if channel++; channel == channels {
+		channel++
+		if channel == channels {
 			channel = 0
 		}
 	}

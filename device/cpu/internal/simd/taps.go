@@ -1,6 +1,10 @@
 package simd
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/eddy/eddy/device/cpu/internal/team"
+)
 
 // Taps is a sparse linear map of rows, laid out as [ir.Taps] is. Its indices
 // must lie below Inputs: the kernels check that many rows, not each index.
@@ -29,6 +33,20 @@ func (t Taps[T]) Gather(dst, src Matrix[T], n int) {
 			AddScaled(row, src.Data[int(t.Index[tap])*src.Row:][:n], t.Weight[tap])
 		}
 	}
+}
+
+// GatherPairwise is [Taps.Gather] for outputs with many taps, which it adds pairwise in runs of at most longest.
+func (t Taps[T]) GatherPairwise(s *team.Scratch, dst, src Matrix[T], n, longest int) {
+	s.Scope(func() {
+		part := t
+		part.Start = team.Take[int32](s, 2)
+		for o, first := range t.Start[:len(t.Start)-1] {
+			SumPairwise(s, dst.At(o, 0), 1, n, int(t.Start[o+1]-first), longest, func(sum Matrix[T], lo, hi int) {
+				part.Start[0], part.Start[1] = first+int32(lo), first+int32(hi)
+				part.Gather(sum, src, n)
+			})
+		}
+	})
 }
 
 // Scatter is the transpose of [Taps.Gather]: it adds each row of src, weighted, to rows of dst.
