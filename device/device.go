@@ -9,6 +9,7 @@ package device
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/eddy/eddy/ir"
 )
@@ -40,29 +41,43 @@ type Request struct {
 	Op        ir.Named // the op.Op that the primitive comes from, or nil
 }
 
-// RequestFor describes the kernel that computes a value.
-func RequestFor(v *ir.Value, precision Precision) Request {
-	r := Request{v.Primitive, make([]ir.Type, len(v.Operands)), v.Type, precision, v.Origin.Op}
-	for i, operand := range v.Operands {
-		r.Operands[i] = operand.Type
+// RequestFor describes the kernel that computes a value, and any further results that it has.
+// Its primitive is an [ir.Strided] if one of the tensors has gaps, or starts at an address that is not aligned.
+func RequestFor(v *ir.Value, precision Precision, further ...*ir.Value) Request {
+	r := Request{v.Primitive, ir.TypesOf(v.Operands), v.Type, precision, v.Origin.Op}
+	results := append([]*ir.Value{v}, further...)
+	if !slices.ContainsFunc(v.Operands, isStrided) && !slices.ContainsFunc(results, isStrided) {
+		return r
 	}
+	strided := ir.Strided{Of: v.Primitive}
+	for _, operand := range v.Operands {
+		strided.Operands = append(strided.Operands, operand.Location())
+	}
+	for _, result := range results {
+		strided.Results = append(strided.Results, result.Location())
+	}
+	r.Primitive = strided
 	return r
 }
 
+func isStrided(v *ir.Value) bool {
+	return v.Window != nil && (!v.Window.IsDense(v.Type.Shape) || v.Window.Offset*v.Type.DType.Size()%Alignment != 0)
+}
+
 // Kernel is a compiled primitive, which only its device's streams understand.
-// It is immutable, so that many streams may run it at once. It may be [Needy].
+// It is immutable, so that many streams may run it at once. It may be a [ScratchUser].
 type Kernel any
 
-// Needy is a kernel that needs memory besides its tensors. The executor plans
+// ScratchUser is a kernel that needs memory besides its tensors. The executor plans
 // that with all the rest, so nothing is allocated once a run has begun.
-type Needy interface {
+type ScratchUser interface {
 	// Needs returns the size of [Call.Scratch], and what [Call.Table] is to hold.
 	Needs() (scratch int, table []byte)
 }
 
 // Call is the memory of one launch, all of it the device's.
 type Call struct {
-	Results  []Buffer // one, unless a [Fuser] made the kernel. An element-wise result may be an operand of its size too
+	Results  []Buffer // as [ir.ResultTypes] lists them, or a [Fuser]'s outputs. One may be an operand too, if [ir.CanOverwrite] holds
 	Operands []Buffer
 	Scratch  Buffer // holds anything at first
 	Table    Buffer // is only read

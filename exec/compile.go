@@ -86,7 +86,7 @@ func (c *compilation) assumptions() string {
 // finish runs the passes, shows each one's result to observe, and makes the plan.
 func (c *compilation) finish(observe func(pass string, after *ir.Program)) (*variant, error) {
 	observe("lower", c.program)
-	chosen := slices.DeleteFunc(passes.All(c.devices), func(p passes.Pass) bool { return p.Hasty && c.devices.Checked })
+	chosen := slices.DeleteFunc(passes.All(c.devices), func(p passes.Pass) bool { return p.ReordersNodes && c.devices.Checked })
 	program, err := passes.Run(c.program, chosen, observe)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (c *compilation) finish(observe func(pass string, after *ir.Program)) (*var
 	v := &variant{guards: c.guards, frozen: map[int]uint64{}}
 	v.Plan, err = plan.Compile(program, c.devices, plan.Bindings{
 		Held: c.held, Leave: c.leave,
-		Settles: func(slot int) bool { return c.persistent[slot] },
+		Persistent: func(slot int) bool { return c.persistent[slot] },
 		Constants: func(slot int) ([]byte, error) {
 			weights, ok := c.frozen[slot]
 			if ok {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -42,7 +43,7 @@ func (p *Placement) WriteDOT(w io.Writer) error {
 	for _, part := range p.plan.Partitions {
 		for _, v := range part.Values {
 			for _, operand := range v.Operands {
-				from := operand.Storage()
+				from := cmp.Or(operand.Producer(), operand.Storage())
 				if _, isLiteral := from.Primitive.(ir.Literal); isLiteral {
 					continue
 				}

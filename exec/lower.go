@@ -5,103 +5,96 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/evaluate"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
 // lower infers every shape again from the inputs, and turns each expression into a primitive.
 func lower(q *query, inputs []input, deviceOf func(*graph.Expr) string) (*ir.Program, []guard, error) {
-	program, lowered := new(ir.Program), make(map[*graph.Expr]*ir.Value, len(q.sorted))
-	sizes, slot := newHost(inputs), 0
-	var guards []guard
-	read := func(v *ir.Value) ([]float64, error) {
-		t, err := sizes.evaluate(v)
-		if err != nil {
-			return nil, err
-		}
-		if sizes.fed[v] && !slices.ContainsFunc(guards, func(g guard) bool { return g.value == v }) {
-			guards = append(guards, guard{v, slices.Clone(t.Data)})
-		}
-		return t.Values(), nil
-	}
+	l := &lowering{inputs: inputs, known: map[*ir.Value]ir.Tensor{}, fed: map[*ir.Value]bool{}}
+	lowered := make(map[*graph.Expr]*ir.Value, len(q.sorted))
 	for _, e := range q.sorted {
 		origin := ir.Origin{Node: e, Op: e.Op, Device: deviceOf(e)}
 		if e.Op == nil {
-			lowered[e] = program.Append(origin, ir.Input{Slot: slot}, inputs[slot].Type)
-			slot++
+			lowered[e] = l.addInput(origin)
 			continue
 		}
-		args := make([]op.Arg, len(e.Args))
+		args := make([]*ir.Value, len(e.Args))
 		for i, arg := range e.Args {
-			v := lowered[arg]
-			args[i] = op.Arg{Type: v.Type, Read: func() ([]float64, error) { return read(v) }}
+			args[i] = lowered[arg]
 		}
-		call, err := op.Lower(e.Op, args)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%v: %w", e, errors.Unwrap(err))
-		}
-		operands := make([]*ir.Value, len(call.Operands))
-		for i, arg := range call.Operands {
-			operands[i] = lowered[e.Args[arg]]
-		}
-		lowered[e] = program.Append(origin, call.Primitive, call.Type, operands...)
-		if err := lowered[e].Check(); err != nil {
+		var err error
+		if lowered[e], err = l.addOp(origin, e.Op, args); err != nil {
 			return nil, nil, fmt.Errorf("%v: %w", e, err)
 		}
 	}
 	for _, e := range q.outputs {
-		program.Outputs = append(program.Outputs, lowered[e])
+		l.program.Outputs = append(l.program.Outputs, lowered[e])
 	}
-	return program, guards, nil
+	return &l.program, l.guards, nil
 }
 
-// guard is a size that came from the inputs' values. A plan serves only while all of its sizes stay the same.
+// lowering is a program that is being built, and what its ops have read.
+type lowering struct {
+	program ir.Program
+	inputs  []input
+	slots   int // the inputs that have been added
+	guards  []guard
+	known   map[*ir.Value]ir.Tensor
+	fed     map[*ir.Value]bool // it depends on an input's value
+}
+
+func (l *lowering) addInput(origin ir.Origin) *ir.Value {
+	v := l.program.Append(origin, ir.Input{Slot: l.slots}, l.inputs[l.slots].Type)
+	l.slots++
+	l.fed[v] = true
+	return v
+}
+
+func (l *lowering) addOp(origin ir.Origin, o op.Op, args []*ir.Value) (*ir.Value, error) {
+	known := make([]op.Arg, len(args))
+	for i, v := range args {
+		known[i] = op.Arg{Type: v.Type, Read: func() ([]float64, error) { return l.read(v) }}
+	}
+	call, err := op.Lower(o, known)
+	if err != nil {
+		return nil, errors.Unwrap(err) // The node names the op.
+	}
+	v := l.program.Append(origin, call.Primitive, call.Type, call.Pick(args)...)
+	if err := v.Check(); err != nil {
+		return nil, err
+	}
+	if v.Changed() == nil && slices.ContainsFunc(v.Operands, func(operand *ir.Value) bool { return l.fed[operand] }) {
+		l.fed[v] = true
+	}
+	return v, nil
+}
+
+// read evaluates an argument for an op, and guards the plan against any other value of it.
+func (l *lowering) read(v *ir.Value) ([]float64, error) {
+	t, err := evaluateOn(l.inputs, v, l.known)
+	if err != nil {
+		return nil, err
+	}
+	if l.fed[v] && !slices.ContainsFunc(l.guards, func(g guard) bool { return g.value == v }) {
+		l.guards = append(l.guards, guard{v, slices.Clone(t.Data)})
+	}
+	return t.Values(), nil
+}
+
+func evaluateOn(inputs []input, v *ir.Value, known map[*ir.Value]ir.Tensor) (ir.Tensor, error) {
+	return evaluate.Value(v, known, func(slot int) (ir.Tensor, error) { return inputs[slot].read() })
+}
+
+// guard is a value that an op read from the inputs, such as the size to interpolate to. A plan serves only while each of its guards has that value.
 type guard struct {
 	value *ir.Value
 	data  []byte
 }
 
 func (g guard) holds(inputs []input) bool {
-	t, err := newHost(inputs).evaluate(g.value)
+	t, err := evaluateOn(inputs, g.value, map[*ir.Value]ir.Tensor{})
 	return err == nil && slices.Equal(t.Data, g.data)
-}
-
-// host evaluates sizes, one primitive at a time.
-type host struct {
-	inputs []input
-	known  map[*ir.Value]ir.Tensor
-	fed    map[*ir.Value]bool // it depends on an input's value
-}
-
-func newHost(inputs []input) host {
-	return host{inputs, map[*ir.Value]ir.Tensor{}, map[*ir.Value]bool{}}
-}
-
-func (h host) evaluate(v *ir.Value) (t ir.Tensor, err error) {
-	switch p := v.Primitive.(type) {
-	case ir.Input:
-		h.fed[v] = true
-		return h.inputs[p.Slot].read()
-	case ir.Literal:
-		return ir.Tensor{Type: v.Type, Data: p.Data}, nil
-	case ir.Update:
-		return ir.NewTensor(v.Type), nil
-	}
-	if t, ok := h.known[v]; ok {
-		return t, nil
-	}
-	operands := make([]ir.Tensor, len(v.Operands))
-	for i, operand := range v.Operands {
-		if operands[i], err = h.evaluate(operand); err != nil {
-			return t, err
-		}
-		h.fed[v] = h.fed[v] || h.fed[operand]
-	}
-	if t, err = cpu.Evaluate(v.Primitive, v.Type, operands...); err != nil {
-		return t, fmt.Errorf("%v: %w", v.Origin.Node, err)
-	}
-	h.known[v] = t
-	return t, nil
 }

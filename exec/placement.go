@@ -24,7 +24,7 @@ type Placement struct {
 // Partition is work that one device does. No two of one device could be joined without a cycle.
 type Partition struct {
 	Device string
-	Ops    []string // the primitives, in order
+	Ops    []string // the kernels, in order
 }
 
 // Copy is a value that moves between two memories in each run. The host's is "cpu".
@@ -39,9 +39,11 @@ type Declined struct{ Node, Op, Device, Reason string }
 func newPlacement(v *variant) *Placement {
 	p := &Placement{Arenas: v.Arenas(), plan: v}
 	for _, part := range v.Partitions {
-		ops := make([]string, len(part.Values))
-		for i, value := range part.Values {
-			ops[i] = value.Primitive.Name()
+		var ops []string
+		for _, value := range part.Values {
+			if value.IsComputed() {
+				ops = append(ops, value.Primitive.Name())
+			}
 		}
 		p.Partitions = append(p.Partitions, Partition{part.Device, ops})
 	}

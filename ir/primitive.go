@@ -37,9 +37,11 @@ type Kind uint8
 
 // The kinds of primitives.
 const (
-	Computed Kind = iota + 1 // a kernel writes the result
-	Bound                    // the result is given from outside the program
-	Aliased                  // the result is its first operand's memory
+	Computed  Kind = iota + 1 // a kernel writes the result
+	Bound                     // the result is given from outside the program
+	Aliased                   // the result is its first operand's memory
+	Extracted                 // the kernel of its operand writes it too
+	Assembled                 // the kernels of its operands each write a part of it
 )
 
 // Linear is a primitive that is linear in some of its operands.

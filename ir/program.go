@@ -1,10 +1,11 @@
 // Package ir is the form in which devices see a computation: a list of
-// primitives over dense tensors whose shapes are all known. It knows neither
+// primitives over tensors whose shapes are all known. It knows neither
 // Gorgonia nor any device.
 package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -16,14 +17,16 @@ type Program struct {
 
 // Append adds a value to the end of the program.
 func (p *Program) Append(origin Origin, primitive Primitive, t Type, operands ...*Value) *Value {
-	v := &Value{primitive, operands, t, origin}
+	v := &Value{Primitive: primitive, Operands: operands, Type: t, Origin: origin}
 	p.Values = append(p.Values, v)
 	return v
 }
 
 // Keep appends v as it is, but on other operands.
 func (p *Program) Keep(v *Value, operands []*Value) *Value {
-	return p.Append(v.Origin, v.Primitive, v.Type, operands...)
+	kept := p.Append(v.Origin, v.Primitive, v.Type, operands...)
+	kept.Window = v.Window
+	return kept
 }
 
 // Rewrite builds a new program from p. For each value in turn, rule gets its
@@ -31,18 +34,37 @@ func (p *Program) Keep(v *Value, operands []*Value) *Value {
 func (p *Program) Rewrite(rule func(next *Program, v *Value, operands []*Value) *Value) *Program {
 	next := &Program{Values: make([]*Value, 0, len(p.Values))}
 	rewritten := make(map[*Value]*Value, len(p.Values))
-	lookUp := func(values []*Value) []*Value {
-		found := make([]*Value, len(values))
-		for i, v := range values {
-			found[i] = rewritten[v]
-		}
-		return found
-	}
 	for _, v := range p.Values {
-		rewritten[v] = rule(next, v, lookUp(v.Operands))
+		rewritten[v] = rule(next, v, lookUp(rewritten, v.Operands))
 	}
-	next.Outputs = lookUp(p.Outputs)
+	next.Outputs = lookUp(rewritten, p.Outputs)
 	return next
+}
+
+// lookUp returns what stands for each of the values.
+func lookUp(replacements map[*Value]*Value, values []*Value) []*Value {
+	found := make([]*Value, len(values))
+	for i, v := range values {
+		found[i] = replacements[v]
+	}
+	return found
+}
+
+// Pruned returns the program without the values that no output needs, and no value for which isRoot holds. It reuses p's memory.
+func (p *Program) Pruned(isRoot func(*Value) bool) *Program {
+	live := make(map[*Value]bool, len(p.Values))
+	for _, v := range p.Outputs {
+		live[v] = true
+	}
+	for _, v := range slices.Backward(p.Values) {
+		if live[v] || isRoot != nil && isRoot(v) {
+			live[v] = true
+			for _, operand := range v.Operands {
+				live[operand] = true
+			}
+		}
+	}
+	return &Program{Values: slices.DeleteFunc(p.Values, func(v *Value) bool { return !live[v] }), Outputs: p.Outputs}
 }
 
 // Uses counts how often each value is an operand or an output.
@@ -73,13 +95,24 @@ func (p *Program) String() string {
 	for i, v := range p.Values {
 		number[v] = i
 		fmt.Fprintf(&text, "%%%d = %s(%s) %v", i, v.Primitive.Name(), list(v.Operands), v.Type)
-		switch v.Primitive.(type) {
-		case Unary, Binary, Reduce, Host: // the name says it all
-		default:
-			fmt.Fprintf(&text, " %+v", v.Primitive)
+		text.WriteString(attributes(v.Primitive))
+		if v.Window != nil {
+			fmt.Fprint(&text, " ", *v.Window)
 		}
 		fmt.Fprintf(&text, "  # %q\n", fmt.Sprint(v.Origin.Node))
 	}
 	fmt.Fprintf(&text, "return %s\n", list(p.Outputs))
 	return text.String()
+}
+
+// attributes prints what a primitive's name leaves out.
+func attributes(p Primitive) string {
+	switch p.(type) {
+	case Unary, Binary, Reduce, Host:
+		return ""
+	}
+	if text := fmt.Sprintf(" %+v", p); text != " {}" {
+		return text
+	}
+	return ""
 }

@@ -11,6 +11,8 @@ type Value struct {
 	Operands  []*Value
 	Type      Type
 	Origin    Origin
+	// Window is nil unless the value lies within a larger one: that of which it is a [View], or the [Assembly] of which it is a part.
+	Window *Window
 }
 
 // Origin ties a value to the graph node that it comes from.
@@ -35,7 +37,7 @@ func (v *Value) CanFail() bool {
 	return traits.CanFail || traits.CanFailOnIntegers && !v.Type.DType.IsFloat()
 }
 
-// Storage returns the value that owns v's memory.
+// Storage returns the value of which v is a view, or else v.
 func (v *Value) Storage() *Value {
 	for v.IsView() {
 		v = v.Operands[0]
@@ -43,12 +45,34 @@ func (v *Value) Storage() *Value {
 	return v
 }
 
+// Producer returns the value whose computation yields v's elements, or nil if they are bound from outside.
+func (v *Value) Producer() *Value {
+	switch v = v.Storage(); v.Primitive.Traits().Kind {
+	case Bound:
+		return nil
+	case Extracted:
+		return v.Operands[0]
+	}
+	return v
+}
+
+// Location is v's window, or else the dense one.
+func (v *Value) Location() Window {
+	if v.Window != nil {
+		return *v.Window
+	}
+	return Dense(v.Type.Shape)
+}
+
 // Flops counts the arithmetic in v's definition. A multiply-add counts as two.
 func (v *Value) Flops() float64 { return v.Primitive.Flops(TypesOf(v.Operands), v.Type) }
 
 // Traffic counts the bytes that v's kernel must read and write.
 func (v *Value) Traffic() float64 {
-	bytes := v.Type.Bytes()
+	bytes := 0
+	for _, t := range v.ResultTypes() {
+		bytes += t.Bytes()
+	}
 	for _, operand := range slices.Concat(v.Operands, v.Changed()) {
 		bytes += operand.Type.Bytes()
 	}

@@ -39,9 +39,31 @@ func (v *Value) Check() error {
 	if v.Primitive.Traits().Kind == 0 {
 		return errors.New("its traits name no kind")
 	}
+	if err := v.checkLinks(); err != nil {
+		return err
+	}
 	operands := TypesOf(v.Operands)
 	if err := v.Primitive.Check(operands, v.Type); err != nil {
 		return fmt.Errorf("%v cannot give %v: %w", operands, v.Type, err)
+	}
+	return nil
+}
+
+// checkLinks checks what a primitive cannot tell from its operands' types.
+func (v *Value) checkLinks() error {
+	if v.Window != nil && len(v.Window.Strides) != len(v.Type.Shape) {
+		return errors.New("its window has another rank")
+	}
+	switch p := v.Primitive.(type) {
+	case Extract:
+		if len(v.Operands) == 1 {
+			all := v.Operands[0].ResultTypes()
+			return require(p.Index >= 0 && p.Index < len(all) && all[p.Index].Equal(v.Type), "its operand has no such result")
+		}
+	case View:
+		return require(v.Window != nil, "it has no window")
+	case Assembly:
+		return require(!slices.ContainsFunc(v.Operands, func(part *Value) bool { return part.Window == nil }), "a part has no window")
 	}
 	return nil
 }

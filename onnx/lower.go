@@ -4,10 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
-	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/evaluate"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
@@ -23,11 +22,18 @@ func lower(g *graph.Graph, roots, inputs []*graph.Expr) (map[*graph.Expr]*lowere
 	if i := slices.IndexFunc(inputs, func(e *graph.Expr) bool { return e.Op != nil }); i >= 0 {
 		return nil, fmt.Errorf("%v is computed, so it cannot be an input", inputs[i])
 	}
-	all := map[*graph.Expr]*lowered{}
+	all, known := map[*graph.Expr]*lowered{}, map[*graph.Expr]ir.Tensor{}
+	describe := func(e *graph.Expr) evaluate.Step[*graph.Expr] {
+		if e.Op == nil {
+			return evaluate.Step[*graph.Expr]{Read: func() (ir.Tensor, error) { return leafValue(g, e) }}
+		}
+		return evaluate.Step[*graph.Expr]{Primitive: all[e].Primitive, Operands: all[e].Pick(e.Args), Type: all[e].Type, Name: e}
+	}
 	for _, e := range graph.Sorted(roots...) {
 		l := &lowered{Call: op.Call{Type: e.Type}, read: map[int][]float64{}}
-		if all[e] = l; e.Op == nil {
-			l.example = sync.OnceValues(func() (ir.Tensor, error) { return leafValue(g, e) })
+		l.example = func() (ir.Tensor, error) { return evaluate.Node(e, known, describe) }
+		all[e] = l
+		if e.Op == nil {
 			continue
 		}
 		args := make([]op.Arg, len(e.Args))
@@ -44,15 +50,6 @@ func lower(g *graph.Graph, roots, inputs []*graph.Expr) (map[*graph.Expr]*lowere
 		if l.Call, err = op.Lower(e.Op, args); err != nil {
 			return nil, fmt.Errorf("%v: %w", e, errors.Unwrap(err))
 		}
-		l.example = sync.OnceValues(func() (_ ir.Tensor, err error) {
-			operands := make([]ir.Tensor, len(l.Operands))
-			for i, arg := range l.Operands {
-				if operands[i], err = all[e.Args[arg]].example(); err != nil {
-					return ir.Tensor{}, err
-				}
-			}
-			return cpu.Evaluate(l.Primitive, l.Type, operands...)
-		})
 	}
 	return all, nil
 }

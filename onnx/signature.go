@@ -55,9 +55,7 @@ func (s signature) tensor(c *converter.Converter, e *graph.Expr, done map[*graph
 			return nil, err
 		}
 	}
-	for _, arg := range l.Operands {
-		call.Operands = append(call.Operands, call.Args[arg])
-	}
+	call.Operands = l.Pick(call.Args)
 	if done[e], err = c.Convert(call); err != nil {
 		return nil, fmt.Errorf("%v: %w", e, err)
 	}

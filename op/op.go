@@ -53,6 +53,15 @@ func NewCall(p ir.Primitive, t ir.Type, operands int) Call {
 	return call
 }
 
+// Pick returns those of an op's arguments, in any form, that are the primitive's operands.
+func (c Call) Pick[T any](args []T) []T {
+	operands := make([]T, len(c.Operands))
+	for i, arg := range c.Operands {
+		operands[i] = args[arg]
+	}
+	return operands
+}
+
 // ints reads an integer argument; name is what an error calls it.
 func (a Arg) ints(name string) ([]int, error) {
 	if a.DType.IsFloat() {

@@ -49,11 +49,11 @@ func (v conversion) around(p ir.Primitive, outer signature) kernel {
 		return nil
 	}
 	return func(c *call) {
-		middle := call{c.Team, c.out, slices.Clone(c.in)}
+		middle := call{Team: c.Team, out: c.out, in: slices.Clone(c.in)}
 		for i, convert := range before {
 			if convert != nil {
 				middle.in[i] = team.Take[byte](&c.Scratch, inner.in[i].Bytes())
-				convert(&call{c.Team, middle.in[i], c.in[i : i+1]})
+				convert(&call{Team: c.Team, out: middle.in[i], in: c.in[i : i+1]})
 			}
 		}
 		if after == nil {
@@ -62,6 +62,6 @@ func (v conversion) around(p ir.Primitive, outer signature) kernel {
 		}
 		middle.out = team.Take[byte](&c.Scratch, inner.out.Bytes())
 		k(&middle)
-		after(&call{c.Team, c.out, [][]byte{middle.out}})
+		after(&call{Team: c.Team, out: c.out, in: [][]byte{middle.out}})
 	}
 }

@@ -1,13 +1,17 @@
 package cpu
 
 import (
-	"github.com/eddy/eddy/device/cpu/internal/conv"
+	"math"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/ir"
 )
 
 // compile returns nil if there is no kernel.
 func compile(p ir.Primitive, s signature) kernel {
+	if strided, ok := p.(ir.Strided); ok {
+		return compileStrided(strided, s)
+	}
 	if ir.PrefersChannelsLast(p) {
 		return inChannelsLast(p.(ir.Movable), s)
 	}
@@ -37,16 +41,18 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 		return reduce[T](p, s)
 	case ir.Softmax:
 		return softmax[T](p, s)
-	case ir.MatMul:
-		return matMul[T](p, s)
+	case ir.MatMul, ir.Conv:
+		return productOf[T](p, s).kernel()
+	case ir.Epilogue:
+		return withEpilogue[T](p, s)
+	case ir.ResultOf:
+		return loopOfExpansion[T](p, s)
 	case ir.Resample:
 		return resample[T](p, s)
 	case ir.MaxPool:
 		return maxPool[T](p, s)
 	case ir.Pick:
 		return pick[T](p, s)
-	case ir.Conv:
-		return convolution[T](p, s)
 	case ir.Correlation:
 		return correlation[T](p, s)
 	case ir.Warp:
@@ -67,13 +73,20 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 
 func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 	switch p := p.(type) {
-	case ir.Unary, ir.Binary, ir.Gate, ir.Chain:
-		return elementwise[T](p, s)
+	case ir.Unary, ir.Binary, ir.Gate:
+		return fusedLoop[T](ir.LoopOf(p, s.in, s.out), s)
+	case ir.Loop:
+		return fusedLoop[T](p, s)
+	case ir.EmbedSum:
+		return embedSum[T](p, s)
 	case ir.Cast:
 		return cast(p, s)
 	case ir.Broadcast:
 		return broadcast[T](s)
 	case ir.Reshape, ir.After, ir.Copy:
+		if s.strided != nil {
+			return stridedCopy[T](s)
+		}
 		return func(c *call) { copyBytes(c, c.out, c.in[0]) }
 	case ir.Transpose:
 		return transpose[T](p, s)
@@ -97,15 +110,35 @@ func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 	return nil
 }
 
-func convolution[T simd.Float](p ir.Conv, s signature) kernel {
-	run := conv.Compile[T](p, s.in[0].Shape, s.in[1].Shape, s.out.Shape, rounds[T](s))
-	return func(c *call) {
-		var bias []T
-		if p.Bias {
-			bias = operand[T](c, 2)
-		}
-		run(c.Team, result[T](c), operand[T](c, 0), operand[T](c, 1), bias)
+// compileStrided returns nil if the primitive's kernel takes only dense tensors, or would be slow on these.
+func compileStrided(p ir.Strided, s signature) kernel {
+	const shortestRun = 16 // elements, for which vector kernels are worth their calls
+	run := p.ShortestRun(s.in, s.out)
+	if run == math.MaxInt {
+		return compile(p.Of, s)
 	}
+	s.strided = &p
+	switch of := p.Of.(type) {
+	case ir.Copy, ir.Crop: // Reading single elements at a stride is left to a transposition, which does it in tiles.
+		if from := s.in[0].Shape; p.Operands[0].Run(from) > 1 || from.Size() == 1 {
+			return compile(of, s)
+		}
+	case ir.MatMul, ir.Epilogue:
+		return compile(of, s)
+	case ir.Conv:
+		if of.Layout == ir.NHWC {
+			return compile(of, s)
+		}
+	case ir.Unary, ir.Binary, ir.Gate, ir.Reduce:
+		if run >= shortestRun {
+			return compile(ir.LoopOf(of, s.in, s.out), s)
+		}
+	case ir.Loop:
+		if run >= shortestRun {
+			return compile(of, s)
+		}
+	}
+	return nil
 }
 
 func host(p ir.Host, s signature) kernel {

@@ -23,7 +23,7 @@ func Instructions() string { return simd.Path() }
 
 // Compile implements [device.Device].
 func (Device) Compile(r device.Request) (device.Kernel, error) {
-	if k := compile(r.Primitive, signature{r.Operands, r.Result, r.Precision}); k != nil {
+	if k := compile(r.Primitive, signature{in: r.Operands, out: r.Result, precision: r.Precision}); k != nil {
 		return k, nil
 	}
 	return nil, device.Decline("the CPU has no %s of %v", r.Primitive.Name(), r.Operands)
@@ -42,7 +42,7 @@ type stream struct {
 func (s *stream) Launch(k device.Kernel, c device.Call) (err error) {
 	defer func() {
 		clear(s.call.in)
-		s.call.out = nil
+		s.call.out, s.call.furtherResults = nil, nil
 		s.team.Reset()
 		switch failure := recover().(type) {
 		case nil:
@@ -56,7 +56,7 @@ func (s *stream) Launch(k device.Kernel, c device.Call) (err error) {
 		s.team.FollowRuntime()
 		s.started = true
 	}
-	s.call = call{&s.team, c.Results[0].Bytes(), s.call.in[:0]}
+	s.call = call{&s.team, c.Results[0].Bytes(), s.call.in[:0], c.Results[1:]}
 	for _, operand := range c.Operands {
 		s.call.in = append(s.call.in, operand.Bytes())
 	}
@@ -69,7 +69,11 @@ func (s *stream) Wait() error {
 	return nil
 }
 
-func (*stream) Close() error { return nil }
+// Close frees the scratch memory at once.
+func (s *stream) Close() error {
+	s.team.Close()
+	return nil
+}
 
 // cachedElements is about how many elements stay in one core's cache.
 const cachedElements = 64 << 10
@@ -80,8 +84,9 @@ type kernel func(*call)
 // call is one run of a kernel.
 type call struct {
 	*team.Team
-	out []byte
-	in  [][]byte
+	out            []byte
+	in             [][]byte
+	furtherResults []device.Buffer
 }
 
 func result[T ir.Number](c *call) []T         { return ir.Reinterpret[T](c.out) }
@@ -92,6 +97,15 @@ type signature struct {
 	in        []ir.Type
 	out       ir.Type
 	precision device.Precision
+	strided   *ir.Strided // the windows of the tensors, or nil if all are dense
+}
+
+// windows says where the tensors of p lie.
+func (s signature) windows(p ir.Primitive) ir.Strided {
+	if s.strided != nil {
+		return *s.strided
+	}
+	return ir.AsStrided(p, s.in, s.out)
 }
 
 // rounds reports whether products of T may, and can, be taken in bfloat16.

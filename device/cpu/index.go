@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/device/internal/loopnest"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -49,7 +50,7 @@ func gather[T simd.Float](p ir.Gather, s signature) kernel {
 	if p.Scatter {
 		whole, picked = picked, whole
 	}
-	wholeStrides, pickedStrides, indexStrides := whole.Strides(), picked.Strides(), broadcastStrides(s.in[1].Shape, len(picked))
+	wholeStrides, pickedStrides, indexStrides := whole.Strides(), picked.Strides(), loopnest.BroadcastStrides(s.in[1].Shape, len(picked))
 	// Lines along the axis share no element, so tasks take whole ones, and a scatter's sums have one order.
 	n := newNest(loops(picked.With(p.Axis, 1), wholeStrides, pickedStrides, indexStrides))
 	g := &indexing{

@@ -9,26 +9,37 @@ import (
 // The block of a matrix product that one task computes, and the depth of one step of it.
 const blockRows, blockCols, blockDepth = 32 * simd.GemmRows, 128, 256
 
-func matMul[T simd.Float](p ir.MatMul, s signature) kernel {
-	run := matrixProducts[T](p, s)
-	return func(c *call) { run(c, nil) }
-}
-
-// matrixProducts compiles a batch of products. The function that it returns tells done, which may be nil, of each block of the result.
-func matrixProducts[T simd.Float](p ir.MatMul, s signature) func(c *call, done team.BlockFunc) {
-	split := len(s.out.Shape) - 2
-	m, n := s.out.Shape[split], s.out.Shape[split+1]
-	var matrices [2]simd.Matrix[T]
-	var sizes [2]int
-	strides := [][]int{s.out.Shape[:split].Strides()}
-	for i, t := range s.in {
-		own := len(t.Shape) - 2
-		strides, sizes[i] = append(strides, broadcastStrides(t.Shape[:own], split)), t.Shape[own:].Size()
-		if matrices[i] = simd.Rows[T](nil, t.Shape[own+1]); p.Transpose[i] {
+// matrixProducts compiles a batch of products. It returns nil unless the result's rows are contiguous, and each factor's rows or columns.
+func matrixProducts[T simd.Float](p ir.MatMul, s signature) product {
+	windows := s.windows(p)
+	rank := len(s.out.Shape)
+	shapes := [3]ir.Shape{s.out.Shape, s.in[0].Shape, s.in[1].Shape}
+	var matrices [3]simd.Matrix[T] // the result's, and then the factors'
+	var strides [3][]int
+	for i, w := range [3]ir.Window{windows.Results[0], windows.Operands[0], windows.Operands[1]} {
+		strides[i] = w.Broadcast(shapes[i], rank).Strides
+		matrices[i] = matrixOf[T](shapes[i], strides[i])
+		if i > 0 && p.Transpose[i-1] {
 			matrices[i] = matrices[i].Transposed()
 		}
+		if matrices[i].Col != 1 && (i == 0 || matrices[i].Row != 1) {
+			return nil
+		}
 	}
-	batch, k := loops(s.out.Shape[:split], strides...), sizes[0]/m
+	m, n := s.out.Shape[rank-2], s.out.Shape[rank-1]
+	k := shapes[1][len(shapes[1])-2:].Size() / m
+	batch := loops(s.out.Shape[:rank-2], strides[:]...)
+	// Matrices that lie one below the other and meet the same right factor are one tall matrix, for which that is packed once.
+	if last := len(batch) - 1; last >= 0 && batch[last].strides[2] == 0 {
+		y, a, apart := &matrices[0], &matrices[1], batch[last].strides
+		if m == 1 && a.Col == 1 {
+			y.Row, a.Row = apart[0], apart[1]
+		}
+		if apart[0] == m*y.Row && apart[1] == m*a.Row {
+			m *= batch[last].count
+			batch = batch[:last]
+		}
+	}
 	rounded := rounds[T](s) && min(m, n, k) >= simd.WorthRounding
 	return func(c *call, done team.BlockFunc) {
 		down, across := team.CeilDiv(m, blockRows), team.CeilDiv(n, blockCols)
@@ -40,12 +51,25 @@ func matrixProducts[T simd.Float](p ir.MatMul, s signature) func(c *call, done t
 		c.Range(count(batch)*down*across, max(height*min(n, blockCols)*k/32, 1), func(s *team.Scratch, lo, hi int) {
 			for block := lo; block < hi; block++ {
 				at, row, col := locate(batch, block/down/across), block/across%down*height, block%across*blockCols
-				a, b := matrices[0], matrices[1]
-				a.Data, b.Data = operand[T](c, 0)[at[1]*sizes[0]:], operand[T](c, 1)[at[2]*sizes[1]:]
-				y := team.Block{Offset: (at[0]*m+row)*n + col, Stride: n, Rows: min(height, m-row), Cols: min(blockCols, n-col)}
-				multiply(s, simd.Rows(result[T](c)[y.Offset:], n), a.At(row, 0), b.At(0, col), y.Rows, y.Cols, k, rounded)
+				a, b, stride := matrices[1], matrices[2], matrices[0].Row
+				a.Data, b.Data = operand[T](c, 0)[at[1]:], operand[T](c, 1)[at[2]:]
+				y := team.Block{Offset: at[0] + row*stride + col, Stride: stride, Rows: min(height, m-row), Cols: min(blockCols, n-col)}
+				multiply(s, simd.Rows(result[T](c)[y.Offset:], stride), a.At(row, 0), b.At(0, col), y.Rows, y.Cols, k, rounded)
 				done.Call(s, y)
 			}
 		})
 	}
+}
+
+// matrixOf describes the last two axes of a tensor. An axis of length 1 gets the stride that it would have in a dense one.
+func matrixOf[T simd.Float](shape ir.Shape, strides []int) simd.Matrix[T] {
+	rows, cols := shape[len(shape)-2], shape[len(shape)-1]
+	m := simd.Matrix[T]{Row: strides[len(strides)-2], Col: strides[len(strides)-1]}
+	if cols == 1 {
+		m.Col = 1
+	}
+	if rows == 1 {
+		m.Row = cols * m.Col
+	}
+	return m
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/device/internal/loopnest"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -35,31 +36,32 @@ func copier[T ir.Number](shape ir.Shape, dstStrides, srcStrides []int) func(c *c
 
 func broadcast[T ir.Number](s signature) kernel {
 	shape := s.out.Shape
-	move := copier[T](shape, shape.Strides(), broadcastStrides(s.in[0].Shape, len(shape)))
+	move := copier[T](shape, shape.Strides(), loopnest.BroadcastStrides(s.in[0].Shape, len(shape)))
 	return func(c *call) { move(c, result[T](c), operand[T](c, 0)) }
 }
 
-// boxStrides finds a box within a tensor of the given shape.
-func boxStrides(box ir.Box, shape ir.Shape) (start int, strides []int) {
-	strides = shape.Strides()
-	for axis, stride := range strides {
-		start, strides[axis] = start+box.Start[axis]*stride, box.Step[axis]*stride
+// stridedCopy copies between two windows.
+func stridedCopy[T ir.Number](s signature) kernel {
+	if !s.in[0].Equal(s.out) {
+		return nil
 	}
-	return start, strides
+	move := copier[T](s.out.Shape, s.strided.Results[0].Strides, s.strided.Operands[0].Strides)
+	return func(c *call) { move(c, result[T](c), operand[T](c, 0)) }
 }
 
 func crop[T ir.Number](p ir.Crop, s signature) kernel {
-	start, strides := boxStrides(p.Box, s.in[0].Shape)
-	move := copier[T](s.out.Shape, s.out.Shape.Strides(), strides)
-	return func(c *call) { move(c, result[T](c), operand[T](c, 0)[start:]) }
+	windows := s.windows(p)
+	box := ir.Window{Strides: windows.Operands[0].Strides}.Cropped(p.Box)
+	move := copier[T](s.out.Shape, windows.Results[0].Strides, box.Strides)
+	return func(c *call) { move(c, result[T](c), operand[T](c, 0)[box.Offset:]) }
 }
 
 func embed[T ir.Number](p ir.Embed, s signature) kernel {
-	start, strides := boxStrides(p.Box, s.out.Shape)
-	move := copier[T](s.in[0].Shape, strides, s.in[0].Shape.Strides())
+	box := ir.Dense(s.out.Shape).Cropped(p.Box)
+	move := copier[T](s.in[0].Shape, box.Strides, s.in[0].Shape.Strides())
 	return func(c *call) {
 		clearBytes(c, c.out)
-		move(c, result[T](c)[start:], operand[T](c, 0))
+		move(c, result[T](c)[box.Offset:], operand[T](c, 0))
 	}
 }
 

@@ -5,13 +5,14 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/device/internal/loopnest"
 	"github.com/eddy/eddy/ir"
 )
 
-// offsets holds one number for each tensor: the result, and then the operands.
-type offsets [1 + ir.MaxChainOperands]int
+// offsets holds one number for each of up to three tensors: the result, and then the operands.
+type offsets [3]int
 
-// loop is one level of a nest, with its stride in each tensor.
+// loop is a [loopnest.Loop] in a form that kernels can copy without allocating.
 type loop struct {
 	count   int
 	strides offsets
@@ -24,21 +25,12 @@ type nest struct {
 	rows, cols loop
 }
 
-// loops lists a shape's axes as few loops: it drops those of length 1, and merges contiguous ones.
-func loops(shape ir.Shape, strides ...[]int) []loop {
-	var list []loop
-	for axis, count := range shape {
-		l, whole := loop{count: count}, offsets{}
-		for i := range strides {
-			l.strides[i], whole[i] = strides[i][axis], strides[i][axis]*count
-		}
-		switch last := len(list) - 1; {
-		case count == 1:
-		case last >= 0 && list[last].strides == whole:
-			list[last] = loop{list[last].count * count, l.strides}
-		default:
-			list = append(list, l)
-		}
+// loops is [loopnest.Merge].
+func loops(shape ir.Shape, strides ...[]int) (list []loop) {
+	for _, merged := range loopnest.Merge(shape, strides...) {
+		l := loop{count: merged.Count}
+		copy(l.strides[:], merged.Strides)
+		list = append(list, l)
 	}
 	return list
 }
@@ -54,18 +46,6 @@ func newNest(list []loop) nest {
 	}
 	last := len(list) - 1
 	return nest{list[:last-1], list[last-1], list[last]}
-}
-
-// broadcastStrides gives the strides at which a tensor is read when it is repeated to that rank.
-func broadcastStrides(shape ir.Shape, rank int) []int {
-	shape = shape.Raised(rank)
-	strides := shape.Strides()
-	for axis, n := range shape {
-		if n == 1 {
-			strides[axis] = 0
-		}
-	}
-	return strides
 }
 
 // each covers the nest, in parallel, with blocks of rows that are at most that wide.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/device/internal/loopnest"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -17,7 +18,7 @@ func (f folding) parts() int { return team.CeilDiv(f.length, f.limit) }
 // foldings plans a reduction. Long axes take several passes, which keeps
 // rounding errors small and gives a split that no number of cores changes.
 func foldings(from, to ir.Shape) []folding {
-	list := loops(from, from.Strides(), broadcastStrides(to, len(from)))
+	list := loops(from, from.Strides(), loopnest.BroadcastStrides(to, len(from)))
 	var passes []folding
 	inner := 1
 	for i, l := range slices.Backward(list) {
@@ -98,4 +99,33 @@ func foldRows[T simd.Float](f simd.Func, dst []T, src simd.Matrix[T], rows, n in
 	if copy(dst[:n], src.Data); rows > 1 {
 		simd.Map(f, sum, sum, src.At(1, 0), rows-1, n, 0)
 	}
+}
+
+// foldDownPairwise is [foldDown] by halves, which keeps the rounding errors of a long sum small.
+func foldDownPairwise[T simd.Float](s *team.Scratch, f simd.Func, dst []T, src simd.Matrix[T], rows, n int) {
+	const longest = 256
+	if rows <= longest {
+		foldDown(s, f, dst, src, rows, n)
+		return
+	}
+	s.Scope(func() {
+		second, sum := team.Take[T](s, n), simd.Rows(dst, 0)
+		foldDownPairwise(s, f, dst, src, rows/2, n)
+		foldDownPairwise(s, f, second, src.At(rows/2, 0), rows-rows/2, n)
+		simd.Map(f, sum, sum, simd.Rows(second, 0), 1, n, 0)
+	})
+}
+
+// foldAlongPairwise folds each row of src into an element of dst, by halves.
+func foldAlongPairwise[T simd.Float](s *team.Scratch, f simd.Func, dst []T, src simd.Matrix[T], rows, n int) {
+	if n <= team.Grain {
+		simd.Fold(f, simd.Rows(dst, 1), src, src, rows, n)
+		return
+	}
+	s.Scope(func() {
+		second, sum := team.Take[T](s, rows), simd.Rows(dst, 0)
+		foldAlongPairwise(s, f, dst, src, rows, n/2)
+		foldAlongPairwise(s, f, second, src.At(0, n/2), rows, n-n/2)
+		simd.Map(f, sum, sum, simd.Rows(second, 0), 1, rows, 0)
+	})
 }

@@ -12,7 +12,7 @@ func softmax[T simd.Float](p ir.Softmax, s signature) kernel {
 	down := func(s *team.Scratch, y, x simd.Matrix[T], n int) {
 		normalise(p.Log, y, x, length, n, func(f simd.Func, m simd.Matrix[T]) simd.Matrix[T] {
 			line := team.Take[T](s, n)
-			foldDown(s, f, line, m, length, n)
+			foldDownPairwise(s, f, line, m, length, n)
 			return simd.Rows(line, 0)
 		})
 	}
@@ -33,7 +33,7 @@ func softmax[T simd.Float](p ir.Softmax, s signature) kernel {
 				y, x := simd.Rows(result[T](c)[lo*length:], length), simd.Rows(operand[T](c, 0)[lo*length:], length)
 				normalise(p.Log, y, x, hi-lo, length, func(f simd.Func, m simd.Matrix[T]) simd.Matrix[T] {
 					column := simd.Matrix[T]{Data: team.Take[T](s, hi-lo), Row: 1}
-					simd.Fold(f, column, m, m, hi-lo, length)
+					foldAlongPairwise(s, f, column.Data, m, hi-lo, length)
 					return column
 				})
 			})

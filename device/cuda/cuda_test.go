@@ -72,6 +72,10 @@ func TestTheDeviceSuite(t *testing.T) {
 		defer func(before cudatest.Held) { require.Equal(t, before, emulator(t).Counts().Held) }(emulator(t).Counts().Held)
 	}
 	for kind, tally := range devicetest.Run(t, g, devicetest.Options{Requests: *requests, Seed: *seed}) {
+		if kind == "strided" || kind == "epilogue" { // Products take dense tensors, and leave their epilogues to a following loop.
+			require.True(t, kind == "epilogue" || tally.Ran > 0)
+			continue
+		}
 		require.Zero(t, tally.Declined, kind)
 	}
 }

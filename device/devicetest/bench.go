@@ -89,7 +89,7 @@ func (b *bench) put(data []byte) device.Buffer {
 }
 
 // dirty returns a buffer of NaNs.
-func (b *bench) dirty(size int) device.Buffer { return b.put(bytes.Repeat([]byte{0xff}, size)) }
+func (b *bench) dirty(size int) device.Buffer { return b.put(bytes.Repeat([]byte{dirt}, size)) }
 
 // read returns what a buffer holds once a stream has finished.
 func read(s device.Stream, buffer device.Buffer) []byte {
@@ -103,8 +103,8 @@ func read(s device.Stream, buffer device.Buffer) []byte {
 	return data
 }
 
-// launcher launches a kernel, with the memory that it needs, on a result and operands.
-type launcher func(s device.Stream, result device.Buffer, operands ...device.Buffer) error
+// launcher launches a kernel, with the memory that it needs, on results and operands.
+type launcher func(s device.Stream, results, operands []device.Buffer) error
 
 func (b *bench) compile(r device.Request) launcher {
 	k := get(b.device.Compile(r))
@@ -112,12 +112,12 @@ func (b *bench) compile(r device.Request) launcher {
 		k = get(fuser.Fuse(programOf(r), r.Precision))
 	}
 	var scratch, table device.Buffer
-	if needy, ok := k.(device.Needy); ok {
-		size, data := needy.Needs()
+	if user, ok := k.(device.ScratchUser); ok {
+		size, data := user.Needs()
 		scratch, table = b.dirty(size), b.put(data)
 	}
-	return func(s device.Stream, result device.Buffer, operands ...device.Buffer) error {
-		return s.Launch(k, device.Call{Results: []device.Buffer{result}, Operands: operands, Scratch: scratch, Table: table})
+	return func(s device.Stream, results, operands []device.Buffer) error {
+		return s.Launch(k, device.Call{Results: results, Operands: operands, Scratch: scratch, Table: table})
 	}
 }
 

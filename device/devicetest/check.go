@@ -10,24 +10,22 @@ import (
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu"
+	"github.com/eddy/eddy/internal/evaluate"
 	"github.com/eddy/eddy/ir"
 )
 
-// Case is a primitive with its operands, and the type of its result.
+// Case is a primitive with its operands, and the type of its first result. The operands of an [ir.Strided] are given dense.
 type Case struct {
 	Primitive ir.Primitive
 	Operands  []ir.Tensor
 	Result    ir.Type
 }
 
-// Check runs a case on a device. It wants the CPU's result, or an error where the CPU gives one; the same bits
+// Check runs a case on a device. It wants the CPU's result (for a composite, that of its parts), or an error where the CPU gives one; the same bits
 // from a second run, which is in place if the primitive allows that; and no change to an operand that is only
 // read. If the device declines, the error wraps [device.ErrDeclined].
 func Check(d device.Device, c Case, o Options) error {
-	r := device.Request{Primitive: c.Primitive, Result: c.Result, Precision: o.Precision}
-	for _, t := range c.Operands {
-		r.Operands = append(r.Operands, t.Type)
-	}
+	r := device.Request{Primitive: c.Primitive, Result: c.Result, Operands: c.operandTypes(), Precision: o.Precision}
 	if err := c.Primitive.Check(r.Operands, c.Result); err != nil {
 		return fmt.Errorf("the case is malformed: %s of %v to %v: %w", describe(c.Primitive), r.Operands, c.Result, err)
 	}
@@ -37,13 +35,39 @@ func Check(d device.Device, c Case, o Options) error {
 	return nil
 }
 
-func (c Case) check(b *bench, launch launcher, o Options) {
-	want := []ir.Tensor{ir.NewTensor(c.Result)}
-	for _, t := range c.Operands {
-		want = append(want, t.As(t.DType))
+func (c Case) operandTypes() []ir.Type {
+	types := make([]ir.Type, len(c.Operands))
+	for i, t := range c.Operands {
+		types[i] = t.Type
 	}
-	refusal := cpu.EvaluateInto(want[0], c.Primitive, want[1:]...)
-	got, err := c.run(b, launch, -1)
+	return types
+}
+
+// reference returns the CPU's results, and the operands as it leaves them.
+func (c Case) reference(p ir.Primitive) (results, operands []ir.Tensor, err error) {
+	for _, t := range c.Operands {
+		operands = append(operands, t.As(t.DType))
+	}
+	composite, isComposite := p.(ir.Composite)
+	if !isComposite {
+		result := ir.NewTensor(c.Result)
+		return []ir.Tensor{result}, operands, cpu.EvaluateInto(result, p, operands...)
+	}
+	known := map[*ir.Value]ir.Tensor{}
+	for _, output := range ir.Expansion(composite, c.operandTypes(), c.Result).Outputs {
+		result, err := evaluate.Value(output, known, func(slot int) (ir.Tensor, error) { return operands[slot], nil })
+		if err != nil {
+			return nil, nil, err
+		}
+		results = append(results, result)
+	}
+	return results, operands, nil
+}
+
+func (c Case) check(b *bench, launch launcher, o Options) {
+	windows := ir.AsStrided(c.Primitive, c.operandTypes(), c.Result)
+	wantResults, wantOperands, refusal := c.reference(windows.Of)
+	results, operands, err := c.run(b, launch, windows, -1)
 	if refusal != nil {
 		if err == nil {
 			try(fmt.Errorf("it ran, but the CPU says: %w", refusal))
@@ -51,40 +75,58 @@ func (c Case) check(b *bench, launch launcher, o Options) {
 		return
 	}
 	try(err)
-	written := 1
+	changed := 0
 	if update, ok := c.Primitive.(ir.Update); ok {
-		written += update.Changes()
+		changed = update.Changes()
 	}
-	for i, t := range want {
-		if i < written {
-			try(compare(ir.Tensor{Type: t.Type, Data: got[i]}, t, c.tolerance(t.DType, o)))
-		} else if !bytes.Equal(got[i], c.Operands[i-1].Data) {
-			try(fmt.Errorf("it changed operand %d", i-1))
+	written := slices.Concat(results, operands[:changed])
+	for i, want := range slices.Concat(wantResults, wantOperands[:changed]) {
+		try(compare(written[i], want, c.tolerance(want.DType, o)))
+	}
+	for i := changed; i < len(operands); i++ {
+		if !bytes.Equal(operands[i].Data, c.Operands[i].Data) {
+			try(fmt.Errorf("it changed operand %d", i))
 		}
 	}
-	shared := -1
-	if _, fuses := b.device.(device.Fuser); !fuses && ir.IsElementwise(c.Primitive) {
-		shared = slices.IndexFunc(c.Operands, func(t ir.Tensor) bool { return t.Equal(c.Result) })
+
+	overwritten := -1
+	for i, t := range slices.Backward(c.Operands) {
+		if _, fuses := b.device.(device.Fuser); !fuses && t.Equal(c.Result) && ir.CanOverwrite(c.Primitive, 0, i) {
+			overwritten = i
+		}
 	}
-	if again := get(c.run(b, launch, shared)); !slices.EqualFunc(got[:written], again[:written], bytes.Equal) {
+	results, operands, err = c.run(b, launch, windows, overwritten)
+	try(err)
+	if !slices.EqualFunc(written, slices.Concat(results, operands[:changed]), func(a, b ir.Tensor) bool { return bytes.Equal(a.Data, b.Data) }) {
 		try(errors.New("a second run gave other bits"))
 	}
 }
 
-// run returns the result and then the operands. The result takes the place of operand shared, unless that is -1.
-func (c Case) run(b *bench, launch launcher, shared int) (tensors [][]byte, err error) {
-	buffers := []device.Buffer{b.dirty(c.Result.Bytes())}
-	for _, t := range c.Operands {
-		buffers = append(buffers, b.put(t.Data))
+// run returns the tensors as the kernel leaves them. The first result takes the place of the overwritten operand, unless that is -1.
+func (c Case) run(b *bench, launch launcher, windows ir.Strided, overwritten int) (results, operands []ir.Tensor, err error) {
+	var tensors []placed
+	for i, t := range ir.ResultTypes(c.Primitive, c.operandTypes(), c.Result) {
+		tensors = append(tensors, b.place(ir.Tensor{Type: t, Data: bytes.Repeat([]byte{dirt}, t.Bytes())}, windows.Results[i]))
 	}
-	if err := errors.Join(launch(b.stream(), buffers[1+shared], buffers[1:]...), b.stream().Wait()); err != nil {
-		return nil, err
+	count := len(tensors)
+	for i, t := range c.Operands {
+		tensors = append(tensors, b.place(t, windows.Operands[i]))
 	}
-	buffers[0] = buffers[1+shared]
-	for _, buffer := range buffers {
-		tensors = append(tensors, read(b.stream(), buffer))
+	if overwritten >= 0 {
+		tensors[0] = tensors[count+overwritten]
 	}
-	return tensors, nil
+	buffers := make([]device.Buffer, len(tensors))
+	for i, t := range tensors {
+		buffers[i] = t.fromFirstElement()
+	}
+	if err := errors.Join(launch(b.stream(), buffers[:count], buffers[count:]), b.stream().Wait()); err != nil {
+		return nil, nil, err
+	}
+	var all []ir.Tensor
+	for _, t := range tensors {
+		all = append(all, t.gather(b.stream()))
+	}
+	return all[:count], all[count:], nil
 }
 
 func (c Case) tolerance(dtype ir.DType, o Options) float64 {
@@ -94,8 +136,8 @@ func (c Case) tolerance(dtype ir.DType, o Options) float64 {
 	case !dtype.IsFloat():
 		return 0
 	}
-	switch c.Primitive.(type) {
-	case ir.Conv, ir.Correlation, ir.MatMul:
+	switch ir.AsStrided(c.Primitive, c.operandTypes(), c.Result).Of.(type) {
+	case ir.Epilogue, ir.Conv, ir.Correlation, ir.MatMul:
 		return cmp.Or(o.Tolerance, [...]float64{device.Float32: 1e-4, device.TF32: 8e-3, device.BFloat16: 6e-2}[o.Precision])
 	case ir.Random:
 		return 0

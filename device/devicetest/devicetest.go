@@ -32,15 +32,16 @@ type Tally struct{ Ran, Declined int }
 func Run(t *testing.T, d device.Device, o Options) map[string]Tally {
 	tallies := map[string]Tally{}
 	_, fuses := d.(device.Fuser)
-	for i, kind := range slices.Sorted(maps.Keys(generators)) {
-		if fuses && kind == "chain" {
-			continue
-		}
+	all := maps.Clone(generators)
+	if !fuses {
+		maps.Copy(all, fusedGenerators)
+	}
+	for i, kind := range slices.Sorted(maps.Keys(all)) {
 		t.Run(kind, func(t *testing.T) {
 			var tally Tally
 			for n := range cmp.Or(o.Requests, 40) {
 				g := generator{Rand: rand.New(rand.NewPCG(o.Seed, uint64(i<<32|n))), finite: o.Finite, unfused: fuses}
-				switch err := Check(d, generators[kind](&g), o); {
+				switch err := Check(d, all[kind](&g), o); {
 				case errors.Is(err, device.ErrDeclined):
 					tally.Declined++
 				case err != nil:

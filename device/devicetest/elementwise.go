@@ -32,25 +32,6 @@ func (g *generator) gate() ir.Gate { return ir.Gate{Slope: oneOf(g, 0, 0.1, -2)}
 
 func gate(g *generator) Case { return g.pair(g.gate(), g.float()) }
 
-// chain has no link that could turn a difference in rounding into a jump.
-func chain(g *generator) Case {
-	shape, dtype := g.shape(0), g.float()
-	operands := []ir.Tensor{g.noise(dtype, shape)}
-	for range g.IntN(ir.MaxChainOperands) {
-		operands = append(operands, g.noise(dtype, oneOf(g, shape, g.shrunk(shape))))
-	}
-	var p ir.Chain
-	for i := range g.between(2, 8) {
-		last := len(operands) + i - 1
-		p.Links = append(p.Links, oneOf(g,
-			ir.Link{Primitive: oneOf(g, ir.Neg, ir.Abs, ir.Tanh, ir.Sigmoid), Args: []int{last}},
-			ir.Link{Primitive: oneOf(g, ir.Add, ir.Sub, ir.Max, ir.Min), Args: []int{g.IntN(last + 1), last}},
-			ir.Link{Primitive: oneOf[ir.Primitive](g, ir.Mul, g.gate()), Args: []int{last, g.IntN(len(operands))}},
-		))
-	}
-	return caseOf(p, shape, operands...)
-}
-
 func cast(g *generator) Case {
 	x := g.fill(ir.Type{DType: g.number(), Shape: g.shape(0)}, func() float64 { return 255 * g.Float64() })
 	return Case{ir.Cast{}, []ir.Tensor{x}, ir.Type{DType: g.number(), Shape: x.Shape}}

@@ -9,12 +9,15 @@ import (
 )
 
 var generators = map[string]func(*generator) Case{
-	"unary": unary, "binary": binary, "gate": gate, "chain": chain, "cast": cast, "quantize": quantize, "random": random,
+	"unary": unary, "binary": binary, "gate": gate, "cast": cast, "quantize": quantize, "random": random,
 	"broadcast": broadcast, "copy": copying, "transpose": transpose, "crop": crop, "embed": embed, "concat": concat,
 	"reduce": reduce, "softmax": softmax, "arg_max": argMax, "gather": gather, "matmul": matMul,
 	"resample": resample, "max_pool": maxPool, "pick": pick, "conv": conv, "correlation": correlation, "warp": warp,
 	"assign": assign, "sgd": sgd, "adam": adam, "join": join,
 }
+
+// fusedGenerators draw the primitives that only passes make, which a [device.Fuser] never sees.
+var fusedGenerators = map[string]func(*generator) Case{"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided}
 
 // generator draws the parts of a case.
 type generator struct {

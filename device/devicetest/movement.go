@@ -20,12 +20,17 @@ func transpose(g *generator) Case {
 
 func (g *generator) box() (box ir.Box, small, large ir.Shape) {
 	large = g.shape(1)
+	box, small = g.boxIn(large)
+	return box, small, large
+}
+
+func (g *generator) boxIn(large ir.Shape) (box ir.Box, small ir.Shape) {
 	for _, n := range large {
 		start, step := oneOf(g, 0, g.IntN(min(n, 5))), oneOf(g, 1, 1, 2)
 		most := (n-start-1)/step + 1
 		box.Start, box.Step, small = append(box.Start, start), append(box.Step, step), append(small, oneOf(g, most, g.between(1, most)))
 	}
-	return box, small, large
+	return box, small
 }
 
 func crop(g *generator) Case {

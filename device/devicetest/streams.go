@@ -40,7 +40,7 @@ func (b *bench) newCounter() *counter {
 func (c *counter) count(s device.Stream, times int) (err error) {
 	for range times {
 		c.now, c.before = c.before, c.now
-		err = errors.Join(err, c.add(s, c.now, c.before, c.ones))
+		err = errors.Join(err, c.add(s, []device.Buffer{c.now}, []device.Buffer{c.before, c.ones}))
 	}
 	return err
 }

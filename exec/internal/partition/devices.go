@@ -40,18 +40,32 @@ func (d *Devices) CanFail(v *ir.Value) bool {
 	return v.IsComputed() && v.Changed() == nil && (d.Checked || v.CanFail() || d.Fuses(v))
 }
 
-// Compile compiles v for its device, or moves it to the host if that declines.
-func (d *Devices) Compile(v *ir.Value) (kernel device.Kernel, err error) {
-	if _, inGo := v.Primitive.(ir.Host); inGo && v.Origin.Device != Host {
-		err = device.Decline("it is a function in Go")
-	} else {
-		kernel, err = d.Of(v).Compile(device.RequestFor(v, d.Precision))
-	}
+// Compile compiles the kernel of v and of its further results, or moves v to the host if its device declines.
+func (d *Devices) Compile(v *ir.Value, further ...*ir.Value) (device.Kernel, error) {
+	kernel, err := d.compile(v, device.RequestFor(v, d.Precision, further...))
 	if errors.Is(err, device.ErrDeclined) && v.Origin.Device != Host {
 		d.decline(v, err)
-		return d.Compile(v)
+		return d.Compile(v, further...)
 	}
 	return kernel, err
+}
+
+func (d *Devices) compile(v *ir.Value, r device.Request) (device.Kernel, error) {
+	if _, inGo := v.Primitive.(ir.Host); inGo && v.Origin.Device != Host {
+		return nil, device.Decline("it is a function in Go")
+	}
+	return d.Of(v).Compile(r)
+}
+
+// Accepts reports whether v's device has a kernel for it. With windows, it must also have one for dense tensors.
+func (d *Devices) Accepts(v *ir.Value, further ...*ir.Value) bool {
+	r := device.RequestFor(v, d.Precision, further...)
+	_, err := d.compile(v, r)
+	if _, isStrided := r.Primitive.(ir.Strided); isStrided && err == nil && v.Origin.Device != Host {
+		r.Primitive = v.Primitive
+		_, err = d.compile(v, r)
+	}
+	return err == nil
 }
 
 func (d *Devices) decline(v *ir.Value, reason error) {

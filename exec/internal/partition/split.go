@@ -21,7 +21,7 @@ type Needs map[*ir.Value][]*ir.Value
 
 // Split returns partitions in an order in which they can run. No two of one device could be joined without a cycle.
 func (d *Devices) Split(p *ir.Program) ([]*Partition, Needs) {
-	computed := slices.DeleteFunc(slices.Clone(p.Values), func(v *ir.Value) bool { return !v.IsComputed() })
+	computed := slices.DeleteFunc(slices.Clone(p.Values), func(v *ir.Value) bool { return v.Producer() != v })
 	needs := d.needs(computed)
 	return ordered(join(stages(computed, needs))), needs
 }
@@ -43,10 +43,10 @@ func (d *Devices) needs(computed []*ir.Value) Needs {
 			lastUpdate[v.Origin.Device] = v
 		}
 		for _, operand := range v.Operands {
-			if storage := operand.Storage(); storage.IsComputed() {
-				needs[v] = append(needs[v], storage)
+			if producer := operand.Producer(); producer != nil {
+				needs[v] = append(needs[v], producer)
 			} else {
-				users[storage] = append(users[storage], v)
+				users[operand.Storage()] = append(users[operand.Storage()], v)
 			}
 		}
 		if d.CanFail(v) {

@@ -12,30 +12,35 @@ const idleSteps = 16
 // repeatConcats makes a concatenation again for a late use, as in a backward pass,
 // if its parts are kept until then anyway. The copy is quick, and the data is not held twice.
 func (t target) repeatConcats(p *ir.Program) *ir.Program {
-	position, lastUse := map[*ir.Value]int{}, map[*ir.Value]int{}
-	for i, v := range p.Values {
-		position[v] = i
-		for _, operand := range v.Operands {
-			lastUse[operand.Storage()] = i
-		}
+	lastUse, isOutput := lastUses(p), map[*ir.Value]bool{}
+	for _, v := range p.Outputs {
+		isOutput[v] = true
 	}
-	previousUse, current := map[*ir.Value]int{}, map[*ir.Value]*ir.Value{}
+	// revivedBytes is the size of the parts that would have to live longer, to be joined at that position.
+	revivedBytes := func(whole *ir.Value, position int) (bytes int) {
+		for _, part := range whole.Operands {
+			if part.Producer() != nil && lastUse[part.Storage()] < position {
+				bytes += part.Type.Bytes()
+			}
+		}
+		return bytes
+	}
+	lastTouched, repeated := map[*ir.Value]int{}, map[*ir.Value]*ir.Value{}
+	position := -1
 	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+		position++
+		lastTouched[v] = position
 		for i, whole := range v.Operands {
-			if _, ok := whole.Primitive.(ir.Concat); !ok || t.Fuses(whole) || whole.Origin.Device != v.Origin.Device {
+			_, isConcat := whole.Primitive.(ir.Concat)
+			if !isConcat || t.Fuses(whole) || whole.Origin.Device != v.Origin.Device || whole.Window != nil || isOutput[whole] {
 				continue
 			}
-			idle, revived := position[v]-max(previousUse[whole], position[whole]), 0
-			for _, part := range whole.Operands {
-				if part.Storage().IsComputed() && lastUse[part.Storage()] < position[v] {
-					revived += part.Type.Bytes()
-				}
+			if position-lastTouched[whole] > idleSteps && revivedBytes(whole, position) < whole.Type.Bytes()/4 {
+				repeated[whole] = next.Keep(operands[i], slices.Clone(operands[i].Operands))
 			}
-			if idle > idleSteps && revived < whole.Type.Bytes()/4 && !slices.Contains(p.Outputs, whole) {
-				current[whole] = next.Keep(operands[i], operands[i].Operands)
-			}
-			if previousUse[whole] = position[v]; current[whole] != nil {
-				operands[i] = current[whole]
+			lastTouched[whole] = position
+			if repeated[whole] != nil {
+				operands[i] = repeated[whole]
 			}
 		}
 		return next.Keep(v, operands)

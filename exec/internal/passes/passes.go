@@ -3,7 +3,6 @@ package passes
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/eddy/eddy/exec/internal/partition"
 	"github.com/eddy/eddy/ir"
@@ -13,8 +12,8 @@ import (
 type Pass struct {
 	Name  string
 	Apply func(*ir.Program) *ir.Program
-	// Hasty passes merge nodes or start updates early, so a run cannot stop cleanly at any one node.
-	Hasty bool
+	// ReordersNodes marks a pass that merges nodes or starts updates early, so that a run cannot stop cleanly at any one node.
+	ReordersNodes bool
 	// Check, if it is not nil, finds faults of the user's in what Apply gives.
 	Check func(*ir.Program) error
 }
@@ -29,20 +28,28 @@ func All(devices *partition.Devices) []Pass {
 		{Name: "ask compilers", Apply: t.askCompilers},
 		{Name: "assign layouts", Apply: t.assignLayouts},
 		{Name: "simplify", Apply: simplify},
-		{Name: "fuse epilogues", Apply: t.fuseEpilogues, Hasty: true},
-		{Name: "fuse chains", Apply: t.fuseChains, Hasty: true},
-		{Name: "repeat concatenations", Apply: t.repeatConcats},
+		// Nothing simplifies after this, or a backward pass would keep the forward's values that it is meant to compute again.
+		{Name: "expand composites", Apply: t.expandComposites},
+		{Name: "merge gradients of slices", Apply: t.mergeSliceGradients, ReordersNodes: true},
+		{Name: "fuse biases", Apply: t.fuseBiases, ReordersNodes: true},
 		{Name: "own outputs", Apply: ownOutputs},
+		// With the updates at the end, none of them cuts a loop short.
 		{Name: "order updates", Apply: orderUpdates},
-		{Name: "hasten updates", Apply: t.hastenUpdates, Hasty: true},
+		{Name: "fuse loops", Apply: t.fuseLoops, ReordersNodes: true},
+		{Name: "fuse epilogues", Apply: t.fuseEpilogues, ReordersNodes: true},
+		// Devices have agreed to the windows of these very kernels, so later passes only repeat or reorder them.
+		{Name: "make views", Apply: t.makeViews, ReordersNodes: true},
+		{Name: "repeat concatenations", Apply: t.repeatConcats},
+		{Name: "hasten updates", Apply: t.hastenUpdates, ReordersNodes: true},
 	}
 }
 
 // target has the passes that depend on the devices. They leave alone what a device's own compiler will see whole.
 type target struct{ *partition.Devices }
 
-// askCompilers moves to the host what such a device declines, in time for the passes that the host gains by.
+// askCompilers expands such a device's composites, and moves to the host what it declines, in time for the passes that the host gains by.
 func (t target) askCompilers(p *ir.Program) *ir.Program {
+	p = t.gatherComposites(p, t.Fuses)
 	for _, v := range p.Values {
 		if v.IsComputed() && t.Fuses(v) {
 			_, _ = t.Compile(v) // any other error comes up again in the plan
@@ -68,20 +75,15 @@ func Run(p *ir.Program, passes []Pass, observe func(pass string, after *ir.Progr
 	return p, nil
 }
 
-// prune drops the values that no output needs, and no value for which kept holds.
-func prune(p *ir.Program, kept func(*ir.Value) bool) *ir.Program {
-	live := make(map[*ir.Value]bool, len(p.Values))
-	for _, v := range p.Outputs {
-		live[v] = true
-	}
-	for _, v := range slices.Backward(p.Values) {
-		if live[v] = live[v] || kept(v); live[v] {
-			for _, operand := range v.Operands {
-				live[operand] = true
-			}
+// lastUses gives the position of the last value that reads each one's memory.
+func lastUses(p *ir.Program) map[*ir.Value]int {
+	last := make(map[*ir.Value]int, len(p.Values))
+	for i, v := range p.Values {
+		for _, operand := range v.Operands {
+			last[operand.Storage()] = i
 		}
 	}
-	return &ir.Program{Values: slices.DeleteFunc(p.Values, func(v *ir.Value) bool { return !live[v] }), Outputs: p.Outputs}
+	return last
 }
 
 func isUpdate(v *ir.Value) bool { return v.Changed() != nil }
@@ -90,7 +92,7 @@ func isUpdate(v *ir.Value) bool { return v.Changed() != nil }
 func ownOutputs(p *ir.Program) *ir.Program {
 	taken := map[*ir.Value]bool{}
 	for i, v := range p.Outputs {
-		if storage := v.Storage(); taken[storage] || !storage.IsComputed() {
+		if taken[v.Storage()] || v.Producer() == nil {
 			p.Outputs[i] = p.Append(ir.Origin{Node: v.Origin.Node, Device: partition.Host}, ir.Copy{}, v.Type, v)
 		}
 		taken[p.Outputs[i].Storage()] = true

@@ -1,7 +1,6 @@
 package passes
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/eddy/eddy/device/cpu"
@@ -14,10 +13,10 @@ const foldLimit = 1 << 16
 // simplify removes work that changes nothing, folds constants, and computes equal values once.
 func simplify(p *ir.Program) *ir.Program {
 	s := simplifier{known: map[fingerprint][]*ir.Value{}}
-	return prune(p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		s.next = next
 		return s.add(&ir.Value{Primitive: v.Primitive, Operands: operands, Type: v.Type, Origin: v.Origin})
-	}), isUpdate)
+	}).Pruned(isUpdate)
 }
 
 type simplifier struct {
@@ -48,11 +47,12 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 		key.first, key.last = v.Operands[0], v.Operands[len(v.Operands)-1]
 	}
 	for _, earlier := range s.known[key] {
-		if !isUpdate(v) && earlier.Type.Equal(v.Type) && slices.Equal(earlier.Operands, v.Operands) && reflect.DeepEqual(earlier.Primitive, v.Primitive) {
+		if !isUpdate(v) && isSame(earlier, v) {
 			return earlier
 		}
 	}
-	s.known[key], s.next.Values = append(s.known[key], v), append(s.next.Values, v)
+	s.known[key] = append(s.known[key], v)
+	s.next.Values = append(s.next.Values, v)
 	return v
 }
 

@@ -2,41 +2,55 @@ package plan
 
 import "slices"
 
-// tenant is a stretch of the arena that is held from one step to another, both included.
-type tenant struct{ first, last, size, offset int }
+// allocation is a stretch of an arena that is in use from one step to another, both included.
+type allocation struct{ first, last, size, offset int }
 
-// largest is how many tenants are housed by size, which packs tightly but takes quadratic time.
-const largest = 2048
+// maxPacked is how many allocations are placed by size, which packs tightly but takes quadratic time.
+const maxPacked = 2048
 
-// house sets the tenants' offsets, and returns the room that they need.
-func house(tenants []*tenant) (room int) {
-	bySize := slices.SortedStableFunc(slices.Values(tenants), func(a, b *tenant) int { return b.size - a.size })
-	var housed []*tenant // by offset
-	for _, t := range bySize[:min(len(bySize), largest)] {
-		for _, other := range housed {
-			if other.offset >= t.offset+t.size {
+// assignOffsets places allocations so that no two that are in use at once overlap. It returns the size of the arena.
+func assignOffsets(allocations []*allocation) (arenaSize int) {
+	bySize := slices.SortedStableFunc(slices.Values(allocations), func(a, b *allocation) int { return b.size - a.size })
+	packed := min(len(bySize), maxPacked)
+	return assignBySizeClass(bySize[packed:], assignFirstFit(bySize[:packed]))
+}
+
+// assignFirstFit gives each allocation in turn the lowest offset at which it fits. It returns where the highest ends.
+func assignFirstFit(allocations []*allocation) (end int) {
+	var byOffset []*allocation
+	for _, a := range allocations {
+		for _, other := range byOffset {
+			if other.offset >= a.offset+a.size {
 				break
 			}
-			if other.first <= t.last && t.first <= other.last {
-				t.offset = max(t.offset, other.offset+other.size)
+			if other.first <= a.last && a.first <= other.last {
+				a.offset = max(a.offset, other.offset+other.size)
 			}
 		}
-		at, _ := slices.BinarySearchFunc(housed, t, func(a, b *tenant) int { return a.offset - b.offset })
-		housed, room = slices.Insert(housed, at, t), max(room, t.offset+t.size)
+		at, _ := slices.BinarySearchFunc(byOffset, a, func(a, b *allocation) int { return a.offset - b.offset })
+		byOffset = slices.Insert(byOffset, at, a)
+		end = max(end, a.offset+a.size)
 	}
-	// The others live behind those, each in what the last one of its size has left.
-	rest := slices.SortedStableFunc(slices.Values(bySize[len(housed):]), func(a, b *tenant) int { return a.first - b.first })
-	leaving := slices.SortedStableFunc(slices.Values(rest), func(a, b *tenant) int { return a.last - b.last })
-	vacant := map[int][]int{}
-	for _, t := range rest {
-		for ; leaving[0].last < t.first; leaving = leaving[1:] {
-			vacant[leaving[0].size] = append(vacant[leaving[0].size], leaving[0].offset)
+	return end
+}
+
+// assignBySizeClass places allocations from an offset on, each where an earlier one of its size has ended. It returns where the highest ends.
+func assignBySizeClass(allocations []*allocation, start int) (end int) {
+	byFirst := slices.SortedStableFunc(slices.Values(allocations), func(a, b *allocation) int { return a.first - b.first })
+	byLast := slices.SortedStableFunc(slices.Values(byFirst), func(a, b *allocation) int { return a.last - b.last })
+	freeOffsets := map[int][]int{} // by size
+	end = start
+	for _, a := range byFirst {
+		for ; byLast[0].last < a.first; byLast = byLast[1:] {
+			freeOffsets[byLast[0].size] = append(freeOffsets[byLast[0].size], byLast[0].offset)
 		}
-		if free := vacant[t.size]; len(free) > 0 {
-			t.offset, vacant[t.size] = free[len(free)-1], free[:len(free)-1]
+		if free := freeOffsets[a.size]; len(free) > 0 {
+			a.offset = free[len(free)-1]
+			freeOffsets[a.size] = free[:len(free)-1]
 		} else {
-			t.offset, room = room, room+t.size
+			a.offset = end
+			end += a.size
 		}
 	}
-	return room
+	return end
 }

@@ -17,6 +17,7 @@ type builder struct {
 
 	steps   []*step
 	kernels map[*ir.Value]device.Kernel
+	further map[*ir.Value][]*ir.Value   // the results of a kernel after its first
 	home    map[*ir.Value]device.Remote // where a value is first to be had
 	writer  map[location]*step
 	given   map[location]place // the caller's buffers
@@ -24,18 +25,22 @@ type builder struct {
 
 func (b *builder) build() (err error) {
 	size := len(b.Program.Values)
-	b.kernels, b.home = make(map[*ir.Value]device.Kernel, size), make(map[*ir.Value]device.Remote, size)
-	b.writer, b.given = make(map[location]*step, size), map[location]place{}
+	b.kernels = make(map[*ir.Value]device.Kernel, size)
+	b.further = b.Program.FurtherResults()
+	b.home = make(map[*ir.Value]device.Remote, size)
+	b.writer = make(map[location]*step, size)
+	b.given = map[location]place{}
 	for _, v := range b.Program.Values {
-		if !v.IsComputed() {
-			continue
+		if v.IsComputed() {
+			if b.kernels[v], err = b.devices.Compile(v, b.further[v]...); err != nil {
+				return fmt.Errorf("%v: %w", v.Origin.Node, err)
+			}
+			host, _ := v.Primitive.(ir.Host)
+			b.Exclusive = b.Exclusive || host.Stateful || v.Changed() != nil
 		}
-		if b.kernels[v], err = b.devices.Compile(v); err != nil {
-			return fmt.Errorf("%v: %w", v.Origin.Node, err)
+		if producer := v.Producer(); producer != nil {
+			b.home[v] = partition.Memory(b.devices.Of(producer))
 		}
-		host, _ := v.Primitive.(ir.Host)
-		b.Exclusive = b.Exclusive || host.Stateful || v.Changed() != nil
-		b.home[v] = partition.Memory(b.devices.Of(v))
 	}
 	if err := b.settleInputs(); err != nil {
 		return err
@@ -52,7 +57,7 @@ func (b *builder) build() (err error) {
 		}
 	}
 	for i, v := range b.Program.Outputs {
-		b.addOutput(i, v.Storage(), lastOf[v.Storage()])
+		b.addOutput(i, v.Storage(), lastOf[v.Producer()])
 	}
 	return nil
 }
@@ -83,7 +88,7 @@ func (b *builder) settleInputs() error {
 			case changed:
 				chosen.Memory, chosen.Changed = here, true
 			case chosen.Changed:
-			case !b.Settles(input.Slot):
+			case !b.Persistent(input.Slot):
 				chosen.Memory = b.Held[input.Slot]
 			case !known || storage.Origin.Device == v.Origin.Device:
 				chosen.Memory = here
@@ -107,22 +112,38 @@ func (b *builder) addPartition(part *partition.Partition, needs partition.Needs)
 	on, uploads := b.devices.Named[part.Device], len(b.steps)
 	for _, v := range part.Values {
 		for _, operand := range v.Operands {
-			if storage := operand.Storage(); !storage.IsComputed() && partition.Memory(on) != nil {
-				b.fetch(storage, partition.Memory(on))
+			if operand.Producer() == nil && partition.Memory(on) != nil {
+				b.fetch(operand.Storage(), partition.Memory(on))
 			}
 		}
 	}
 	early := slices.Clone(b.steps[uploads:])
 	for _, v := range part.Values {
+		if !v.IsComputed() {
+			b.addAssembly(v)
+			continue
+		}
 		s := &step{value: v, kernel: b.kernels[v], fallible: b.devices.CanFail(v), updates: v.Changed() != nil, needs: early}
-		if early = nil; s.updates {
+		early = nil
+		if s.updates {
 			for _, need := range needs[v] {
 				s.needs = append(s.needs, b.writer[location{need, b.home[need]}])
 			}
 		}
-		b.addKernel(s, on, v.Operands, v)
+		b.addKernel(s, on, v.Operands, append([]*ir.Value{v}, b.further[v]...)...)
 	}
 	return nil
+}
+
+// addAssembly adds no step: the value is complete when the last of its parts has been written, and they all are on one lane.
+func (b *builder) addAssembly(v *ir.Value) {
+	at := location{v, b.home[v]}
+	for _, part := range v.Operands {
+		writer := b.writer[location{part.Storage(), at.memory}]
+		if b.writer[at] == nil || writer.serial > b.writer[at].serial {
+			b.writer[at] = writer
+		}
+	}
 }
 
 // addFused reports false if the partition has moved to the host.

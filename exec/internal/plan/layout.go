@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"sort"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/ir"
@@ -14,46 +13,39 @@ const cacheLine = 64
 // layOut gives every step the places of its buffers. Each lane has an arena, in which a value lives from
 // the lane's step at which it may first be written to that at which no lane can still be reading it.
 func (p *Plan) layOut(steps []*step, given map[location]place) {
-	users := make(map[location][]*step, len(steps)) // the writer first
+	a := newAllocator(p, steps)
+	scratches := map[*step]block{}
 	for _, s := range steps {
-		for _, at := range slices.Concat(s.reads, s.writes) {
-			users[at] = append(users[at], s)
-		}
-	}
-	arenas := make([]arena, len(p.lanes))
-	holders, scratches := make(map[location]holding, len(steps)), map[*step]holding{}
-	for _, s := range steps {
-		for _, at := range s.writes {
-			if _, isGiven := given[at]; !isGiven {
-				holders[at] = hold(at, users[at], holders, arenas)
+		for i, at := range s.writes {
+			whole := a.whole(at)
+			if _, isGiven := given[whole]; !isGiven && a.blocks[whole].allocation == nil {
+				a.blocks[whole] = a.allocate(whole, i)
 			}
 		}
-		if needy, ok := s.kernel.(device.Needy); ok {
-			scratch, table := needy.Needs()
-			scratches[s], s.table = arenas[s.lane.index].admit(s.lane, s.value, scratch, s.index, s.index), p.constant(s.lane, table)
+		if user, ok := s.kernel.(device.ScratchUser); ok {
+			scratch, table := user.Needs()
+			scratches[s] = a.arenas[s.lane.index].add(s.lane, s.value, scratch, s.index, s.index)
+			s.table = p.constant(s.lane, table)
 		}
 	}
 	literals := map[*lane]map[*ir.Value]place{}
 	for _, l := range p.lanes {
-		literals[l] = map[*ir.Value]place{}
-		for _, s := range l.steps {
-			for _, at := range s.reads {
-				if literal, ok := at.value.Primitive.(ir.Literal); ok && literals[l][at.value].size == 0 {
-					literals[l][at.value] = p.constant(l, literal.Data)
-				}
-			}
-		}
-		l.arena, l.largest = len(l.constants)+house(arenas[l.index].tenants), arenas[l.index].largest
+		literals[l] = p.placeLiterals(l)
+		l.arena = len(l.constants) + assignOffsets(a.arenas[l.index].allocations)
+		l.largest = a.arenas[l.index].largest
 	}
 	for _, s := range steps {
-		find := func(locations []location) []place {
-			places := make([]place, len(locations))
-			for i, at := range locations {
-				places[i] = cmp.Or(given[at], literals[s.lane][at.value], holders[at].place())
-			}
-			return places
+		find := func(at location, v *ir.Value) place {
+			whole := a.whole(at)
+			return cmp.Or(given[whole], literals[s.lane][whole.value], a.blocks[whole].place()).within(v)
 		}
-		s.results, s.operands, s.scratch = find(s.writes), find(s.reads), scratches[s].place()
+		for _, at := range s.writes {
+			s.results = append(s.results, find(at, at.value))
+		}
+		for i, at := range s.reads {
+			s.operands = append(s.operands, find(at, s.operand(i)))
+		}
+		s.scratch = scratches[s].place()
 	}
 	for _, l := range p.lanes {
 		for _, part := range l.segments {
@@ -65,6 +57,36 @@ func (p *Plan) layOut(steps []*step, given map[location]place) {
 }
 
 func (p place) isPlanned() bool { return p.region == inArena || p.region == inLiteral }
+
+// within narrows the place of a buffer to that of a value that lies in it.
+func (p place) within(v *ir.Value) place {
+	if v.Window != nil {
+		p.offset += v.Window.Offset * v.Type.DType.Size()
+		p.size = v.Window.Extent(v.Type.Shape) * v.Type.DType.Size()
+	}
+	return p
+}
+
+// operand returns the value that the step reads at a position: for a kernel, a view of what its location holds, or that itself.
+func (s *step) operand(i int) *ir.Value {
+	if s.lane.job == computing {
+		return s.value.Operands[i]
+	}
+	return s.reads[i].value
+}
+
+// placeLiterals places the literals that a lane reads.
+func (p *Plan) placeLiterals(l *lane) map[*ir.Value]place {
+	places := map[*ir.Value]place{}
+	for _, s := range l.steps {
+		for _, at := range s.reads {
+			if literal, ok := at.value.Primitive.(ir.Literal); ok && places[at.value].size == 0 {
+				places[at.value] = p.constant(l, literal.Data)
+			}
+		}
+	}
+	return places
+}
 
 // constant places data that a lane's kernels read: on a remote device, at the start of the arena.
 func (p *Plan) constant(l *lane, data []byte) place {
@@ -83,60 +105,4 @@ func (l *lane) aligned(bytes int) int {
 		alignment = device.Alignment
 	}
 	return (bytes + alignment - 1) &^ (alignment - 1)
-}
-
-// arena is the tenants of one lane.
-type arena struct {
-	tenants []*tenant
-	largest *ir.Value
-	most    int
-}
-
-// holding is some bytes of a tenant of a lane's arena.
-type holding struct {
-	*tenant
-	owner *lane
-	bytes int
-}
-
-func (h holding) place() place {
-	if h.bytes == 0 {
-		return place{}
-	}
-	return place{region: inArena, index: h.owner.index, offset: len(h.owner.constants) + h.offset, size: h.bytes}
-}
-
-func (a *arena) admit(owner *lane, v *ir.Value, bytes, first, last int) holding {
-	t := &tenant{first: first, last: last, size: owner.aligned(bytes)}
-	if a.tenants = append(a.tenants, t); bytes > a.most {
-		a.largest, a.most = v, bytes
-	}
-	return holding{t, owner, bytes}
-}
-
-// hold finds a value room with the first lane that computes with it. An element-wise result takes over from an operand that dies there.
-func hold(at location, users []*step, holders map[location]holding, arenas []arena) holding {
-	writer, bytes := users[0], at.value.Type.Bytes()
-	owner := users[max(slices.IndexFunc(users, func(s *step) bool { return s.lane.job == computing }), 0)].lane
-	last := 0
-	for _, s := range users {
-		last = max(last, owner.firstAfter(s))
-	}
-	if ir.IsElementwise(writer.value.Primitive) {
-		for _, operand := range writer.reads {
-			if h := holders[operand]; h.owner == owner && h.last == writer.index && h.bytes == bytes {
-				h.last = last
-				return h
-			}
-		}
-	}
-	return arenas[owner.index].admit(owner, at.value, bytes, writer.done[owner.index], last)
-}
-
-// firstAfter returns the index of s if it is the lane's own, and else that of the first step to start after s has finished.
-func (l *lane) firstAfter(s *step) int {
-	if s.lane == l {
-		return s.index
-	}
-	return sort.Search(len(l.steps), func(i int) bool { return l.steps[i].done[s.lane.index] > s.index })
 }

@@ -38,10 +38,10 @@ type Copy struct {
 
 // Bindings says what the caller can do with a program's inputs and outputs.
 type Bindings struct {
-	Held      map[int]device.Remote // the inputs that are in a device's memory already
-	Settles   func(slot int) bool   // whether an input can stay on a device between runs
-	Constants partition.Constants
-	Leave     bool // outputs stay where they are computed
+	Held       map[int]device.Remote // the inputs that are in a device's memory already
+	Persistent func(slot int) bool   // whether an input can stay on a device between runs
+	Constants  partition.Constants
+	Leave      bool // outputs stay where they are computed
 }
 
 var plans atomic.Uint64
@@ -77,11 +77,13 @@ func (p *Plan) Footprint() int {
 	bytes := perValue * len(p.Program.Values)
 	for _, v := range p.Program.Values {
 		switch primitive := v.Primitive.(type) {
+		case ir.Loop:
+			bytes += perValue * len(primitive.Body.Values)
 		case ir.Literal:
 			bytes += len(primitive.Data)
 		case ir.Resample:
 			bytes += perTap * (len(primitive.Axes[0].Index) + len(primitive.Axes[1].Index))
-		case ir.Conv:
+		case ir.Conv, ir.Epilogue:
 			bytes += 16 * perValue
 		}
 	}

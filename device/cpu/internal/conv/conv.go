@@ -29,12 +29,6 @@ type Tensor struct {
 	PixelStride int
 }
 
-// Compile is [New] for dense tensors.
-func Compile[T simd.Float](c ir.Conv, first, second, result ir.Shape, mayRound bool) func(t *team.Team, result, first, second, bias []T) {
-	run := New[T](c, Tensor{Shape: first}, Tensor{Shape: second}, Tensor{Shape: result}, mayRound)
-	return func(t *team.Team, result, first, second, bias []T) { run(t, result, first, second, bias, nil) }
-}
-
 // New compiles the cheapest algorithm. The choice depends on the shapes and the instruction set, and never on timing
 // or the number of cores, so that results repeat. With mayRound, im2col may multiply in bfloat16.
 // Winograd's algorithm never does, because its transforms would magnify the error.

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/device/internal/sweep"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -13,6 +14,8 @@ func Compile(r device.Request, t Target) (Plan, error) {
 		b.decline("%s runs only channels-last", r.Primitive.Name())
 	case len(r.Operands) >= int((^Ref(0)-firstOperand)>>regionShift):
 		b.decline("it has %d operands", len(r.Operands))
+	case len(ir.ResultTypes(r.Primitive, r.Operands, r.Result)) > maxResults:
+		b.decline("it has more than %d results", maxResults)
 	case !b.anyType() && (len(r.Operands) == 0 || !b.dtype().IsFloat() || !b.floats()):
 		b.decline("CUDA has no %s of %v", r.Primitive.Name(), r.Operands)
 	}
@@ -22,13 +25,38 @@ func Compile(r device.Request, t Target) (Plan, error) {
 // dtype is the type that a primitive works on.
 func (b *builder) dtype() ir.DType { return b.Operands[0].DType }
 
+func (b *builder) denseWindows() ir.Strided { return ir.AsStrided(b.Primitive, b.Operands, b.Result) }
+
+// strided plans the primitives that the loop kernel can run, which alone takes windows.
+func (b *builder) strided(p ir.Strided) {
+	const shortestRun = 8 // elements, which fill a sector of memory
+	l, isLoop := p.Of.(ir.Loop)
+	switch {
+	case p.Of == (ir.Copy{}) && b.Operands[0].Equal(b.Result):
+		b.single(p.Of, p)
+	case p.ShortestRun(b.Operands, b.Result) < shortestRun:
+		b.decline("a tensor's elements lie too far apart")
+	case isLoop:
+		b.loop(l, p)
+	case ir.CanJoinLoop(&ir.Value{Primitive: p.Of, Type: b.Result}):
+		b.single(p.Of, p)
+	default:
+		b.decline("%s takes only dense tensors", p.Name())
+	}
+}
+
 // anyType plans the primitives that take integers too, and reports whether this is one.
 func (b *builder) anyType() bool {
 	switch p := b.Primitive.(type) {
 	case ir.Unary, ir.Binary, ir.Gate:
-		b.single(p)
-	case ir.Chain:
-		b.chain(p)
+		b.single(p, b.denseWindows())
+	case ir.Loop:
+		b.loop(p, b.denseWindows())
+	case ir.Strided:
+		b.strided(p)
+	case ir.EmbedSum:
+		b.clear(result, b.Result.Bytes())
+		b.scheduled(sweep.OfEmbedSum(p, b.Operands, b.Result), b.denseWindows())
 	case ir.Cast:
 		b.castOperand(p)
 	case ir.Random:
@@ -64,9 +92,9 @@ func (b *builder) anyType() bool {
 func (b *builder) floats() bool {
 	switch p := b.Primitive.(type) {
 	case ir.Quantize:
-		b.single(p)
+		b.single(p, b.denseWindows())
 	case ir.Reduce:
-		b.reduce(p)
+		b.reduce(p.Fold, result, b.Result.Shape, operand(0), b.Operands[0].Shape)
 	case ir.Softmax:
 		b.softmax(p)
 	case ir.ArgMax:

@@ -1,75 +1,20 @@
 package kernels
 
-import "github.com/eddy/eddy/ir"
+import (
+	"slices"
 
-const (
-	chainThreads = 128
-	maxLinks     = 12
+	"github.com/eddy/eddy/ir"
 )
 
-// Link is one instruction of a chain. First and Second are slots: the operands, and then the links before.
-type Link struct {
-	Op, First, Second int32
-	Constant          float64 // a slope or a step
+// functions names the primitives that src/elementwise.cuh computes. One that is not listed is declined.
+var functions = []string{
+	"neg", "abs", "sign", "floor", "sqrt", "exp", "log", "expm1", "log1p", "sin", "cos", "tanh", "sigmoid", "erf",
+	"add", "sub", "mul", "div", "div_or_zero", "pow", "maximum", "minimum", "greater", "at_least", "equal",
+	"gate", "quantize", "copy",
 }
 
-// Chain is the parameter of the element-wise kernels.
-type Chain struct {
-	Out                     Ref
-	Operands                [maxOperands]Ref
-	Fault                   Ref `c:"Fault"`
-	Count                   int
-	OperandCount, LinkCount int32
-	Packed                  bool // four elements from a multiple of four on are neighbours in each operand, or the same
-	Links                   [maxLinks]Link
-	Nest                    Nest
-}
-
-func opcode(p ir.Primitive) int32 {
-	const firstBinary = int32(ir.Erf) + 1
-	switch p := p.(type) {
-	case ir.Unary:
-		return int32(p)
-	case ir.Binary:
-		return firstBinary + int32(p)
-	case ir.Gate:
-		return firstBinary + int32(ir.Equal) + 1
-	}
-	return firstBinary + int32(ir.Equal) + 2
-}
-
-func (b *builder) single(p ir.Primitive) {
-	b.chain(ir.Chain{Links: []ir.Link{{Primitive: p, Args: []int{0, len(b.Operands) - 1}}}})
-}
-
-func (b *builder) chain(c ir.Chain) {
-	if len(c.Links) > maxLinks {
-		b.decline("the chain has more than %d links", maxLinks)
-		return
-	}
-	shape := b.Result.Shape
-	p := Chain{Out: result, Fault: fault, Count: shape.Size(), OperandCount: int32(len(b.Operands)), LinkCount: int32(len(c.Links))}
-	var strides [][]int
-	for i, t := range b.Operands {
-		p.Operands[i], strides = operand(i), append(strides, broadcastStrides(t.Shape, len(shape)))
-	}
-	for i, link := range c.Links {
-		p.Links[i] = Link{Op: opcode(link.Primitive), First: int32(link.Args[0]), Second: int32(link.Args[len(link.Args)-1])}
-		switch primitive := link.Primitive.(type) {
-		case ir.Gate:
-			p.Links[i].Constant = primitive.Slope
-		case ir.Quantize:
-			p.Links[i].Constant = primitive.Step(b.dtype())
-		}
-	}
-	list := loops(shape, strides...)
-	p.Nest, p.Packed = b.nest(list), len(list) == 1 || list[0].count%4 == 0
-	module, slots := "chain_others", len(b.Operands)+len(c.Links)-1
-	if b.dtype() == ir.Float32 {
-		module = "chain_float32"
-	}
-	launch(b, module, named("chain", b.dtype()), grid{ceilDiv(p.Count, 4*chainThreads), chainThreads, slots * chainThreads * 4 * b.dtype().Size()}, p)
-}
+// opcode is the number by which kernels know a function, or -1 if they do not.
+func opcode(p ir.Primitive) int32 { return int32(slices.Index(functions, p.Name())) }
 
 // Random is the parameter of [ir.Random].
 type Random struct {

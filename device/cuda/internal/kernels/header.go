@@ -15,7 +15,7 @@ import (
 // parameters lists the types that kernels see, each after those that it uses. One with a [Ref] in it becomes a
 // template over the type of the elements, T, at which a Ref points unless its tag names another.
 var parameters = []any{
-	Divisor{}, Nest{}, Cells{}, Fault{}, Link{}, Chain{}, Cast{}, Random{}, Update{}, Move{}, Turn{}, Lines{}, Resample{}, MaxPool{}, Pick{},
+	Divisor{}, Nest{}, Cells{}, Fault{}, Access{}, Instruction{}, Sweep{}, Loop{}, Cast{}, Random{}, Update{}, Move{}, Turn{}, Lines{}, Resample{}, MaxPool{}, Pick{},
 	Sums{}, Gather{}, Warp{}, Correlation{}, Problem{}, Factor{}, Epilogue{}, Product{}, Finish{}, Pad{}, Pack{},
 }
 
@@ -23,16 +23,13 @@ var precisions = []device.Precision{device.Float32, device.TF32, device.BFloat16
 
 func constants() map[string]int32 {
 	all := map[string]int32{
-		"blockThreads": blockThreads, "maxOperands": maxOperands, "chainThreads": chainThreads, "movesPerThread": movesPerThread,
+		"blockThreads": blockThreads, "maxOperands": maxOperands, "loopThreads": loopThreads, "maxOuterAxes": maxOuterAxes, "noSlot": noSlot, "movesPerThread": movesPerThread,
 		"squareSide": squareSide, "tileRows": tileRows, "stepDepth": stepDepth, "stageAlignment": stageAlignment, "packTaps": packTaps,
 		"latticeRows": latticeRows, "latticeColumns": latticeColumns, "latticeThreads": latticeThreads,
-		"outOfRange": outOfRange, "dividedByZero": dividedByZero, "int8Steps": ir.Int8Steps, "op_gate": opcode(ir.Gate{}), "op_quantize": opcode(ir.Quantize{}),
+		"outOfRange": outOfRange, "dividedByZero": dividedByZero, "int8Steps": ir.Int8Steps,
 	}
-	for p := range ir.Erf + 1 {
-		all[named("op", p.Name())] = opcode(p)
-	}
-	for p := range ir.Equal + 1 {
-		all[named("op", p.Name())] = opcode(p)
+	for op, name := range functions {
+		all[named("op", name)] = int32(op)
 	}
 	for dtype := range ir.Bool + 1 {
 		all[named("type", dtype)] = int32(dtype)
@@ -89,5 +86,5 @@ func spell(t reflect.Type, element string) string {
 	case refsIn(t, 0) != nil:
 		return t.Name() + "<" + element + ">"
 	}
-	return cmp.Or(map[string]string{"int": "i64", "int32": "int", "uint32": "u32", "uint64": "u64", "float64": "double"}[t.Name()], t.Name())
+	return cmp.Or(map[string]string{"int": "i64", "int32": "int", "uint8": "u8", "uint32": "u32", "uint64": "u64", "float64": "double"}[t.Name()], t.Name())
 }

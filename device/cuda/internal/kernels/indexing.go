@@ -4,13 +4,14 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/eddy/eddy/device/internal/loopnest"
 	"github.com/eddy/eddy/ir"
 )
 
 const (
 	blockThreads = 256
 	maxRank      = 8 // of a nest, once contiguous axes are merged
-	maxOperands  = ir.MaxChainOperands
+	maxOperands  = 5 // tensors that a nest walks
 )
 
 // Divisor divides by multiplying: n / Value is the high word of 2n × Magic, shifted. ShortMagic does the same for 31 bits.
@@ -40,26 +41,13 @@ type loop struct {
 	strides [maxOperands]int
 }
 
-// loops lists a shape's axes from the last, without those of length 1, and with contiguous ones merged. There is at least one.
+// loops is [loopnest.Merge] in the kernels' order, with the innermost loop first. There is at least one.
 func loops(shape ir.Shape, strides ...[]int) []loop {
 	var list []loop
-	var next loop // what would continue the last loop
-	for axis, count := range slices.Backward(shape) {
-		if count == 1 {
-			continue
-		}
-		l := loop{count: count}
-		for i := range strides {
-			l.strides[i] = strides[i][axis]
-		}
-		if len(list) > 0 && l.strides == next.strides {
-			list[len(list)-1].count *= count
-		} else {
-			list = append(list, l)
-		}
-		for i, stride := range l.strides {
-			next.strides[i] = stride * count
-		}
+	for _, merged := range slices.Backward(loopnest.Merge(shape, strides...)) {
+		l := loop{count: merged.Count}
+		copy(l.strides[:], merged.Strides)
+		list = append(list, l)
 	}
 	if list == nil {
 		return []loop{{count: 1}}
@@ -86,15 +74,7 @@ func (b *builder) nest(list []loop) (n Nest) {
 	return n
 }
 
-// broadcastStrides reads a tensor as if it were repeated to a shape of that rank.
-func broadcastStrides(shape ir.Shape, rank int) []int {
-	shape = shape.Raised(rank)
-	strides := shape.Strides()
-	for axis, n := range shape {
-		strides[axis] *= min(n-1, 1)
-	}
-	return strides
-}
+var broadcastStrides = loopnest.BroadcastStrides
 
 // Cells numbers the threads over a batch of channels-last images. Channels counts a thread's group of channels as one.
 type Cells struct {

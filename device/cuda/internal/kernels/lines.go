@@ -41,11 +41,11 @@ func (b *builder) softmax(p ir.Softmax) {
 	b.alongAxis("softmax", p.Axis, opcode(last))
 }
 
-// reduce folds one run of axes at a time. A long one takes several passes, which fills the GPU and keeps rounding errors small.
-func (b *builder) reduce(r ir.Reduce) {
+// reduce folds a tensor into one of a smaller shape, one run of axes at a time. A long run takes
+// several passes, which fills the GPU and keeps rounding errors small.
+func (b *builder) reduce(fold ir.Binary, out Ref, outShape ir.Shape, in Ref, inShape ir.Shape) {
 	const leastRun, longestRun = 16, 256 // that a thread folds, if a line is cut
-	from := b.Operands[0].Shape
-	list, inner := loops(from, broadcastStrides(b.Result.Shape, len(from))), 1
+	list, inner := loops(inShape, broadcastStrides(outShape, len(inShape))), 1
 	var passes []Lines
 	for i, l := range list {
 		if l.strides[0] != 0 {
@@ -62,11 +62,11 @@ func (b *builder) reduce(r ir.Reduce) {
 		}
 	}
 	if passes == nil {
-		b.copy(result, operand(0), b.Result.Bytes())
+		b.copy(out, in, outShape.Size()*b.dtype().Size())
 	}
-	in := operand(0)
 	for i, p := range passes {
-		if p.In, p.Out, p.Op = in, result, opcode(r.Fold); i+1 < len(passes) {
+		p.In, p.Out, p.Op = in, out, opcode(fold)
+		if i+1 < len(passes) {
 			p.Out = b.scratch(p.Outer * p.Parts.Value * p.Inner * b.dtype().Size())
 		}
 		launch(b, "lines", named("reduce", b.dtype()), p.grid(), p)

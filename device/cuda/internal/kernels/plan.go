@@ -47,8 +47,19 @@ const (
 	scratch
 	table
 	fault
-	firstOperand
+	secondResult
+	firstOperand = secondResult + (maxResults-1)<<regionShift
 )
+
+// maxResults is the most results that one kernel can have.
+const maxResults = 256
+
+func resultAt(i int) Ref {
+	if i == 0 {
+		return result
+	}
+	return secondResult + Ref(i-1)<<regionShift
+}
 
 func operand(i int) Ref { return firstOperand + Ref(i)<<regionShift }
 
@@ -67,7 +78,11 @@ func (r Ref) Resolve(c device.Call, faults uintptr) uintptr {
 	case fault:
 		return faults
 	default:
-		base = c.Operands[(region-firstOperand)>>regionShift].Address
+		if region < firstOperand {
+			base = c.Results[1+(region-secondResult)>>regionShift].Address
+		} else {
+			base = c.Operands[(region-firstOperand)>>regionShift].Address
+		}
 	}
 	return uintptr(base) + uintptr(offset)
 }

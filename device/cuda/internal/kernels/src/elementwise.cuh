@@ -1,4 +1,4 @@
-// An interpreter for chains. A thread computes four neighbouring elements, and keeps their values in slots of shared memory that are its own.
+// The element-wise functions, on four elements at a time.
 #pragma once
 #include "common.cuh"
 #include "power.cuh"
@@ -18,8 +18,9 @@ template <class Real> OUTLINE Real transcendental(int op, Real x, Real y) {
     case op_erf: return erf(x);
     case op_floor: return floor(x);
     case op_quantize: return rint(least<Real>(most<Real>(x / y, -int8Steps), int8Steps));
-    default: return pow(x, y);
+    case op_pow: return pow(x, y);
   }
+  return notANumber();  // A function that is listed but has no case fails every test of it.
 }
 
 template <class T> constexpr bool isInteger = T(0.5) == 0;
@@ -40,8 +41,9 @@ template <class T> INLINE T quotient(T x, T y, Fault* fault) {
   return a
 
 // Real is the type in which functions of T are computed.
-template <class Real, class T> INLINE Vec<T> apply(const Link& link, Vec<T> a, Vec<T> b, Fault* fault) {
-  switch (link.op) {
+template <class Real, class T> INLINE Vec<T> apply(const Instruction& in, Vec<T> a, Vec<T> b, Fault* fault) {
+  switch (in.op) {
+    case op_copy: return a;
     case op_neg: EACH_LANE(x * T(-1));
     case op_abs: EACH_LANE(T(fabs(Real(x))));
     case op_sign: EACH_LANE(signum(x));
@@ -55,46 +57,13 @@ template <class Real, class T> INLINE Vec<T> apply(const Link& link, Vec<T> a, V
     case op_greater: EACH_LANE(T(x > y));
     case op_at_least: EACH_LANE(T(x >= y));
     case op_equal: EACH_LANE(T(x == y));
-    case op_gate: EACH_LANE(gate(x, y, T(link.constant)));
-    case op_quantize: EACH_LANE(T(Real(link.constant) * transcendental(op_quantize, Real(x), Real(link.constant))));
+    case op_gate: EACH_LANE(gate(x, y, T(in.constant)));
+    case op_quantize: EACH_LANE(T(Real(in.constant) * transcendental(op_quantize, Real(x), Real(in.constant))));
   }
   if constexpr (isInteger<T>) {
-    if (link.op == op_pow) {
+    if (in.op == op_pow) {
       EACH_LANE(integerPower<T>(x, y, fault));
     }
   }
-  EACH_LANE(T(transcendental(link.op, Real(x), Real(y))));
-}
-
-template <class Real, class T> INLINE void chain(const Chain<T>& p) {
-  i64 first = 4 * threadIndex(), at[maxOperands];
-  if (first >= p.count) return;
-  bool whole = first + 4 <= p.count;
-  Vec<T> in[maxOperands] = {};
-  if (p.packed && whole) {
-    locate(p.nest, first, at);
-    UNROLLED for (int i = 0; i < maxOperands; i++) {
-      if (i >= p.operandCount) break;
-      const T* from = p.operands[i] + at[i];
-      in[i] = p.nest.strides[0][i] ? load<4>(from) : Vec<T>{{*from, *from, *from, *from}};
-    }
-  } else {
-    UNROLLED for (int lane = 0; lane < 4; lane++) {
-      locate(p.nest, least(first + lane, p.count - 1), at);
-      UNROLLED for (int i = 0; i < maxOperands; i++)
-        if (i < p.operandCount) in[i][lane] = p.operands[i][at[i]];
-    }
-  }
-  Vec<T>*slots = shared<Vec<T>>() + threadIdx.x, value;
-  UNROLLED for (int i = 0; i < maxOperands; i++)
-    if (i < p.operandCount) slots[i * chainThreads] = in[i];
-  ROLLED for (int i = 0;; i++) {
-    const Link& link = p.links[i];
-    value = apply<Real>(link, slots[link.first * chainThreads], slots[link.second * chainThreads], p.fault);
-    if (i + 1 == p.linkCount) break;
-    slots[(p.operandCount + i) * chainThreads] = value;
-  }
-  if (whole) return store(p.out + first, value);
-  UNROLLED for (int lane = 0; lane < 3; lane++)
-    if (first + lane < p.count) p.out[first + lane] = value[lane];
+  EACH_LANE(T(transcendental(in.op, Real(x), Real(y))));
 }

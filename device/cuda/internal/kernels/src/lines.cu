@@ -60,7 +60,12 @@ template <class T> INLINE void softmax(const Lines<T>& p) {
   T peak = -infinity(), total = 0;
   line.each(p.in, [&](i64, i64, T x) { peak = most(peak, x); });
   peak = line.combine(peak, [](T a, T b) { return most(a, b); });
-  line.each(p.in, [&](i64, i64, T x) { total += exp(x - peak); });
+  T lost = 0;  // Kahan's summation keeps a long line's sum accurate.
+  line.each(p.in, [&](i64, i64, T x) {
+    T term = exp(x - peak) - lost, sum = total + term;
+    lost = (sum - total) - term;
+    total = sum;
+  });
   total = line.combine(total, [](T a, T b) { return a + b; });
   T logTotal = log(total);
   line.each(p.in, [&](i64, i64 at, T x) { p.out[at] = p.op == op_log ? x - peak - logTotal : exp(x - peak) / total; });

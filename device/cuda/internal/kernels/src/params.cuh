@@ -3,17 +3,20 @@
 
 constexpr int blockThreads = 256;
 constexpr int castOutOfRange = 3;
-constexpr int chainThreads = 128;
 constexpr int dividedByZero = 2;
 constexpr int int8Steps = 127;
 constexpr int latticeColumns = 8;
 constexpr int latticeRows = 4;
 constexpr int latticeThreads = 128;
+constexpr int loopThreads = 128;
 constexpr int maxOperands = 5;
+constexpr int maxOuterAxes = 4;
 constexpr int movesPerThread = 4;
+constexpr int noSlot = 255;
 constexpr int op_abs = 1;
 constexpr int op_add = 14;
 constexpr int op_at_least = 23;
+constexpr int op_copy = 27;
 constexpr int op_cos = 10;
 constexpr int op_div = 17;
 constexpr int op_div_or_zero = 18;
@@ -85,26 +88,55 @@ struct Fault {
 };
 static_assert(sizeof(Fault) == 24);
 
-struct Link {
-  int op;
-  int first;
-  int second;
+struct Access {
+  i64 rowStride;
+  i64 columnStride;
+  i64 outerStrides[4];
+  u8 slot;
+  bool packed;
+  bool streamed;
+  bool invariant;
+};
+static_assert(sizeof(Access) == 56);
+
+struct Instruction {
+  u8 op;
+  u8 first;
+  u8 second;
+  u8 slot;
+  u8 store;
+  bool folds;
   double constant;
 };
-static_assert(sizeof(Link) == 24);
+static_assert(sizeof(Instruction) == 16);
 
-template <class T> struct Chain {
-  T* out;
-  T* operands[5];
-  Fault* fault;
-  i64 count;
-  int operandCount;
-  int linkCount;
-  bool packed;
-  Link links[12];
-  Nest nest;
+struct Sweep {
+  i64 columns;
+  int firstLoad;
+  int endLoad;
+  int firstInstruction;
+  int endInstruction;
+  bool folds;
+  bool foldsColumns;
 };
-static_assert(sizeof(Chain<float>) == 888);
+static_assert(sizeof(Sweep) == 32);
+
+template <class T> struct Loop {
+  T* tensors[36];
+  Fault* fault;
+  i64 threads;
+  i64 rows;
+  Divisor columnParts;
+  Divisor rowParts;
+  Divisor outer[4];
+  int outerAxes;
+  int laneShift;
+  int sweepCount;
+  Sweep sweeps[6];
+  Access accesses[36];
+  Instruction instructions[72];
+};
+static_assert(sizeof(Loop<float>) == 3832);
 
 template <class T> struct Cast {
   void* to;

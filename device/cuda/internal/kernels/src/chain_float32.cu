@@ -1,3 +1,0 @@
-#include "elementwise.cuh"
-
-KERNEL(chain_float32, Chain<float>, chain<float>)

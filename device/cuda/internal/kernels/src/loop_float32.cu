@@ -1,0 +1,3 @@
+#include "loop.cuh"
+
+KERNEL(loop_float32, Loop<float>, runLoop<float>)
