@@ -25,15 +25,16 @@ type VM struct {
 	compiled *unexported.Compiled
 	err      error // from NewVM
 
-	selection *selection           // is nil until the next run makes it
-	requested map[*graph.Node]bool // the nodes whose deferred values have been read
+	selection *selection // is nil until the next run makes it
+	demands   map[*graph.Node]demand
+	templates map[*graph.Node]*tensor.Dense // each node's value, without its elements
 }
 
 var _ gorgonia.VM = (*VM)(nil)
 
 // NewVM takes the arguments of gorgonia.NewTapeMachine. Any error comes from [VM.RunAll].
 func NewVM(g *gorgonia.ExprGraph, options ...gorgonia.VMOpt) *VM {
-	v := &VM{source: g, requested: map[*graph.Node]bool{}}
+	v := &VM{source: g, templates: map[*graph.Node]*tensor.Dense{}}
 	v.options, v.err = unexported.ReadTapeOptions(options...)
 	v.Engine = v.options.Engine
 	v.compiled = v.options.Precompiled
@@ -55,6 +56,7 @@ func NewVM(g *gorgonia.ExprGraph, options ...gorgonia.VMOpt) *VM {
 		v.watchFor(infiniteResult)
 	}
 	v.nodes = slices.SortedFunc(slices.Values(v.source.AllNodes()), byID)
+	v.demands = v.rateDemands()
 	for _, n := range v.nodes {
 		v.setEngine(n.Value())
 		if modal, ok := n.Op().(gorgonia.TrainModeOp); ok {

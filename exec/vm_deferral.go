@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/internal/unexported"
-	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
 
@@ -15,6 +13,7 @@ type deferral struct {
 	nodes   []*graph.Node
 	exprs   []*graph.Expr
 	sources map[*graph.Expr]int // the place of each among the run's results
+	live    []*graph.Expr       // the expressions whose ops can change between runs, as a slice's bounds can
 }
 
 // newDeferral defers those of the nodes that can be computed from a run with the outputs.
@@ -102,6 +101,9 @@ func (d *deferral) addSources(outputs []*graph.Expr, fromOutputs bool) []*graph.
 		}
 		_, onlyOrders := e.Op.(op.After)
 		if e.Op != nil && (e.IsPure() || onlyOrders) {
+			if _, isLive := currentOp(e.Op); isLive {
+				d.live = append(d.live, e)
+			}
 			return true
 		}
 		d.sources[e] = len(outputs)
@@ -111,46 +113,14 @@ func (d *deferral) addSources(outputs []*graph.Expr, fromOutputs bool) []*graph.
 	return outputs
 }
 
-// bind gives each deferred node its value for the run that had the results.
-func (d *deferral) bind(v *VM, results []ir.Tensor) {
-	if len(d.nodes) == 0 {
-		return
+// currentOp returns an op as it is now, and whether it follows attributes of Gorgonia's that can change.
+func currentOp(o op.Op) (current op.Op, isLive bool) {
+	switch o := o.(type) {
+	case interface{ Current() op.Op }:
+		return o.Current(), true
+	case op.Adjoint:
+		o.Of, isLive = currentOp(o.Of)
+		return o, isLive
 	}
-	run := &pastRun{vm: v, deferral: d, results: results, revision: v.graph.Revision()}
-	deferred := make([]deferredValue, len(d.nodes))
-	for i, n := range d.nodes {
-		deferred[i] = deferredValue{run: run, index: i}
-		unexported.Bind(n, &deferred[i])
-	}
-}
-
-// replay returns a deferred expression as a function of a run's results alone.
-func (d *deferral) replay(e *graph.Expr, results []ir.Tensor) *graph.Expr {
-	return graph.Rewrite([]*graph.Expr{e}, func(e *graph.Expr) *graph.Expr {
-		value, known := d.knownValue(e, results)
-		if !known {
-			return nil
-		}
-		constant := graph.Constant(value)
-		constant.Origin = e.Origin
-		return constant
-	})[0]
-}
-
-// knownValue returns the value that an expression had in a run, if that needs no computing.
-func (d *deferral) knownValue(e *graph.Expr, results []ir.Tensor) (value ir.Tensor, known bool) {
-	if i, ok := d.sources[e]; ok {
-		return results[i], true
-	}
-	if e.IsUpdate() { // The run has made the update, whose result is always 0.
-		return ir.NewTensor(e.Type), true
-	}
-	if _, ok := e.Op.(op.ShapeOf); ok { // A VM runs only at the shapes that were built.
-		var lengths []float64
-		for _, length := range e.Args[0].Type.Shape {
-			lengths = append(lengths, float64(length))
-		}
-		return ir.TensorOf(e.Type, lengths...), true
-	}
-	return ir.Tensor{}, false
+	return o, false
 }

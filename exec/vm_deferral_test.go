@@ -47,6 +47,8 @@ func TestDeferredValuesAreThoseOfTheirRun(t *testing.T) {
 	m.x.Value().(*tensor.Dense).Float64s()[0] = 100
 	m.dropped.Value().(*tensor.Dense).Zero()
 	runOnce(t, vm)
+	require.NoError(t, m.norm.SetTraining(false))
+	require.NoError(t, m.dropped.Op().(G.TrainModeOp).SetTraining(false))
 	mean, _ := m.norm.Stats()
 	meanBefore := testkit.Values(t, mean)
 
@@ -86,4 +88,28 @@ func TestADeferredValueAsAnInput(t *testing.T) {
 	require.NoError(t, vm.Let(fed, m.convolved.Value()))
 	runOnce(t, vm)
 	require.Equal(t, -testkit.Values(t, m.convolved.Value())[7], testkit.Values(t, negated.Value())[7])
+}
+
+func TestADeferredValueKeepsTheSliceOfItsRun(t *testing.T) {
+	g := G.NewGraph()
+	x := variableOf(g, "x", testkit.Tensor([]float64{1, 2, 3, 4}, 2, 2))
+	doubled := must(G.Add(x, x))
+	row := must(G.Slice(doubled, G.S(0)))
+	differentiate(t, must(G.Sum(must(G.Square(row)))), x)
+	runOnce(t, exec.NewVM(g, G.BindDualValues(x)))
+	require.NoError(t, G.UnsafeLet(row, G.S(1)))
+	require.Equal(t, []float64{4, 8, 0, 0}, gradientOf(t, doubled).Data())
+}
+
+func TestAGraphWithDeferredValuesCanBeClonedAndDrawn(t *testing.T) {
+	m := newLargeModel(t)
+	cost := must(G.Sum(must(G.Sin(m.normalised))))
+	G.WithName("cost")(cost)
+	differentiate(t, cost, m.w)
+	runOnce(t, exec.NewVM(m.g, G.BindDualValues(m.w)))
+	require.Contains(t, m.g.ToDot(), "cost")
+	clone := m.g.Clone().(*G.ExprGraph)
+	clone.UnbindAllNonInputs()
+	runOnce(t, exec.NewVM(clone))
+	require.InDelta(t, cost.Value().Data(), clone.ByName("cost")[0].Value().Data(), 1e-9)
 }

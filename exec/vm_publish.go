@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/dual"
+	"github.com/eddy/eddy/internal/memory"
 	"github.com/eddy/eddy/internal/unexported"
 	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
@@ -40,7 +42,8 @@ func (m *Machine) executeFresh(q *query, feed Feed, check func(i int, t ir.Type)
 	results := make([]ir.Tensor, len(q.outputs))
 	allocate := func(i int, t ir.Type, _ device.Remote, _, _ []device.Buffer) (_ device.Buffer, err error) {
 		if err = check(i, t); err == nil {
-			results[i], err = values.Alloc(t)
+			results[i].Type = t
+			results[i].Data, err = memory.AllocUncleared(t.Bytes())
 		}
 		return device.HostBuffer(results[i].Data), err
 	}
@@ -55,7 +58,7 @@ func (v *VM) publish(s *selection, results []ir.Tensor) error {
 			unexported.Bind(n, v.valueOf(n, results[i]))
 		}
 	}
-	s.deferred.bind(v, results)
+	v.bindDeferred(s.deferred, results)
 	for _, read := range s.reads {
 		n := unexported.Children(read)[0]
 		if err := v.read(n, results[s.index[n]], unexported.Op(read.Op()).(unexported.Read).Into); err != nil {
@@ -72,12 +75,26 @@ func (v *VM) publish(s *selection, results []ir.Tensor) error {
 
 // valueOf wraps a node's result in the type and the shape that the tape machine gives it.
 func (v *VM) valueOf(n *graph.Node, t ir.Tensor) gorgonia.Value {
+	if template := v.templates[n]; template != nil {
+		return denseLike(template, t.Data)
+	}
 	if len(t.Shape) == 0 && unexported.Is[unexported.Tensordot](n) {
 		t.Shape = ir.Shape{1}
 	}
 	value := values.Value(t, n.Dtype())
 	v.setEngine(value)
+	if dense, ok := value.(*tensor.Dense); ok && len(t.Data) > 0 {
+		v.templates[n] = denseLike(dense, nil)
+	}
 	return value
+}
+
+// denseLike returns a tensor like the template, on other memory. It is several times as fast as tensor.New.
+func denseLike(template *tensor.Dense, data []byte) *tensor.Dense {
+	dense := *template
+	dense.AP = tensor.MakeAP(slices.Clone(template.Shape()), slices.Clone(template.Strides()), template.DataOrder(), tensor.NotTriangle)
+	dense.Raw = data
+	return &dense
 }
 
 // read carries out a Read statement. It refreshes a target that holds a value of the

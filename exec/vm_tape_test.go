@@ -135,7 +135,7 @@ func TestInnerNodesHaveGradients(t *testing.T) {
 			want := []float64{1, 2, 3, 4}
 			for range 2 {
 				runOnce(t, vm)
-				require.Equal(t, want, gradientOf(t, inner).(*tensor.Dense).Data(), name)
+				require.Equal(t, want, gradientOf(t, inner).Data(), name)
 				if c.accumulates {
 					want = []float64{2, 4, 6, 8}
 				}

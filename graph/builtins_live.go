@@ -14,6 +14,9 @@ type live struct{ current func() op.Op }
 func (l live) Name() string                         { return l.current().Name() }
 func (l live) Lower(args []op.Arg) (op.Call, error) { return l.current().Lower(args) }
 
+// Current returns the op that the built-in is now, which no later change affects.
+func (l live) Current() op.Op { return l.current() }
+
 // follow returns an op that translates the built-in's attributes anew whenever it is used.
 func (b builtin) follow[Attributes any](translate func(now Attributes) op.Op) op.Op {
 	theirs := b.node.Op() // The closure must not hold the node, which would keep its graph alive.

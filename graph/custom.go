@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/internal/values"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
@@ -57,18 +58,36 @@ func onArrays(label string, f func(out Array, in []Array) error) ir.Host {
 	return ir.Host{Label: label, Run: func(out ir.Tensor, in []ir.Tensor) error {
 		arrays := make([]Array, len(in))
 		for i, t := range in {
-			arrays[i] = Array{t.Shape, t.Values()}
+			wide, err := copyAs(t, ir.Float64)
+			if err != nil {
+				return err
+			}
+			arrays[i] = arrayOf(wide)
 		}
-		result := Array{out.Shape, make([]float64, out.Shape.Size())}
-		if err := f(result, arrays); err != nil {
+		result, err := values.Alloc(ir.Type{DType: ir.Float64, Shape: out.Shape})
+		if err != nil {
 			return err
 		}
-		if out.DType.IsFloat() {
-			out.SetValues(result.Data)
-			return nil
+		if err := f(arrayOf(result), arrays); err != nil {
+			return err
 		}
-		return out.AssignExact(ir.TensorOf(ir.Type{DType: ir.Float64, Shape: out.Shape}, result.Data...))
+		if !out.DType.IsFloat() {
+			return out.AssignExact(result)
+		}
+		out.Assign(result)
+		return nil
 	}}
+}
+
+func arrayOf(t ir.Tensor) Array { return Array{t.Shape, ir.Reinterpret[float64](t.Data)} }
+
+// copyAs copies a tensor into new memory of an element type. It fails if that memory is not to be had.
+func copyAs(t ir.Tensor, dtype ir.DType) (ir.Tensor, error) {
+	copied, err := values.Alloc(ir.Type{DType: dtype, Shape: t.Shape})
+	if err == nil {
+		copied.Assign(t)
+	}
+	return copied, err
 }
 
 // customBackward takes a custom op's arguments, and then the gradient of its result.

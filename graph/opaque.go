@@ -77,7 +77,11 @@ func (o opaque) Lower(args []op.Arg) (op.Call, error) {
 	run := func(out ir.Tensor, in []ir.Tensor) error {
 		inputs := make([]gorgonia.Value, len(in))
 		for i, t := range in {
-			inputs[i] = values.Value(t.As(t.DType), o.in[i].widened(wide).dtype) // As makes a copy, since some ops write to their inputs.
+			own, err := copyAs(t, t.DType) // Some ops write to their inputs, or keep them.
+			if err != nil {
+				return err
+			}
+			inputs[i] = values.Value(own, o.in[i].widened(wide).dtype)
 		}
 		result, err := o.Do(inputs...)
 		if err != nil {

@@ -20,9 +20,30 @@ func Add(held gorgonia.Value, t ir.Tensor) error {
 	if sum.DType != t.DType || sum.Bytes() != t.Bytes() {
 		return fmt.Errorf("%v cannot be added to %v", t.Type, sum.Type)
 	}
-	sum.Shape = t.Shape // Gorgonia drops and adds axes of length 1
-	if err := cpu.EvaluateInto(sum, ir.Add, sum, t); err != nil || shared {
+	sum.Shape = t.Shape // Gorgonia drops and adds axes of length 1.
+	if err := addTo(sum, t); err != nil || shared {
 		return err
 	}
-	return values.Write(held, sum)
+	return values.Write(held, sum) // The value is a view with gaps, of which sum is a copy.
+}
+
+// smallTensor is the number of elements below which a plain loop takes less time than compiling a kernel does.
+const smallTensor = 4096
+
+func addTo(sum, t ir.Tensor) error {
+	switch small := t.Shape.Size() < smallTensor; {
+	case small && t.DType == ir.Float32:
+		addEach(ir.Reinterpret[float32](sum.Data), ir.Reinterpret[float32](t.Data))
+	case small && t.DType == ir.Float64:
+		addEach(ir.Reinterpret[float64](sum.Data), ir.Reinterpret[float64](t.Data))
+	default:
+		return cpu.EvaluateInto(sum, ir.Add, sum, t)
+	}
+	return nil
+}
+
+func addEach[T float32 | float64](sums, terms []T) {
+	for i, term := range terms {
+		sums[i] += term
+	}
 }
