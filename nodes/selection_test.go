@@ -53,6 +53,9 @@ func TestDerivativesAtAwkwardPoints(t *testing.T) {
 		"root of MeanAbsoluteError": {
 			rootOf(func(m maker, x *Node) (*Node, error) { return MeanAbsoluteError(x, m.row(1, 2)) }), 1, []float64{1, 2}, []float64{0, 0},
 		},
+		"root of AbsDiff": {rootOf(func(m maker, x *Node) (*Node, error) {
+			return Correlation(m.Try(Reshape(x, 1, 1, 1, 2)), m.of([]float64{1, 2}, 1, 1, 1, 2), CorrelationOptions{AbsDiff: true})
+		}), 1, []float64{1, 6}, []float64{0, 0.25}},
 
 		// The closed branch's own slope is infinite or NaN.
 		"guarded Log":  {wherePositive(func(_ maker, x *Node) (*Node, error) { return Log(x) }), 1, []float64{0, -1, 2}, []float64{0, 0, 0.5}},

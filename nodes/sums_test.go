@@ -1,6 +1,7 @@
 package nodes_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -12,6 +13,14 @@ import (
 	. "github.com/eddy/eddy/nodes"
 )
 
+// largestShare is the maximum of a softmax whose exponentials along the axis are 1, and then all 0.1.
+func largestShare(m maker, axis int, shape ...int) (*Node, error) {
+	logits := m.Try(Slice(m.draw(graph.Fill(math.Log(0.1)), shape...), axis, 1, End))
+	margins := make([][2]int, len(shape))
+	margins[axis][0] = 1
+	return Max(m.Try(Softmax(m.Try(Pad(logits, margins...)), axis)), ReduceOptions{})
+}
+
 // A million equal float32 terms, added one after another, are 1% off.
 func TestLongSumsKeepTheirAccuracy(t *testing.T) {
 	const n = 1 << 20
@@ -21,10 +30,12 @@ func TestLongSumsKeepTheirAccuracy(t *testing.T) {
 		build recipe
 		want  float64
 	}{
-		"Sum":            {func(m maker) (*Node, error) { return Sum(tenths(m, n), ReduceOptions{}) }, 0.1 * n},
-		"Sum of columns": {func(m maker) (*Node, error) { return Sum(tenths(m, n, 3), along(0)) }, 0.1 * n},
-		"Mean of rows":   {func(m maker) (*Node, error) { return Mean(tenths(m, 2, n), along(1)) }, 0.1},
-		"Norm":           {func(m maker) (*Node, error) { return Norm(tenths(m, n), ReduceOptions{}) }, 102.4},
+		"Sum":                {func(m maker) (*Node, error) { return Sum(tenths(m, n), ReduceOptions{}) }, 0.1 * n},
+		"Sum of columns":     {func(m maker) (*Node, error) { return Sum(tenths(m, n, 3), along(0)) }, 0.1 * n},
+		"Mean of rows":       {func(m maker) (*Node, error) { return Mean(tenths(m, 2, n), along(1)) }, 0.1},
+		"Norm":               {func(m maker) (*Node, error) { return Norm(tenths(m, n), ReduceOptions{}) }, 102.4},
+		"Softmax of a row":   {func(m maker) (*Node, error) { return largestShare(m, 1, 1, n) }, 1 / (1 + 0.1*(n-1))},
+		"Softmax of columns": {func(m maker) (*Node, error) { return largestShare(m, 0, n, 3) }, 1 / (1 + 0.1*(n-1))},
 		"a broadcast's gradient": {func(m maker) (*Node, error) {
 			bias := tenths(m, 3)
 			return m.derivative(t, m.Try(Mul(bias, tenths(m, n, 3))), bias, 1), nil
