@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/flownets"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/op"
@@ -71,7 +71,7 @@ var (
 	methods   = map[string]op.Method{
 		"nearest": nodes.Nearest, "nearest_exact": nodes.NearestExact, "bilinear": nodes.Bilinear, "bicubic": nodes.Bicubic, "area": nodes.Area,
 	}
-	networks = map[string]func(*graph.Graph) models.Flows{"flownets": models.FlowNetS, "flownetc": models.FlowNetC}
+	networks = map[string]func(*graph.Graph) flownets.Flows{"flownets": flownets.S, "flownetc": flownets.C}
 )
 
 // IsNetwork reports whether an operator is a whole model, which makes its own parameters.
@@ -116,8 +116,9 @@ func Build(g *graph.Graph, operator string, a Attributes, in Nodes) (Nodes, erro
 			return nil, fmt.Errorf("unknown operator %q", operator)
 		}
 		flows := networks[operator](g)(in["frame1"], in["frame2"])
-		if out["flow2"] = flows[0]; in["target"] != nil {
-			out["loss"] = g.Try(nodes.Reshape(models.MultiScaleLoss(g, flows, in["target"]), 1))
+		out["flow2"] = flows[0]
+		if in["target"] != nil {
+			out["loss"] = g.Try(nodes.Reshape(flownets.Loss(g, flows, in["target"], nil), 1))
 		}
 	}
 	return out, g.Err()

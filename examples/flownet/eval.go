@@ -14,6 +14,7 @@ import (
 	"github.com/eddy/eddy/examples/flownet/flow/dataset"
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/examples/flownet/report"
+	"github.com/eddy/eddy/internal/atomicfile"
 )
 
 type evalCommand struct {
@@ -39,6 +40,12 @@ type evaluation struct {
 func (c evalCommand) Run(ctx context.Context, to console) error {
 	if c.Report != "" && !strings.EqualFold(filepath.Ext(c.Report), ".html") {
 		return fmt.Errorf("%s: a report's name ends in .html", c.Report)
+	}
+	if c.Report != "" {
+		if err := checkOutput(c.Report); err != nil {
+			return err
+		}
+		atomicfile.Clean(filepath.Dir(c.Report))
 	}
 	pairs, err := c.pairs()
 	if err != nil {

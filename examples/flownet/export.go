@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/atomicfile"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/onnx"
 	"github.com/eddy/eddy/safetensors"
@@ -26,6 +26,10 @@ func (c exportCommand) Run(to console) error {
 	if filepath.Ext(c.Out) != ".onnx" || sameFile(c.Out, c.Weights) {
 		return fmt.Errorf("%s: --out must end in .onnx, and not be the weights", c.Out)
 	}
+	if err := checkOutput(c.Out); err != nil {
+		return err
+	}
+	atomicfile.Clean(filepath.Dir(c.Out))
 	p, err := hardware{}.load(c.Weights)
 	if err != nil {
 		return err
@@ -46,7 +50,7 @@ func (c exportCommand) Run(to console) error {
 	if err != nil {
 		return err
 	}
-	if err := maybe.WriteFile(c.Out, model.File, 0o666); err != nil {
+	if err := atomicfile.WriteFile(c.Out, model.File); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(to.out, "%s: %s, %.1f MB, from %v and %v to flow\n", c.Out, p.Model.Name, float64(len(model.File))/1e6, model.Inputs[0], model.Inputs[1])

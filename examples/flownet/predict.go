@@ -15,10 +15,11 @@ import (
 	"github.com/eddy/eddy/examples/flownet/flow"
 	"github.com/eddy/eddy/examples/flownet/flow/dataset"
 	"github.com/eddy/eddy/examples/flownet/models"
+	"github.com/eddy/eddy/internal/atomicfile"
 )
 
 type predictCommand struct {
-	Frame1 string      `arg:"" help:"The first frame (PNG, JPEG or PPM), or a folder of frames."`
+	Frame1 string      `arg:"" help:"The first frame (PNG, JPEG, TIFF, BMP, WebP, GIF or PPM), or a folder of frames."`
 	Frame2 string      `arg:"" optional:"" help:"The second frame, of the same size."`
 	Out    string      `required:"" placeholder:"PATH" help:"Where the flow goes: a .flo or .pfm in pixels, or a .png in colour. For a folder of frames, a folder."`
 	Format flow.Format `enum:",flo,pfm,png,kitti" default:"" placeholder:"NAME" help:"flo, pfm, png (colour) or kitti (16-bit PNG). The default follows --out, and is flo for a folder."`
@@ -30,7 +31,7 @@ type task struct{ frame1, frame2, out string }
 
 func (c predictCommand) Run(ctx context.Context, to console) error {
 	predictor := sync.OnceValues(c.predictor)
-	go func() { _, _ = predictor() }() // it loads while the frames are decoded
+	go func() { _, _ = predictor() }() // It loads while the frames are decoded, and its error is returned later.
 	plan := c.planPair
 	if c.Frame2 == "" {
 		plan = c.planFolder
@@ -43,9 +44,16 @@ func (c predictCommand) Run(ctx context.Context, to console) error {
 		if sameFile(t.out, t.frame1) || sameFile(t.out, t.frame2) || sameFile(t.out, c.Weights) {
 			return fmt.Errorf("%s: the flow would overwrite a frame or the weights", t.out)
 		}
+		if err := checkOutput(t.out); err != nil {
+			return err
+		}
 	}
+	atomicfile.Clean(filepath.Dir(tasks[0].out))
 	if c.Frame2 != "" {
 		return tasks[0].run(ctx, predictor, format)
+	}
+	if err := os.MkdirAll(c.Out, 0o777); err != nil {
+		return err
 	}
 	bar := progressbar.NewOptions(len(tasks), progressbar.OptionSetWriter(to.progress), progressbar.OptionShowCount(), progressbar.OptionThrottle(time.Second/2))
 	defer func() { _, _ = fmt.Fprintln(to.progress) }()
@@ -81,7 +89,7 @@ func (c predictCommand) planFolder() (tasks []task, format flow.Format, err erro
 	for _, pair := range pairs {
 		tasks = append(tasks, task{pair.Frame1, pair.Frame2, filepath.Join(c.Out, pair.Name+format.Extension())})
 	}
-	return tasks, format, os.MkdirAll(c.Out, 0o777)
+	return tasks, format, nil
 }
 
 func (t task) run(ctx context.Context, predictor func() (*models.Predictor, error), format flow.Format) error {
@@ -98,10 +106,4 @@ func (t task) run(ctx context.Context, predictor func() (*models.Predictor, erro
 		return fmt.Errorf("%s: %w", t.frame1, err)
 	}
 	return format.Write(t.out, field)
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

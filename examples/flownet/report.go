@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/eddy/eddy/examples/flownet/internal/output"
 	"github.com/eddy/eddy/examples/flownet/report"
+	"github.com/eddy/eddy/internal/atomicfile"
 	"github.com/eddy/eddy/train"
 )
 
@@ -57,11 +61,40 @@ func (s *training) writeReport(ctx context.Context, to console) error {
 		return err
 	}
 	in := func(name string) string { return filepath.Join(s.folder.Dir, name) }
-	if err := cmp.Or(page.Write(in(reportName)), report.WriteSheet(in(sheetName), page.Pairs[:min(len(page.Pairs), sheetPairs)])); err != nil {
+	atomicfile.Clean(s.folder.Dir)
+	if err := checkOutput(in(reportName)); err != nil {
+		return err
+	}
+	if err := page.Write(in(reportName)); err != nil {
+		return err
+	}
+	if err := writeSheet(in(sheetName), page.Pairs[:min(len(page.Pairs), sheetPairs)], to); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(to.out, "%s\nweights  %s\nreport   %s\n", page.Summary, in(train.WeightsFile), in(reportName))
 	return err
+}
+
+// writeSheet leaves another program's image in place and says so. That is no reason to fail a run that has finished.
+func writeSheet(path string, pairs []report.Pair, to console) error {
+	err := output.CheckReplaceable(path)
+	if errors.Is(err, output.ErrForeignImage) {
+		_, err = fmt.Fprintln(to.progress, err)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return report.WriteSheet(path, pairs)
+}
+
+// removeReport deletes what a replaced run's report left in its folder.
+func removeReport(dir string) {
+	for _, name := range []string{reportName, sheetName} {
+		if path := filepath.Join(dir, name); output.CheckReplaceable(path) == nil {
+			_ = os.Remove(path) // An unfinished run has none.
+		}
+	}
 }
 
 func (s *training) summary(records, scored []train.Record) string {
@@ -110,6 +143,7 @@ func (s settings) table() (report.Table, error) {
 	table := report.Table{Title: "Settings", Headings: []string{"Flag", "Value"}}
 	values, err := s.byFlag()
 	delete(values, "fingerprint")
+	delete(values, "stored-mean")
 	for _, flag := range slices.Sorted(maps.Keys(values)) {
 		text := string(values[flag])
 		_ = json.Unmarshal(values[flag], &text) // takes a string out of its quotes, and leaves all else

@@ -35,7 +35,8 @@ type settings struct {
 	SaveEvery       uint32 `json:"save-every" placeholder:"N" help:"Steps between checkpoints (default: 10 seconds' worth, or more for large models)."`
 	hardware
 
-	Fingerprint string `json:"fingerprint" kong:"-"` // of the data sets' pairs
+	Fingerprint string `json:"fingerprint" kong:"-"`           // of the data sets' pairs
+	StoredMean  bool   `json:"stored-mean,omitempty" kong:"-"` // the run's checkpoints hold the mean of the model's input
 }
 
 // adjustable lists the settings that a resumed run may change.

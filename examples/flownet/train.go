@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -86,6 +85,7 @@ func (s *training) create(force bool) (err error) {
 		return err
 	}
 	s.Fingerprint = s.material.fingerprint
+	s.StoredMean = s.predictor.Model.StoresMean()
 	s.folder.Dir = cmp.Or(s.folder.Dir, filepath.Join("runs", s.Model+time.Now().Format("-20060102-150405")))
 	if !force {
 		if s.run, err = s.folder.Create(s.settings); errors.Is(err, train.ErrExists) {
@@ -99,7 +99,7 @@ func (s *training) create(force bool) (err error) {
 		}
 	}
 	if s.run, err = s.folder.Replace(s.settings); err == nil && s.run.Leads() {
-		_, _ = os.Remove(filepath.Join(s.folder.Dir, reportName)), os.Remove(filepath.Join(s.folder.Dir, sheetName)) // the old run's, if it had them
+		removeReport(s.folder.Dir)
 	}
 	return err
 }
@@ -134,6 +134,9 @@ func (s *training) buildModel(weights string) (err error) {
 		return err
 	}
 	if weights == "" {
+		if s.StoredMean {
+			model = model.WithStoredMean()
+		}
 		s.predictor, err = model.NewPredictor(s.Seed, s.options()...)
 		return err
 	}

@@ -34,7 +34,7 @@ func BenchmarkDecodeFrame(b *testing.B) {
 	data, err := Colour.encode(swirl())
 	require.NoError(b, err)
 	for b.Loop() {
-		_, err := decodeFrame(data)
+		_, err := decodePicture(data)
 		require.NoError(b, err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/eddy/eddy/internal/atomicfile"
 )
 
 // Format is a way to write a field.
@@ -56,11 +56,11 @@ func FormatOf(path string) (Format, error) {
 	return "", fmt.Errorf("cannot write flow to %s: the name must end in .flo, .pfm or .png", path)
 }
 
-// Write writes a field. Except on Windows, the file is replaced atomically.
+// Write writes a field. A file that is there is replaced atomically.
 func (format Format) Write(path string, f Field) error {
 	data, err := format.encode(f)
 	if err == nil {
-		err = maybe.WriteFile(path, data, 0o666)
+		err = atomicfile.WriteFile(path, data)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)

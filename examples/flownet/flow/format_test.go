@@ -93,7 +93,7 @@ func TestWriteField(t *testing.T) {
 	}
 	require.Equal(t, twoPixelFlo, written("a.FLO", sideBySide))
 	require.Equal(t, littlePFM, written("a.pfm", stacked))
-	redThenWhite, err := decodeFrame([]byte(written("a.png", row(7, 0, 0, 0))))
+	redThenWhite, err := decodePicture([]byte(written("a.png", row(7, 0, 0, 0))))
 	require.NoError(t, err)
 	require.Equal(t, []float32{1, 1, 0, 1, 0, 1}, redThenWhite.Pix)
 

@@ -49,13 +49,14 @@ func TestReadFrame(t *testing.T) {
 		"PGM 16 bits":      {"P5 2 1 65535\n\x01\x02\xff\xff", []float32{fine, 1, fine, 1, fine, 1}},
 		"PNG":              {pngRow(t, 2, 8, 2, "", rgb), colored},
 		"PNG grey":         {pngRow(t, 2, 8, 0, "", "\x33\xff"), grey},
-		"PNG alpha":        {pngRow(t, 2, 8, 6, "", "\xff\x00\x33\x00\x66\x99\xcc\x07"), colored},
-		"PNG palette":      {pngRow(t, 2, 8, 3, pngChunk("PLTE", rgb)+pngChunk("tRNS", "\x00"), "\x00\x01"), colored},
+		"PNG alpha":        {pngRow(t, 2, 8, 6, "", "\xff\x00\x33\x00\x66\x99\xcc\x33"), []float32{0.5, 0.48, 0.5, 0.52, 0.5, 0.56}},
+		"PNG unused alpha": {pngRow(t, 2, 8, 6, "", "\xff\x00\x33\x00\x66\x99\xcc\x00"), colored},
+		"PNG palette":      {pngRow(t, 2, 8, 3, pngChunk("PLTE", rgb)+pngChunk("tRNS", "\x00"), "\x00\x01"), []float32{0.5, 0.4, 0.5, 0.6, 0.5, 0.8}},
 		"PNG 16-bit grey":  {pngRow(t, 2, 16, 0, "", "\x01\x02\xff\xff"), []float32{fine, 1, fine, 1, fine, 1}},
 		"PNG 16-bit RGB":   {pngRow(t, 2, 16, 2, "", "\x01\x02\x00\x00\xff\xff\x33\x33\x66\x66\x99\x99"), []float32{fine, 0.2, 0, 0.4, 1, 0.6}},
 		"PNG 1 bit":        {pngRow(t, 2, 1, 0, "", "\x40"), []float32{0, 1, 0, 1, 0, 1}},
-		"PNG grey, alpha":  {pngRow(t, 2, 8, 4, "", "\x33\x00\xff\x07"), grey},
-		"PNG 16 bits":      {pngRow(t, 2, 16, 4, "", "\x01\x02\x00\x00\xff\xff\x80\x00"), []float32{fine, 1, fine, 1, fine, 1}},
+		"PNG grey, alpha":  {pngRow(t, 2, 8, 4, "", "\x33\xff\xff\x33"), []float32{0.2, 0.6, 0.2, 0.6, 0.2, 0.6}},
+		"PNG 16 bits":      {pngRow(t, 2, 16, 4, "", "\x01\x02\xff\xff\xff\xff\x33\x33"), []float32{fine, 0.6, fine, 0.6, fine, 0.6}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			frame, err := ReadFrame(tempFile(t, test.contents))

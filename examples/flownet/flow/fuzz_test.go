@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/jpeg"
+	"os"
 	"slices"
 	"testing"
 
@@ -37,7 +38,7 @@ func fuzzFrame(f *testing.F, seeds ...string) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if frame, err := decodeFrame(data); err == nil {
+		if frame, err := decodePicture(data); err == nil {
 			require.NoError(t, checkSize(frame.Width, frame.Height))
 			require.Equal(t, 3*frame.Width*frame.Height, len(frame.Pix))
 			require.True(t, slices.Min(frame.Pix) >= 0 && slices.Max(frame.Pix) <= 1)
@@ -55,5 +56,10 @@ func FuzzPPM(f *testing.F) {
 func FuzzImage(f *testing.F) {
 	var photo bytes.Buffer
 	require.NoError(f, jpeg.Encode(&photo, image.NewRGBA(image.Rect(0, 0, 9, 3)), nil))
+	for _, name := range []string{"alike/orientation6.jpg", "alike/orientation6.webp", "alike/lossy.webp", "alike/opencv.tif", "alike/palette.bmp", "alike/palette.gif", "restarts/420-4.jpg"} {
+		data, err := os.ReadFile("testdata/" + name)
+		require.NoError(f, err)
+		f.Add(data)
+	}
 	fuzzFrame(f, photo.String(), pngRow(f, 1, 16, 6, "", "abcdefgh"), pngRow(f, 1, 8, 3, pngChunk("PLTE", "abc")+pngChunk("tRNS", "a"), "\x01"))
 }

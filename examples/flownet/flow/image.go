@@ -2,98 +2,145 @@ package flow
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"image"
 	"image/color"
-	"image/draw"
-	_ "image/jpeg" // Registers the format with image.Decode.
-	_ "image/png"  // Likewise.
-	"math"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"strings"
+
+	"github.com/bep/imagemeta"
+	"github.com/hhrutter/tiff"
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/webp"
+
+	"github.com/eddy/eddy/examples/flownet/internal/progressive"
+	"github.com/eddy/eddy/internal/memory"
 )
 
-var errNoImage = errors.New("not a PNG, JPEG or binary PPM or PGM image")
+var errNoImage = errors.New("not a PNG, JPEG, TIFF, BMP, WebP, GIF or binary PPM or PGM image")
 
-// maxPixelsPerByte is what the densest file reaches: a 1-bit PNG, deflated 1,032 times.
-const maxPixelsPerByte = 8 * 1032
+// codec is a library's decoder for one image format.
+type codec struct {
+	magic        string // how its files start
+	decodeConfig func(io.Reader) (image.Config, error)
+	decode       func(io.Reader) (image.Image, error)
+	exif         imagemeta.ImageFormat // zero if the format has no EXIF tags
+	trailer      string                // how its files end, if they all end alike
+}
 
-// decodeImage reads a PNG or JPEG file. The decoders allocate what a header promises, so that is checked first.
-func decodeImage(data []byte) (image.Image, error) {
-	config, _, err := image.DecodeConfig(bytes.NewReader(data))
-	if errors.Is(err, image.ErrFormat) {
-		return nil, errNoImage
+var (
+	pngCodec = codec{pngMagic, png.DecodeConfig, png.Decode, imagemeta.PNG, "IEND\xae\x42\x60\x82"}
+	// These are called directly, because image.Decode would use whichever decoder a program registered first.
+	codecs = []codec{
+		pngCodec,
+		{"\xff\xd8", jpeg.DecodeConfig, jpeg.Decode, imagemeta.JPEG, "\xff\xd9"},
+		{"II*\x00", tiff.DecodeConfig, tiff.Decode, imagemeta.TIFF, ""},
+		{"MM\x00*", tiff.DecodeConfig, tiff.Decode, imagemeta.TIFF, ""},
+		{"RIFF", webp.DecodeConfig, webp.Decode, imagemeta.WebP, ""},
+		{"BM", bmp.DecodeConfig, bmp.Decode, 0, ""},
+		{"GIF8", gif.DecodeConfig, gif.Decode, 0, ";"},
 	}
+)
+
+// sniffSize reaches to the end of the name of a WebP file's second chunk.
+const sniffSize = 34
+
+// decodePicture decodes an image file of any format, and turns it upright.
+func decodePicture(data []byte) (picture, error) {
+	switch start := string(data[:min(len(data), sniffSize)]); {
+	case strings.HasPrefix(start, "P5"), strings.HasPrefix(start, "P6"):
+		return decodeNetpbm(data)
+	case strings.HasPrefix(start, "II+\x00"), strings.HasPrefix(start, "MM\x00+"):
+		return picture{}, errors.New("BigTIFF is not supported: save the frame as an ordinary TIFF")
+	case strings.HasPrefix(start, "RIFF") && strings.HasSuffix(start, "ANIM"):
+		return picture{}, errors.New("this WebP file is an animation: save each frame as a file of its own")
+	}
+	for _, c := range codecs {
+		if bytes.HasPrefix(data, []byte(c.magic)) {
+			return c.decodePicture(data)
+		}
+	}
+	return picture{}, errNoImage
+}
+
+func (c codec) decodePicture(data []byte) (picture, error) {
+	const separatePlanes = 2
+	tags := readTags(data, c.exif)
+	if c.exif == imagemeta.TIFF && tags.samplesPerPixel > 1 && tags.planarConfiguration == separatePlanes {
+		return picture{}, errors.New("a TIFF with a plane for each colour is not supported: save it with the colours interleaved")
+	}
+	img, err := c.decodeImage(data)
+	if err != nil {
+		return picture{}, err
+	}
+	switch c.exif {
+	case imagemeta.WebP:
+		expandVideoRange(img)
+	case imagemeta.TIFF:
+		if img, err = interpretTIFF(img, tags); err != nil {
+			return picture{}, err
+		}
+	}
+	p := pictureOf(img)
+	p.Frame = p.upright(tags.orientation)
+	return p, nil
+}
+
+// interpretTIFF deals with the layouts that the decoder would misread without an error.
+func interpretTIFF(img image.Image, t tags) (image.Image, error) {
+	const associatedAlpha = 1
+	isGrey := img.ColorModel() == color.GrayModel || img.ColorModel() == color.Gray16Model
+	switch {
+	case t.samplesPerPixel == 2, t.samplesPerPixel > 1 && isGrey:
+		return nil, errors.New("a grey or palette TIFF with alpha or other extra channels is not supported: save it without them, or as RGBA")
+	case t.samplesPerPixel != 4 || t.extraSamples == associatedAlpha:
+		return img, nil
+	}
+	// OpenCV does not say what its fourth channel is. It is alpha, by which the colours have not been multiplied.
+	switch img := img.(type) {
+	case *image.RGBA:
+		return (*image.NRGBA)(img), nil
+	case *image.RGBA64:
+		return (*image.NRGBA64)(img), nil
+	}
+	return img, nil
+}
+
+const (
+	// maxPixelsPerByte is what the densest PNG or JPEG file reaches: a 1-bit PNG, deflated 1,032 times.
+	maxPixelsPerByte = 8 * 1032
+	// decodingBytesPerPixel covers the widest decoded pixel, and a frame's three floats.
+	decodingBytesPerPixel = 8 + 12
+)
+
+// decodeImage checks the size in the header first, because decoders allocate whatever it promises.
+func (c codec) decodeImage(data []byte) (image.Image, error) {
+	config, err := c.decodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
 	if err := checkSize(config.Width, config.Height); err != nil {
 		return nil, err
 	}
-	if config.Width*config.Height > len(data)*maxPixelsPerByte {
+	pixels := config.Width * config.Height
+	if c.trailer != "" && pixels > len(data)*maxPixelsPerByte {
 		return nil, errCutOff
 	}
+	if err := memory.Check(pixels * decodingBytesPerPixel); err != nil {
+		return nil, err
+	}
+	if c.exif == imagemeta.JPEG {
+		if data, err = progressive.WithoutRestarts(data); err != nil {
+			return nil, err
+		}
+	}
 	source := bytes.NewReader(data)
-	img, _, err := image.Decode(source)
-	if err != nil && source.Len() == 0 && !hasImageEnd(data) {
-		return nil, errCutOff // the decoders have many words for this
+	img, err := c.decode(source)
+	if err != nil && source.Len() == 0 && !bytes.HasSuffix(data, []byte(c.trailer)) {
+		return nil, errCutOff // The decoders report this in many different ways.
 	}
 	return img, err
-}
-
-func hasImageEnd(data []byte) bool {
-	return bytes.HasSuffix(data, []byte("IEND\xae\x42\x60\x82")) || bytes.HasSuffix(data, []byte("\xff\xd9"))
-}
-
-// frameOf converts a decoded image. Colours are taken as stored, not multiplied by their alpha.
-func frameOf(img image.Image) Frame {
-	width, height := img.Bounds().Dx(), img.Bounds().Dy()
-	narrow, wide := interleaving{4, 1, math.MaxUint8}, interleaving{4, 2, math.MaxUint16}
-	switch img := img.(type) {
-	case *image.NRGBA:
-		return narrow.frame(img.Pix, width, height)
-	case *image.NRGBA64:
-		return wide.frame(img.Pix, width, height)
-	case *image.RGBA64:
-		return wide.frame(img.Pix, width, height)
-	case *image.Gray16:
-		return interleaving{1, 2, math.MaxUint16}.frame(img.Pix, width, height)
-	case *image.RGBA:
-		if img.Stride == 4*width {
-			return narrow.frame(img.Pix, width, height)
-		}
-	case *image.Paletted:
-		for i, entry := range img.Palette {
-			if c, ok := entry.(color.NRGBA); ok {
-				img.Palette[i] = color.RGBA{c.R, c.G, c.B, math.MaxUint8}
-			}
-		}
-	}
-	plain := image.NewRGBA(image.Rect(0, 0, width, height))
-	draw.Draw(plain, plain.Rect, img, img.Bounds().Min, draw.Src)
-	return narrow.frame(plain.Pix, width, height)
-}
-
-// interleaving describes rows without gaps of grey, RGB or RGBA pixels.
-type interleaving struct {
-	channels   int
-	sampleSize int // 1, or 2 for big-endian 16 bits
-	white      int
-}
-
-func (l interleaving) sample(data []byte) int {
-	if l.sampleSize == 1 {
-		return int(data[0])
-	}
-	return int(binary.BigEndian.Uint16(data))
-}
-
-func (l interleaving) frame(raster []byte, width, height int) Frame {
-	f, area, white := NewFrame(width, height), width*height, float32(l.white)
-	for c := range 3 {
-		plane, first, step := f.Pix[c*area:][:area], c%l.channels*l.sampleSize, l.channels*l.sampleSize
-		for i := range plane {
-			plane[i] = float32(l.sample(raster[first+i*step:])) / white
-		}
-	}
-	return f
 }

@@ -13,7 +13,7 @@ import (
 const kittiZero, kittiUnit = 1 << 15, 64
 
 func decodeKITTI(data []byte) (Field, error) {
-	img, err := decodeImage(data)
+	img, err := pngCodec.decodeImage(data)
 	if err != nil {
 		return Field{}, err
 	}

@@ -63,21 +63,21 @@ func netpbmNumber(word string) (int, error) {
 }
 
 // decodeNetpbm reads a binary PGM or PPM file.
-func decodeNetpbm(data []byte) (Frame, error) {
+func decodeNetpbm(data []byte) (picture, error) {
 	header, raster, err := readNetpbmHeader(data)
 	if err != nil {
-		return Frame{}, err
+		return picture{}, err
 	}
 	channels := map[string]int{"P5": 1, "P6": 3}[header.magic]
 	if channels == 0 {
-		return Frame{}, errNoImage
+		return picture{}, errNoImage
 	}
 	white, err := netpbmNumber(header.scale)
 	if err != nil {
-		return Frame{}, err
+		return picture{}, err
 	}
 	if white < 1 || white > math.MaxUint16 {
-		return Frame{}, fmt.Errorf("maximum value %d is out of range (1 to 65535)", white)
+		return picture{}, fmt.Errorf("maximum value %d is out of range (1 to 65535)", white)
 	}
 	layout := interleaving{channels: channels, sampleSize: 1, white: white}
 	if white > math.MaxUint8 {
@@ -85,14 +85,14 @@ func decodeNetpbm(data []byte) (Frame, error) {
 	}
 	size := header.width * header.height * channels * layout.sampleSize
 	if len(raster) < size {
-		return Frame{}, errCutOff
+		return picture{}, errCutOff
 	}
 	if white != math.MaxUint8 && white != math.MaxUint16 {
 		for i := 0; i < size; i += layout.sampleSize {
 			if value := layout.sample(raster[i:]); value > white {
-				return Frame{}, fmt.Errorf("sample %d is above the header's maximum value %d", value, white)
+				return picture{}, fmt.Errorf("sample %d is above the header's maximum value %d", value, white)
 			}
 		}
 	}
-	return layout.frame(raster, header.width, header.height), nil
+	return layout.picture(raster, header.width, header.height), nil
 }

@@ -25,7 +25,8 @@ func newBlender(b builder) blender {
 		}
 		return b.constant(taps, planes*ring, planes, 3, 3)
 	}
-	total, own := make([]float32, 2*2*ring), make([]float32, ring)
+	total := make([]float32, 2*2*ring)
+	own := make([]float32, ring)
 	for i := range ring {
 		total[i], total[3*ring+i] = 1, 1
 	}

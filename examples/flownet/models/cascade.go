@@ -72,19 +72,28 @@ func (c cascade) search(flow *graph.Node, first, second view, passes int) (flows
 	}
 	for range passes {
 		flow = c.Try(nodes.StopGradient(flow))
-		other := c.unit(c.context.Apply(c.align(second.colour, flow)))
-		similarity, best := c.match(own, other)
-		imbalance := c.scale(c.correlate(c.sub(other, own), c.add(own, other), 1), 2) // exactly 0 where the flow is right
-		flow = c.searcher.improve(flow, append(c.lucasKanade(first.grey, c.align(second.grey, flow)), similarity, best, imbalance, context)...)
+		flow = c.searchOnce(flow, context, own, first, view{c.align(second.colour, flow), c.align(second.grey, flow)})
 		flows = append(flows, flow)
 	}
 	return flows
 }
 
+// searchOnce is one pass of the search. context and own are the first frame's features, before and after [cascade.unit].
+func (c cascade) searchOnce(flow, context, own *graph.Node, first, aligned view) *graph.Node {
+	other := c.unit(c.context.Apply(aligned.colour))
+	similarity, best := c.match(own, other)
+	imbalance := c.scale(c.correlate(c.sub(other, own), c.add(own, other), 1), 2) // exactly 0 where the flow is right
+	return c.searcher.improve(flow, append(c.lucasKanade(first.grey, aligned.grey), similarity, best, imbalance, context)...)
+}
+
+func (c cascade) polishOnce(flow, outline, firstGrey, alignedGrey *graph.Node) *graph.Node {
+	return c.polisher.improve(flow, append(c.lucasKanade(firstGrey, alignedGrey), outline)...)
+}
+
 func (c cascade) polish(flow *graph.Node, first, second view) *graph.Node {
 	outline := c.outline.Apply(first.colour)
 	flow = c.Try(nodes.StopGradient(c.finer(flow, outline)))
-	return c.finer(c.polisher.improve(flow, append(c.lucasKanade(first.grey, c.align(second.grey, flow)), outline)...), first.grey)
+	return c.finer(c.polishOnce(flow, outline, first.grey, c.align(second.grey, flow)), first.grey)
 }
 
 // flows gives the final flow, and the search's passes at each scale from fine to coarse, in cells of that scale.
@@ -118,4 +127,17 @@ func (c cascade) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
 func (c cascade) Predict(frame1, frame2 *graph.Node, s Scales) *graph.Node {
 	flow, _ := c.flows(frame1, frame2, max(s.BothSides, 2), predictingRepeats)
 	return flow
+}
+
+func (c cascade) passes(s Scales) []int {
+	return append([]int{1, 1}, slices.Repeat([]int{predictingRepeats}, max(s.BothSides-2, 0))...)
+}
+
+func (c cascade) refineAligned(flow, frame1, aligned *graph.Node, isFinest bool) *graph.Node {
+	first, second := c.views(frame1, 1)[0], c.views(aligned, 1)[0]
+	if isFinest {
+		return c.polishOnce(flow, c.outline.Apply(first.colour), first.grey, second.grey)
+	}
+	context := c.context.Apply(first.colour)
+	return c.searchOnce(flow, context, c.unit(context), first, second)
 }

@@ -1,10 +1,12 @@
 package models
 
 import (
-	"fmt"
+	"slices"
+
+	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/nn"
+	"github.com/eddy/eddy/internal/flownets"
 	"github.com/eddy/eddy/nodes"
 )
 
@@ -13,69 +15,78 @@ import (
 type Flows func(frame1, frame2 *graph.Node) []*graph.Node
 
 // FlowNetS is the plain network of Dosovitskiy et al. (2015), with the parameter names of FlowNetPytorch.
-func FlowNetS(g *graph.Graph) Flows {
-	stem, refine := newStem(), newRefiner(g)
-	return func(frame1, frame2 *graph.Node) []*graph.Node {
-		return refine(stem(g.Try(nodes.Concat(1, frame1, frame2))))
-	}
+func FlowNetS(g *graph.Graph) Flows { return flownets.S(g) }
+
+// FlowNetC is [FlowNetS] with the first three layers applied to each frame, and a correlation between the two.
+func FlowNetC(g *graph.Graph) Flows { return flownets.C(g) }
+
+// MultiScaleLoss is FlowNet's: the end-point error at each level against the
+// pooled truth, summed over pixels, weighted, and averaged over the batch.
+func MultiScaleLoss(g *graph.Graph, flows []*graph.Node, truth *graph.Node) *graph.Node {
+	return flownets.Loss(g, flows, truth, nil)
 }
 
-// FlowNetC is [FlowNetS] with the stem applied to each frame, and a correlation between the two.
-func FlowNetC(g *graph.Graph) Flows {
-	stem, redirect, refine := newStem(), encoder("conv_redir", 32, 1, 1), newRefiner(g)
-	return func(frame1, frame2 *graph.Node) []*graph.Node {
-		quarter, a := stem(frame1)
-		_, b := stem(frame2)
-		cost := g.Try(nodes.Correlation(a, b, nodes.CorrelationOptions{Pad: 20, MaxDisplacement: 20, Stride2: 2}))
-		return refine(quarter, g.Try(nodes.Concat(1, redirect.Apply(a), leaky.Apply(cost))))
-	}
+// flowUnit is the motion, in pixels, for which a FlowNet gives 1.
+const flowUnit = 20
+
+// The RGB means that are subtracted from a FlowNet's frames. FlowNetPytorch has trained with the first since
+// 2020, as eddy does. Its published checkpoints date from 2018, when it had the three in the reverse order.
+var (
+	trainingMean  = []float32{0.45, 0.432, 0.411}
+	publishedMean = []float32{0.411, 0.432, 0.45}
+)
+
+// meanName is the tensor in which weights state their mean, if it is not the training mean.
+const meanName = "input_mean"
+
+// flowNet wraps FlowNetS or FlowNetC with the scaling that FlowNetPytorch's weights expect.
+type flowNet struct {
+	g     *graph.Graph
+	flows Flows
+	mean  *graph.Node
 }
 
-var leaky = nn.LeakyReLU(0.1)
-
-func encoder(name string, out, kernel, stride int) nn.Layer {
-	return nn.Sequential{&nn.Conv2D{Name: name + ".0", Out: out, Kernel: kernel, Stride: stride, Padding: kernel / 2}, leaky}
+func newFlowNet(build func(*graph.Graph) Flows) func(*graph.Graph) Network {
+	return func(g *graph.Graph) Network { return flowNet{g, build(g), g.Const(vector(trainingMean))} }
 }
 
-func doubler(name string, out int) nn.Layer {
-	return &nn.Conv2D{Name: name, Out: out, Kernel: 4, Stride: 2, Padding: 1, Transposed: true, NoBias: true}
+func vector(values []float32) *tensor.Dense {
+	return tensor.New(tensor.WithShape(len(values)), tensor.WithBacking(slices.Clone(values)))
 }
 
-func newStem() func(frames *graph.Node) (quarter, eighth *graph.Node) {
-	toQuarter, toEighth := nn.Sequential{encoder("conv1", 64, 7, 2), encoder("conv2", 128, 5, 2)}, encoder("conv3", 256, 5, 2)
-	return func(frames *graph.Node) (quarter, eighth *graph.Node) {
-		quarter = toQuarter.Apply(frames)
-		return quarter, toEighth.Apply(quarter)
+// WithStoredMean returns the model with the mean of its input as the frozen tensor "input_mean", which is saved
+// and loaded with its weights. That starts as the mean of FlowNetPytorch's published checkpoints. [Load] calls
+// this where a file needs it. It changes only the FlowNets.
+func (m Model) WithStoredMean() Model {
+	if m.storesMean {
+		return m
 	}
-}
-
-// newRefiner is all that follows the stem: the encoder down to level 6, and the decoder back up to level 2.
-func newRefiner(g *graph.Graph) func(quarter, eighth *graph.Node) []*graph.Node {
-	down := [...]nn.Layer{
-		3: encoder("conv3_1", 256, 3, 1),
-		4: nn.Sequential{encoder("conv4", 512, 3, 2), encoder("conv4_1", 512, 3, 1)},
-		5: nn.Sequential{encoder("conv5", 512, 3, 2), encoder("conv5_1", 512, 3, 1)},
-		6: nn.Sequential{encoder("conv6", 1024, 3, 2), encoder("conv6_1", 1024, 3, 1)},
-	}
-	var upFeatures, upFlow, head [len(down)]nn.Layer
-	for level := 2; level <= 6; level++ {
-		upFeatures[level] = nn.Sequential{doubler(fmt.Sprintf("deconv%d.0", level), 16<<level), leaky}
-		upFlow[level] = doubler(fmt.Sprintf("upsampled_flow%d_to_%d", level+1, level), 2)
-		head[level] = &nn.Conv2D{Name: fmt.Sprint("predict_flow", level), Out: 2, Kernel: 3, Padding: 1, NoBias: true}
-	}
-	return func(quarter, x *graph.Node) []*graph.Node {
-		skips := [len(down)]*graph.Node{2: quarter}
-		for level := 3; level <= 6; level++ {
-			x = down[level].Apply(x)
-			skips[level] = x
+	build := m.New
+	m.New = func(g *graph.Graph) Network {
+		network := build(g)
+		if f, ok := network.(flowNet); ok {
+			f.mean = g.Leaf(graph.Frozen, meanName, graph.From(vector(publishedMean)), tensor.Float32, 3)
+			return f
 		}
-		flows := []*graph.Node{head[6].Apply(x)}
-		for level := 5; level >= 2; level-- {
-			features := g.Try(nodes.CropLike(upFeatures[level].Apply(x), skips[level]))
-			flow := g.Try(nodes.CropLike(upFlow[level].Apply(flows[0]), skips[level]))
-			x = g.Try(nodes.Concat(1, skips[level], features, flow))
-			flows = append([]*graph.Node{head[level].Apply(x)}, flows...)
-		}
-		return flows
+		return network
 	}
+	m.storesMean = true
+	return m
+}
+
+// StoresMean reports whether the model came from [Model.WithStoredMean].
+func (m Model) StoresMean() bool { return m.storesMean }
+
+func (f flowNet) centred(frame1, frame2 *graph.Node) []*graph.Node {
+	mean := f.g.Try(nodes.Reshape(f.mean, 3, 1, 1))
+	return f.flows(f.g.Try(nodes.Sub(frame1, mean)), f.g.Try(nodes.Sub(frame2, mean)))
+}
+
+func (f flowNet) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
+	return flownets.Loss(f.g, f.centred(frame1, frame2), f.g.Try(nodes.Scale(truth, 1.0/flowUnit)), valid)
+}
+
+func (f flowNet) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {
+	finest := f.g.Try(nodes.Scale(f.centred(frame1, frame2)[0], flowUnit))
+	return f.g.Try(nodes.Interpolate(finest, nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame1}))
 }

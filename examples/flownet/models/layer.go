@@ -6,8 +6,11 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/nodes"
 )
+
+var leaky = nn.LeakyReLU(0.1)
 
 // storedDeviation is the typical size of a stored weight, whatever its layer's fan-in, so that one learning rate suits all.
 const storedDeviation = 0.07

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/safetensors"
 )
 
@@ -26,6 +27,7 @@ func Shipped(options ...exec.Option) (*Predictor, error) {
 }
 
 // Load reads weights or a training checkpoint, and knows the model by the tensors' names.
+// A FlowNet's weights that eddy did not save are taken for a published checkpoint of FlowNetPytorch, and get its input mean.
 func Load(path string, options ...exec.Option) (*Predictor, error) {
 	file, err := safetensors.Read(path)
 	if err != nil {
@@ -39,26 +41,48 @@ func Load(path string, options ...exec.Option) (*Predictor, error) {
 }
 
 func restore(file safetensors.File, options []exec.Option) (*Predictor, error) {
-	i := slices.IndexFunc(All, func(m Model) bool { return file.Tensors[m.telltale].Data != nil })
+	i := slices.IndexFunc(All, func(m Model) bool { return file.Tensors[m.identifyingParam].Data != nil })
 	if i < 0 {
-		return nil, strangers(file)
+		return nil, unknownWeightsError(file)
 	}
-	p, err := All[i].NewPredictor(0, options...)
+	model := All[i]
+	if isFlowNet := strings.HasPrefix(model.Name, "flownet"); isFlowNet {
+		file = withPublishedMean(file)
+		if _, stated := file.Tensors[meanName]; stated {
+			model = model.WithStoredMean()
+		}
+	}
+	p, err := model.NewPredictor(0, options...)
 	if err == nil {
 		err = p.Graph.Restore(file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", All[i].Name, err)
+		return nil, fmt.Errorf("%s: %w", model.Name, err)
 	}
 	return p, nil
 }
 
-// strangers describes weights that belong to no model.
-func strangers(file safetensors.File) error {
+// withPublishedMean adds the mean of FlowNetPytorch's published checkpoints to weights that eddy did not save, unless they state one.
+func withPublishedMean(file safetensors.File) safetensors.File {
+	_, savedByEddy := file.Metadata["eddy.format"]
+	if _, stated := file.Tensors[meanName]; stated || savedByEddy {
+		return file
+	}
+	var mean []float64
+	for _, value := range publishedMean {
+		mean = append(mean, float64(value))
+	}
+	file.Tensors = maps.Clone(file.Tensors)
+	file.Tensors[meanName] = ir.TensorOf(ir.Type{DType: ir.Float32, Shape: ir.Shape{len(mean)}}, mean...)
+	return file
+}
+
+// unknownWeightsError describes weights that belong to no model.
+func unknownWeightsError(file safetensors.File) error {
 	const most = 5
 	var wanted, held []string
 	for _, m := range All {
-		wanted = append(wanted, fmt.Sprintf("%q (%s)", m.telltale, m.Name))
+		wanted = append(wanted, fmt.Sprintf("%q (%s)", m.identifyingParam, m.Name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Tensors)) {
 		held = append(held, fmt.Sprintf("%q %v", name, file.Tensors[name].Shape))

@@ -5,10 +5,7 @@ package models
 import (
 	"fmt"
 
-	"gorgonia.org/tensor"
-
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/optim"
 )
 
@@ -27,15 +24,17 @@ type Model struct {
 	New                func(*graph.Graph) Network
 	Steps, Batch, Side int
 	Optimiser          optim.Options // without its schedule, which is [Model.Schedule]
-	telltale           string        // a parameter that no later model in [All] has
+
+	identifyingParam string // a parameter that no later model in [All] has
+	storesMean       bool
 }
 
 // All lists the models, the default first.
 var All = []Model{
-	{"cascade", newCascade, 5000, 2, 96, smallOptimiser, "search.head.weight"},
-	{"pyramid", newPyramid, 6000, 2, 96, smallOptimiser, "features.0.weight"},
-	{"flownetc", newFlowNet(FlowNetC), 500, 4, 128, flowNetOptimiser, "conv_redir.0.weight"},
-	{"flownets", newFlowNet(FlowNetS), 500, 4, 128, flowNetOptimiser, "conv1.0.weight"},
+	{Name: "cascade", New: newCascade, Steps: 5000, Batch: 2, Side: 96, Optimiser: smallOptimiser, identifyingParam: "search.head.weight"},
+	{Name: "pyramid", New: newPyramid, Steps: 6000, Batch: 2, Side: 96, Optimiser: smallOptimiser, identifyingParam: "features.0.weight"},
+	{Name: "flownetc", New: newFlowNet(FlowNetC), Steps: 500, Batch: 4, Side: 128, Optimiser: flowNetOptimiser, identifyingParam: "conv_redir.0.weight"},
+	{Name: "flownets", New: newFlowNet(FlowNetS), Steps: 500, Batch: 4, Side: 128, Optimiser: flowNetOptimiser, identifyingParam: "conv1.0.weight"},
 }
 
 var (
@@ -52,35 +51,10 @@ func (m Model) Schedule(steps int) optim.Schedule {
 func Named(name string) (Model, error) {
 	var names []string
 	for _, m := range All {
-		if names = append(names, m.Name); m.Name == name {
+		if m.Name == name {
 			return m, nil
 		}
+		names = append(names, m.Name)
 	}
 	return Model{}, fmt.Errorf("there is no model %q: choose from %v", name, names)
-}
-
-// flowNet wraps FlowNetS or FlowNetC with the scaling that FlowNetPytorch's weights expect.
-type flowNet struct {
-	g     *graph.Graph
-	flows func(frame1, frame2 *graph.Node) []*graph.Node
-}
-
-const flowUnit = 20
-
-func newFlowNet(build func(*graph.Graph) Flows) func(*graph.Graph) Network {
-	return func(g *graph.Graph) Network { return flowNet{g, build(g)} }
-}
-
-func (f flowNet) centred(frame1, frame2 *graph.Node) []*graph.Node {
-	mean := f.g.Const(tensor.New(tensor.WithShape(3, 1, 1), tensor.WithBacking([]float32{0.45, 0.432, 0.411})))
-	return f.flows(f.g.Try(nodes.Sub(frame1, mean)), f.g.Try(nodes.Sub(frame2, mean)))
-}
-
-func (f flowNet) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
-	return multiScaleLoss(f.g, f.centred(frame1, frame2), target{f.g.Try(nodes.Scale(truth, 1.0/flowUnit)), valid})
-}
-
-func (f flowNet) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {
-	finest := f.g.Try(nodes.Scale(f.centred(frame1, frame2)[0], flowUnit))
-	return f.g.Try(nodes.Interpolate(finest, nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame1}))
 }

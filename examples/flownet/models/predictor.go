@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"fmt"
+	"image"
 
 	"gorgonia.org/tensor"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/eddy/eddy/graph"
 )
 
-// maxPixels is the largest frame that a predictor shows to its network, which bounds its memory.
+// maxPixels is the largest frame that a network sees whole, which bounds its memory.
 const maxPixels = 1 << 22
 
 // Predictor finds the flow between frames of any size. One goroutine uses it at a time.
@@ -21,22 +22,9 @@ type Predictor struct {
 	Network        Network
 	Frame1, Frame2 *graph.Node
 
-	machine *exec.Machine
-	outputs map[sizing]*graph.Node
-}
-
-// sizing is all that a prediction's nodes depend on.
-type sizing struct {
-	halvings int // of the frames, before the network sees them
-	scales   Scales
-}
-
-func sizingFor(width, height int) (s sizing) {
-	for ; width*height > maxPixels; s.halvings++ {
-		width, height = (width+1)/2, (height+1)/2
-	}
-	s.scales = ScalesFor(width, height)
-	return s
+	machine    *exec.Machine
+	outputs    map[Scales]*graph.Node
+	refinement *refinement // built for the first frames that need tiles
 }
 
 // NewPredictor builds a model with fresh parameters.
@@ -44,11 +32,11 @@ func (m Model) NewPredictor(seed uint64, options ...exec.Option) (*Predictor, er
 	g := graph.New()
 	g.Seed(seed)
 	p := &Predictor{
-		Model: m, Graph: g, Network: m.New(g), outputs: map[sizing]*graph.Node{},
+		Model: m, Graph: g, Network: m.New(g), outputs: map[Scales]*graph.Node{},
 		Frame1: g.Input("frame1", tensor.Float32, 1, 3, m.Side, m.Side),
 		Frame2: g.Input("frame2", tensor.Float32, 1, 3, m.Side, m.Side),
 	}
-	p.output(sizingFor(1, 1)) // The fewest nodes that make all the parameters.
+	p.output(ScalesFor(1, 1)) // Layers make their parameters on first use, and the smallest frames need the fewest nodes.
 	var err error
 	p.machine, err = exec.New(g, options...)
 	return p, err
@@ -57,37 +45,58 @@ func (m Model) NewPredictor(seed uint64, options ...exec.Option) (*Predictor, er
 // Close frees the memory that predictions use.
 func (p *Predictor) Close() error { return p.machine.Close() }
 
-func (p *Predictor) output(s sizing) *graph.Node {
-	if p.outputs[s] == nil {
-		p.outputs[s] = p.predict(p.Frame1, p.Frame2, s)
-	}
-	return p.outputs[s]
-}
-
-func (p *Predictor) predict(frame1, frame2 *graph.Node, s sizing) *graph.Node {
-	if s.halvings == 0 {
-		return p.Network.Predict(frame1, frame2, s.scales)
-	}
-	b := builder{p.Graph}
-	return b.finer(p.predict(b.halve(frame1), b.halve(frame2), sizing{s.halvings - 1, s.scales}), frame1)
-}
-
-// Predict returns the flow from a to b, which have one size. Frames of more than 2²² pixels are
-// halved until they have no more, and their flow is enlarged again.
+// Predict returns the flow from a to b, which have one size. Frames of more than 2²² pixels
+// are worked on in tiles, at their full resolution, so the network's memory stays bounded.
 func (p *Predictor) Predict(ctx context.Context, a, b flow.Frame) (flow.Field, error) {
 	if a.Width != b.Width || a.Height != b.Height {
 		return flow.Field{}, fmt.Errorf("the frames are %d×%d and %d×%d, but must have one size", a.Width, a.Height, b.Width, b.Height)
 	}
-	feed := exec.Feed{}
-	for input, f := range map[*graph.Node]flow.Frame{p.Frame1: a, p.Frame2: b} {
+	for _, f := range []flow.Frame{a, b} {
 		if f.Width < 1 || f.Height < 1 || len(f.Pix) != 3*f.Width*f.Height {
 			return flow.Field{}, fmt.Errorf("%d values do not make a frame of %d×%d", len(f.Pix), f.Width, f.Height)
 		}
-		feed[input] = tensor.New(tensor.WithShape(1, 3, f.Height, f.Width), tensor.WithBacking(f.Pix))
 	}
-	results, err := p.machine.Run(ctx, feed, p.output(sizingFor(a.Width, a.Height)))
+	motion, err := p.predict(ctx, planesOf(a), planesOf(b))
 	if err != nil {
 		return flow.Field{}, err
 	}
-	return flow.Field{Width: a.Width, Height: a.Height, UV: results[0].Float32s()}, nil
+	return flow.Field{Width: a.Width, Height: a.Height, UV: motion.values}, nil
+}
+
+func planesOf(f flow.Frame) planes { return planes{3, image.Pt(f.Width, f.Height), f.Pix} }
+
+func (p *Predictor) predict(ctx context.Context, first, second planes) (planes, error) {
+	if first.size.X*first.size.Y <= maxPixels {
+		return p.predictWhole(ctx, first, second)
+	}
+	if r, ok := p.Network.(refiner); ok {
+		return p.refineTiles(ctx, r, first, second, refinerTiling)
+	}
+	return p.predictTiles(ctx, first, second, networkTiling)
+}
+
+func (p *Predictor) predictWhole(ctx context.Context, first, second planes) (planes, error) {
+	return p.run(ctx, p.output(ScalesFor(first.size.X, first.size.Y)), inputs{p.Frame1: first, p.Frame2: second})
+}
+
+func (p *Predictor) output(s Scales) *graph.Node {
+	if p.outputs[s] == nil {
+		p.outputs[s] = p.Network.Predict(p.Frame1, p.Frame2, s)
+	}
+	return p.outputs[s]
+}
+
+type inputs map[*graph.Node]planes
+
+func (p *Predictor) run(ctx context.Context, output *graph.Node, in inputs) (planes, error) {
+	feed := exec.Feed{}
+	for input, value := range in {
+		feed[input] = value.tensor()
+	}
+	results, err := p.machine.Run(ctx, feed, output)
+	if err != nil {
+		return planes{}, err
+	}
+	shape := results[0].Shape()
+	return planes{shape[1], image.Pt(shape[3], shape[2]), results[0].Float32s()}, nil
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/eddy/eddy/examples/flownet/flow"
 	"github.com/eddy/eddy/examples/flownet/synth"
-	"github.com/eddy/eddy/exec"
-	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
 )
 
@@ -52,34 +50,4 @@ func TestShippedWeightsFindGeneratedMotion(t *testing.T) {
 	}
 	t.Log(math.Exp(logShare))
 	require.Less(t, math.Exp(logShare), 0.3, "the typical share of the motion that is missed")
-}
-
-// brightness is a network whose flow is its first frame's red and green.
-type brightness struct {
-	Network
-	builder
-}
-
-func (b brightness) Predict(frame1, _ *graph.Node, _ Scales) *graph.Node {
-	return b.channels(frame1, 0, 2)
-}
-
-func TestHugeFramesAreHalvedAndTheirFlowEnlarged(t *testing.T) {
-	require.Zero(t, sizingFor(2560, 1440).halvings)
-	require.Equal(t, sizing{1, ScalesFor(1920, 1080)}, sizingFor(3840, 2160))
-	require.Equal(t, 4, sizingFor(1, 1<<26).halvings)
-
-	p, err := Model{New: func(g *graph.Graph) Network { return brightness{builder: builder{g}} }, Side: 8}.NewPredictor(0)
-	require.NoError(t, err)
-	const width, height = 21, 7
-	ramp := make([]float32, 3*width*height)
-	for i := range ramp {
-		ramp[i] = float32(i % width)
-	}
-	got, err := exec.Eval(p.output(sizing{halvings: 2}), exec.Feed{p.Frame1: testkit.Tensor(ramp, 1, 3, height, width)})
-	require.NoError(t, err)
-	require.Equal(t, []int{1, 2, height, width}, []int(got.Shape()))
-	for x := 3; x < 17; x++ {
-		require.InDelta(t, 4*x, got.Float32s()[3*width+x], 1e-4)
-	}
 }

@@ -43,7 +43,8 @@ func newPyramid(g *graph.Graph) Network {
 func (p pyramid) describe(frame *graph.Node, count int) (scales []*graph.Node) {
 	for range count {
 		detail := p.scale(p.lessLocalMean(frame, 9), 8)
-		scales, frame = append(scales, p.Try(nodes.Normalise(p.features.Apply(detail), 1, 1e-4))), p.halve(frame)
+		scales = append(scales, p.Try(nodes.Normalise(p.features.Apply(detail), 1, 1e-4)))
+		frame = p.halve(frame)
 	}
 	slices.Reverse(scales)
 	return scales
@@ -52,7 +53,12 @@ func (p pyramid) describe(frame *graph.Node, count int) (scales []*graph.Node) {
 // refine matches a's features with b's, around the flow so far.
 func (p pyramid) refine(flow, a, b *graph.Node) *graph.Node {
 	flow = p.Try(nodes.StopGradient(flow))
-	similarity, best := p.match(a, p.Try(nodes.Warp(b, flow, nodes.WarpOptions{})))
+	return p.correct(flow, a, p.Try(nodes.Warp(b, flow, nodes.WarpOptions{})))
+}
+
+// correct adds what the decoder finds from a's features and those that the flow has aligned with them.
+func (p pyramid) correct(flow, a, aligned *graph.Node) *graph.Node {
+	similarity, best := p.match(a, aligned)
 	return p.add(flow, p.decoder.Apply(p.concat(similarity, best, p.lessLocalMean(flow, 7), a)))
 }
 
@@ -85,4 +91,11 @@ func (p pyramid) Predict(frame1, frame2 *graph.Node, s Scales) *graph.Node {
 		return p.flows(p.double(frame1), p.double(frame2), s.Count+1)[s.Count]
 	}
 	return p.finer(p.flows(frame1, frame2, s.Count)[s.Count-1], frame1)
+}
+
+func (p pyramid) passes(s Scales) []int { return slices.Repeat([]int{1}, s.Count) }
+
+// refineAligned takes the features of a warped frame for the warped features of that frame. They agree wherever the flow is smooth.
+func (p pyramid) refineAligned(flow, first, aligned *graph.Node, _ bool) *graph.Node {
+	return p.correct(flow, p.describe(first, 1)[0], p.describe(aligned, 1)[0])
 }

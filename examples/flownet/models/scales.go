@@ -7,8 +7,8 @@ const trainingScales = 3
 
 // Scales is the sizes at which a coarse-to-fine model looks at a pair of frames: their own, and its halvings.
 type Scales struct {
-	Count int  // for the pyramid model: until the longer side is under 32
-	Small bool // the frames have up to a megapixel, so that model looks at twice their size too
+	Count int  // the pyramid model's number of scales: it halves the frames until their longer side is under 32
+	Small bool // the frames have at most 2²⁰ pixels, so the pyramid model also looks at them at twice their size
 	// BothSides is the cascade's count, which also keeps the shorter side at 10 or more. Fewer
 	// rows than that match badly, and a wrong guess at the coarsest scale is never undone.
 	BothSides int

@@ -9,11 +9,12 @@ import (
 	"image/png"
 	"math"
 
-	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/image/draw"
 
 	"github.com/eddy/eddy/examples/flownet/flow"
 	"github.com/eddy/eddy/examples/flownet/flow/dataset"
+	"github.com/eddy/eddy/examples/flownet/internal/output"
+	"github.com/eddy/eddy/internal/atomicfile"
 )
 
 const maxSide = 640 // of a picture
@@ -68,7 +69,7 @@ func WriteSheet(path string, pairs []Pair) error {
 	if err := png.Encode(&encoded, sheet); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, encoded.Bytes(), 0o666)
+	return atomicfile.WriteFile(path, output.MarkPNG(encoded.Bytes()))
 }
 
 func asPNG(picture image.Image) (template.URL, error) {

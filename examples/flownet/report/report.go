@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"html/template"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/eddy/eddy/internal/atomicfile"
 )
 
 // Page is a report. Any part may be empty. All its strings are shown as text.
@@ -29,7 +29,7 @@ type Table struct {
 //go:embed page.html
 var pageText string
 
-// Write writes the page. Except on Windows, the file is replaced atomically.
+// Write writes the page. A file that is there is replaced atomically.
 func (p Page) Write(path string) error {
 	var text bytes.Buffer
 	page, err := template.New("").Funcs(template.FuncMap{
@@ -39,7 +39,7 @@ func (p Page) Write(path string) error {
 		err = page.Execute(&text, p)
 	}
 	if err == nil {
-		err = maybe.WriteFile(path, text.Bytes(), 0o666)
+		err = atomicfile.WriteFile(path, text.Bytes())
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)

@@ -15,7 +15,7 @@ type Pair struct {
 	Name, Frame1, Frame2, Truth string
 	Invalid                     string // a picture that is white where the truth does not count, if there is one
 	HeldOut                     bool   // it is for validation, not for training
-	Reserved                    bool   // it is held out by the data set's own split, and not just for want of one
+	Reserved                    bool   // the data set's own split file holds it out, so it is never trained on
 }
 
 // Example is two frames and the true flow between them, all of one size.
@@ -90,21 +90,22 @@ func (p Pair) Read() (e Example, err error) {
 	if e.Frame1, e.Frame2, err = flow.ReadFrames(p.Frame1, p.Frame2); err != nil {
 		return Example{}, err
 	}
-	fits := func(path string, width, height int, err error) error {
+	// checkRead passes on the error from reading a file, or else checks that the file has the frames' size.
+	checkRead := func(path string, width, height int, err error) error {
 		if err == nil && (width != e.Frame1.Width || height != e.Frame1.Height) {
 			return fmt.Errorf("%s is %dx%d, but its frame %s is %dx%d", path, width, height, p.Frame1, e.Frame1.Width, e.Frame1.Height)
 		}
 		return err
 	}
 	e.Truth, err = flow.ReadField(p.Truth)
-	if err := fits(p.Truth, e.Truth.Width, e.Truth.Height, err); err != nil {
+	if err := checkRead(p.Truth, e.Truth.Width, e.Truth.Height, err); err != nil {
 		return Example{}, err
 	}
 	if p.Invalid == "" {
 		return e, nil
 	}
 	invalid, err := flow.ReadFrame(p.Invalid)
-	if err := fits(p.Invalid, invalid.Width, invalid.Height, err); err != nil {
+	if err := checkRead(p.Invalid, invalid.Width, invalid.Height, err); err != nil {
 		return Example{}, err
 	}
 	for i, value := range invalid.Pix[:invalid.Width*invalid.Height] {

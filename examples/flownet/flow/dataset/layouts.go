@@ -16,37 +16,39 @@ type folder string
 
 func (f folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
 
-func (f folder) has(name string) bool {
-	_, err := os.Stat(f.path(name))
+func (f folder) has(name string) bool { return exists(f.path(name)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
 	return err == nil
 }
 
 // glob lists names in order. The folder's own path may hold any character.
 func (f folder) glob(pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(string(f)), pattern) // fails only on a bad pattern
+	names, _ := fs.Glob(os.DirFS(string(f)), pattern) // It fails only on a bad pattern.
 	return names
 }
 
-// within steps into a subfolder, if it is there.
-func (f folder) within(name string) folder {
+// subfolder returns the named subfolder, or f itself if it has none.
+func (f folder) subfolder(name string) folder {
 	if f.has(name) {
 		return folder(f.path(name))
 	}
 	return f
 }
 
-// choices returns the folder that holds the variants of a data set, and those to use: all
+// variants returns the folder that holds the variants of a data set, and those to use: all
 // that it has, or just one if f is that variant's own folder.
-func (f folder) choices(variants ...string) (folder, []string) {
-	if whole, err := filepath.Abs(string(f)); err == nil && slices.Contains(variants, filepath.Base(whole)) {
+func (f folder) variants(names ...string) (folder, []string) {
+	if whole, err := filepath.Abs(string(f)); err == nil && slices.Contains(names, filepath.Base(whole)) {
 		return folder(f.path("..")), []string{filepath.Base(whole)}
 	}
-	f = f.within("training")
-	return f, slices.DeleteFunc(variants, func(name string) bool { return !f.has(name) })
+	f = f.subfolder("training")
+	return f, slices.DeleteFunc(names, func(name string) bool { return !f.has(name) })
 }
 
 func chairs(f folder) (pairs []Pair, err error) {
-	f = f.within("data")
+	f = f.subfolder("data")
 	var stems []string
 	for _, name := range f.glob("[0-9]*_*") {
 		if stem, kind, _ := strings.Cut(name, "_"); kind == "img1.ppm" || kind == "img2.ppm" || kind == "flow.flo" {
@@ -65,7 +67,7 @@ func chairs(f folder) (pairs []Pair, err error) {
 }
 
 func sintel(f folder) (pairs []Pair, err error) {
-	f, passes := f.choices("clean", "final")
+	f, passes := f.variants("clean", "final")
 	truths := f.glob("flow/*/frame_*.flo")
 	if len(truths) > 0 && len(passes) == 0 {
 		return nil, fmt.Errorf("%s has Sintel's flow, but no frames in clean or final", f)
@@ -90,7 +92,7 @@ func sintel(f folder) (pairs []Pair, err error) {
 }
 
 func kitti(f folder) (pairs []Pair, err error) {
-	f, truths := f.choices("flow_occ", "flow_noc")
+	f, truths := f.variants("flow_occ", "flow_noc")
 	if len(truths) == 0 {
 		return nil, nil
 	}

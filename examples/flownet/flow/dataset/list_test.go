@@ -32,8 +32,9 @@ func TestBadLists(t *testing.T) {
 	for text, message := range map[string]string{
 		"\r\na.png b.png\r\n":               "line 2 should name two frames and their flow",
 		plainList + "a b c":                 "line 3",
-		"a.png b.png c.flo d.png":           "line 1",
-		"a.png b.png c.flo 7":               "line 1",
+		"a.png b.png c.png d.flo":           "line 1 should name just two frames",
+		"a.png b.png c.png d.png":           "line 1",
+		"x,\"open\na.png,b.png,c.flo":       "never closed",
 		"# nothing\n":                       "no line names",
 		"\x89PNG\r\n\x1a\n\x00":             "not a file list",
 		strings.Repeat("a", maxLineBytes+1): "over 16384 bytes",

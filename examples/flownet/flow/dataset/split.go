@@ -24,7 +24,7 @@ func Split(pairs []Pair) (training, validation []Pair) {
 	return training, validation
 }
 
-// holdOut marks pairs for validation. Those of one scene are too alike to be parted.
+// holdOut marks pairs for validation. The pairs of one scene are so alike that they all go to the same side.
 func holdOut(pairs []Pair, sceneOf func(Pair) string) []Pair {
 	var scenes []string
 	for _, pair := range pairs {
