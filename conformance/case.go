@@ -1,4 +1,4 @@
-// Package conformance holds eddy's operators to the values that PyTorch gives,
+// Package conformance checks eddy's operators against the values that PyTorch gives,
 // on any device and on Gorgonia's own machines. benchmarks/peer/README.md
 // describes the cases, and testdata holds a set of them.
 package conformance
@@ -81,22 +81,23 @@ func (c *Case) Check(on string, options ...exec.Option) (declined map[string][]e
 		}
 		got, err := c.run(on, dtype, options)
 		if err == nil {
-			declined[name], err = got.declined, c.compare(got.tensors, dtype, c.Tolerance[name])
+			err = c.compare(got.tensors, dtype, c.Tolerance[name])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		declined[name] = got.declined
 	}
 	return declined, nil
 }
 
-// outcome is what was computed, under the names of what is expected.
+// outcome holds the computed tensors, under the names that the case's expected ones have.
 type outcome struct {
 	tensors  map[string]ir.Tensor
 	declined []exec.Declined
 }
 
-// job is a case as a graph: the outputs, and the gradients that a seed at one of them gives.
+// job is a case as a graph. Backpropagation starts at the output root, with seed as its gradient, and ends at the nodes in wrt.
 type job struct {
 	*graph.Graph
 	outputs, wrt Nodes
@@ -105,9 +106,10 @@ type job struct {
 }
 
 func (c *Case) run(on string, dtype ir.DType, options []exec.Option) (outcome, error) {
-	j, inputs := job{Graph: graph.New(), wrt: Nodes{}, options: options}, Nodes{}
-	dense := func(t ir.Tensor, keep bool) tensor.Tensor {
-		if t.DType.IsFloat() && !keep {
+	j := job{Graph: graph.New(), wrt: Nodes{}, options: options}
+	inputs := Nodes{}
+	dense := func(t ir.Tensor, keepType bool) tensor.Tensor {
+		if t.DType.IsFloat() && !keepType {
 			t = t.As(dtype)
 		}
 		return values.Dense(t, values.Dtype(t.DType))
@@ -120,12 +122,15 @@ func (c *Case) run(on string, dtype ir.DType, options []exec.Option) (outcome, e
 			inputs[name] = j.InputOf(name, dense(t, name == "scale_tensor"))
 		}
 	}
-	machine, device := machines[on], ""
-	if machine == nil {
-		machine, device = onExecutor, on
+	machine, isGorgonias := machines[on]
+	device := ""
+	if !isGorgonias {
+		machine = onExecutor
+		device = on
 	}
 	var err error
-	if j.On(device, func() { j.outputs, err = Build(j.Graph, c.Op, c.attributes, inputs) }); err != nil {
+	j.On(device, func() { j.outputs, err = Build(j.Graph, c.Op, c.attributes, inputs) })
+	if err != nil {
 		return outcome{}, err
 	}
 	if err := j.Restore(parameters); err != nil {
@@ -138,9 +143,11 @@ func (c *Case) run(on string, dtype ir.DType, options []exec.Option) (outcome, e
 		j.wrt[name] = inputs[name]
 	}
 	if seed, ok := c.tensors["seed.y"]; ok {
-		j.root, j.seed = j.outputs["y"], j.InputOf("seed", dense(seed, false))
+		j.root = j.outputs["y"]
+		j.seed = j.InputOf("seed", dense(seed, false))
 	} else if len(j.wrt) > 0 {
-		j.root, j.seed = j.outputs["loss"], j.Const(dense(ir.TensorOf(ir.Type{Shape: ir.Shape{1}}, 1), false))
+		j.root = j.outputs["loss"]
+		j.seed = j.Const(dense(ir.TensorOf(ir.Type{Shape: ir.Shape{1}}, 1), false))
 	}
 	return machine(j)
 }

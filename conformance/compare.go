@@ -12,7 +12,8 @@ import (
 
 func (c *Case) compare(got map[string]ir.Tensor, dtype ir.DType, tolerance float64) error {
 	for _, name := range slices.Sorted(maps.Keys(c.tensors)) {
-		want, isGradient := c.tensors[name], strings.HasPrefix(name, "grad.")
+		want := c.tensors[name]
+		isGradient := strings.HasPrefix(name, "grad.")
 		if !isGradient && !strings.HasPrefix(name, "output.") {
 			continue
 		}
@@ -40,7 +41,8 @@ func (c *Case) compare(got map[string]ir.Tensor, dtype ir.DType, tolerance float
 	return nil
 }
 
-// closeEverywhere wants NaNs and infinities in the same places, and the rest within the tolerance of the largest value, or of 1.
+// closeEverywhere requires NaNs and infinities in the same places. Every other element
+// may be off by the tolerance times the largest expected magnitude, or times 1 if that is more.
 func closeEverywhere(got, want []float64, tolerance float64) error {
 	largest := 1.0
 	for _, w := range want {
@@ -49,20 +51,25 @@ func closeEverywhere(got, want []float64, tolerance float64) error {
 		}
 	}
 	for i, w := range want {
-		if same := got[i] == w || math.IsNaN(got[i]) && math.IsNaN(w) || math.Abs(got[i]-w) <= tolerance*largest; !same {
+		identical := got[i] == w || math.IsNaN(got[i]) && math.IsNaN(w)
+		within := math.Abs(got[i]-w) <= tolerance*largest
+		if !identical && !within {
 			return fmt.Errorf("element %d is %v, want %v within %.3g", i, got[i], w, tolerance*largest)
 		}
 	}
 	return nil
 }
 
+// closeInNorm bounds the L2 norm of the error, relative to that of the expected values.
 func closeInNorm(got, want []float64, tolerance float64) error {
-	var miss, size float64
+	var squaredError, squaredNorm float64
 	for i, w := range want {
-		miss, size = miss+(got[i]-w)*(got[i]-w), size+w*w
+		squaredError += (got[i] - w) * (got[i] - w)
+		squaredNorm += w * w
 	}
-	if within := miss <= tolerance*tolerance*size; !within {
-		return fmt.Errorf("the relative error is %.3g, over %v", math.Sqrt(miss/size), tolerance)
+	within := squaredError <= tolerance*tolerance*squaredNorm // A NaN makes this false.
+	if !within {
+		return fmt.Errorf("the relative error is %.3g, over %v", math.Sqrt(squaredError/squaredNorm), tolerance)
 	}
 	return nil
 }

@@ -19,10 +19,11 @@ import (
 
 var machines = map[string]func(job) (outcome, error){"tape": onTape, "lisp": onLisp}
 
-// list gives the nodes in the order of their names, and those names behind a prefix.
+// list returns the names in order, each with a prefix added, and the nodes in the same order.
 func (n Nodes) list(prefix string) (names []string, nodes []*graph.Node) {
 	for _, name := range slices.Sorted(maps.Keys(n)) {
-		names, nodes = append(names, prefix+name), append(nodes, n[name])
+		names = append(names, prefix+name)
+		nodes = append(nodes, n[name])
 	}
 	return names, nodes
 }
@@ -34,7 +35,8 @@ func onExecutor(j job) (_ outcome, err error) {
 		if err != nil {
 			return outcome{}, err
 		}
-		names, fetch = append(names, gradientNames...), append(fetch, gradients...)
+		names = append(names, gradientNames...)
+		fetch = append(fetch, gradients...)
 	}
 	m, err := exec.New(j.Graph, j.options...)
 	if err != nil {
@@ -63,12 +65,14 @@ func onTape(j job) (outcome, error) {
 	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewTapeMachine(j.ExprGraph, gorgonia.BindDualValues(wrt...)) })
 }
 
-// onLisp runs only what lies under one root, which that machine wants to be a float, and a scalar if it differentiates.
+// onLisp runs the subgraph under one root. The lisp machine needs that root to be a float, and a scalar if it is to differentiate.
 func onLisp(j job) (outcome, error) {
 	_, outputs := j.outputs.list("")
-	root, options := j.Try(nodes.Join(outputs...)), []gorgonia.VMOpt{gorgonia.ExecuteFwdOnly()}
+	root := j.Try(nodes.Join(outputs...))
+	options := []gorgonia.VMOpt{gorgonia.ExecuteFwdOnly()}
 	if len(j.wrt) > 0 {
-		root, options = j.cost(), nil
+		root = j.cost()
+		options = nil
 	}
 	return j.onGorgonia(func() gorgonia.VM { return gorgonia.NewLispMachine(j.SubgraphRoots(root), options...) })
 }

@@ -15,7 +15,7 @@ import (
 // Nodes names the inputs or the outputs of an operator.
 type Nodes map[string]*graph.Node
 
-// Attributes holds those of every operator, as cases and workloads spell them.
+// Attributes is the union of all operators' attributes, under the names that cases and workloads use.
 type Attributes struct {
 	Layout string
 
@@ -77,7 +77,7 @@ var (
 // IsNetwork reports whether an operator is a whole model, which makes its own parameters.
 func IsNetwork(operator string) bool { return networks[operator] != nil }
 
-// lookUp keeps the error for a name that is not in the table with the graph.
+// lookUp returns a table's entry. If there is none, it records an error in the graph, as [graph.Graph.Try] does.
 func lookUp[T any](g *graph.Graph, table map[string]T, name string) T {
 	value, ok := table[name]
 	if !ok {
@@ -137,7 +137,8 @@ func buildPool(g *graph.Graph, a Attributes, layout ir.Layout, x *graph.Node, ou
 		out["y"] = g.Try(nodes.AvgPool2D(x, o))
 	case a.WithIndex:
 		y, index, err := nodes.MaxPool2DWithIndex(x, o)
-		out["y"], out["index"] = g.Try(y, err), index
+		out["y"] = g.Try(y, err)
+		out["index"] = index
 	default:
 		out["y"] = g.Try(nodes.MaxPool2D(x, o))
 	}

@@ -35,7 +35,8 @@ func main() {
 	}
 	fmt.Printf("running %s on %s, with %s kernels on the CPU\n", *dir, *on, cpu.Instructions())
 	var passed, failed, onDevice int
-	ran, wholly := map[string]int{}, map[string]int{} // by operator
+	// These count each operator's cases in float32, and those among them of which the device declined nothing.
+	ran, wholly := map[string]int{}, map[string]int{}
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".safetensors" {
 			continue
@@ -52,7 +53,8 @@ func main() {
 		}
 		passed++
 		if inFloat32, has := declined["float32"]; has {
-			if ran[c.Op]++; len(inFloat32) == 0 {
+			ran[c.Op]++
+			if len(inFloat32) == 0 {
 				wholly[c.Op]++
 				onDevice++
 			}

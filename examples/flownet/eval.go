@@ -28,7 +28,7 @@ type evalCommand struct {
 type scoredPair struct {
 	Name string `json:"name"`
 	flow.Metrics
-	question question
+	pair testPair
 }
 
 type evaluation struct {
@@ -38,10 +38,10 @@ type evaluation struct {
 }
 
 func (c evalCommand) Run(ctx context.Context, to console) error {
-	if c.Report != "" && !strings.EqualFold(filepath.Ext(c.Report), ".html") {
-		return fmt.Errorf("%s: a report's name ends in .html", c.Report)
-	}
 	if c.Report != "" {
+		if !strings.EqualFold(filepath.Ext(c.Report), ".html") {
+			return fmt.Errorf("%s: a report's name ends in .html", c.Report)
+		}
 		if err := checkOutput(c.Report); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (c evalCommand) Run(ctx context.Context, to console) error {
 	if c.JSON {
 		table = io.Discard
 	}
-	result, err := evaluate(ctx, predictor, questionsOf(pairs), table)
+	result, err := evaluate(ctx, predictor, testPairsOf(pairs), table)
 	if err == nil && c.JSON {
 		err = json.NewEncoder(to.out).Encode(result)
 	}
@@ -71,35 +71,40 @@ func (c evalCommand) Run(ctx context.Context, to console) error {
 
 func (c evalCommand) pairs() ([]dataset.Pair, error) {
 	all, err := dataset.Find(c.Data)
+	if err != nil {
+		return nil, err
+	}
 	training, validation := dataset.Split(all)
 	pairs := map[string][]dataset.Pair{"all": all, "training": training, "validation": validation}[c.Split]
-	if err == nil && len(pairs) == 0 {
-		err = fmt.Errorf("%s has no pairs for %s", c.Data, c.Split)
+	if len(pairs) == 0 {
+		return nil, fmt.Errorf("%s has no pairs for %s", c.Data, c.Split)
 	}
-	return pairs, err
+	return pairs, nil
 }
 
 // evaluate prints each pair's row as it is scored.
-func evaluate(ctx context.Context, p *models.Predictor, questions []question, table io.Writer) (e evaluation, err error) {
+func evaluate(ctx context.Context, p *models.Predictor, testPairs []testPair, table io.Writer) (e evaluation, err error) {
 	printRow := func(cells []string, name string) error {
 		_, err := fmt.Fprintf(table, "%8s %8s %8s %8s %8s  %s\n", cells[0], cells[1], cells[2], cells[3], cells[4], name)
 		return err
 	}
 	var all []flow.Metrics
-	for i, q := range questions {
-		a, err := q.ask(ctx, p)
+	for i, pair := range testPairs {
+		result, err := pair.score(ctx, p)
 		if err == nil && i == 0 {
 			err = printRow(metricHeadings, "pair")
 		}
 		if err == nil {
-			err = printRow(metricCells(metricValues(a.Metrics)), q.name)
+			err = printRow(metricCells(metricValues(result.Metrics)), pair.name)
 		}
 		if err != nil {
 			return e, err
 		}
-		all, e.Each = append(all, a.Metrics), append(e.Each, scoredPair{q.name, a.Metrics, q})
+		all = append(all, result.Metrics)
+		e.Each = append(e.Each, scoredPair{pair.name, result.Metrics, pair})
 	}
-	e.Metrics, e.Pairs = flow.Overall(all), len(all)
+	e.Metrics = flow.Overall(all)
+	e.Pairs = len(all)
 	return e, printRow(metricCells(metricValues(e.Metrics)), fmt.Sprintf("overall (%d)", e.Pairs))
 }
 
@@ -109,16 +114,17 @@ func (c evalCommand) writeReport(ctx context.Context, p *models.Predictor, e eva
 		table.Rows = append(table.Rows, append([]string{name}, metricCells(metricValues(m))...))
 	}
 	addRow("overall", e.Metrics)
-	var worst []question
-	for _, pair := range slices.SortedStableFunc(slices.Values(e.Each), func(a, b scoredPair) int { return cmp.Compare(b.EPE, a.EPE) }) {
-		addRow(pair.Name, pair.Metrics)
-		worst = append(worst, pair.question)
+	var worst []testPair
+	worstFirst := func(a, b scoredPair) int { return cmp.Compare(b.EPE, a.EPE) }
+	for _, scored := range slices.SortedStableFunc(slices.Values(e.Each), worstFirst) {
+		addRow(scored.Name, scored.Metrics)
+		worst = append(worst, scored.pair)
 	}
 	page := report.Page{
 		Title: c.Data, Tables: []report.Table{table},
 		Summary: fmt.Sprintf("Model %s, weights %s: end-point error %.3f pixels and Fl-all %.2f%%. The worst pairs are shown.", p.Model.Name, c.Weights, e.EPE, 100*e.FlAll),
 	}
-	if page.Pairs, err = drawAnswers(ctx, p, worst[:min(len(worst), picturedPairs)]); err != nil {
+	if page.Pairs, err = drawPredictions(ctx, p, worst[:min(len(worst), picturedPairs)]); err != nil {
 		return err
 	}
 	return page.Write(c.Report)

@@ -35,12 +35,13 @@ func (c exportCommand) Run(to console) error {
 		return err
 	}
 	g := graph.New()
-	network, frames := p.Model.New(g), make([]*graph.Node, 2)
+	network := p.Model.New(g)
+	frames := make([]*graph.Node, 2)
 	for i := range frames {
 		frames[i] = g.Input(fmt.Sprint("frame", i+1), tensor.Float32, 1, 3, c.Size.height, c.Size.width)
 	}
-	predict := func(side size) *graph.Node {
-		return network.Predict(frames[0], frames[1], models.ScalesFor(side.width, side.height))
+	predict := func(s size) *graph.Node {
+		return network.Predict(frames[0], frames[1], models.ScalesFor(s.width, s.height))
 	}
 	flow := predict(c.Size)
 	if err := copyWeights(g, p.Graph); err != nil {
@@ -54,8 +55,10 @@ func (c exportCommand) Run(to console) error {
 		return err
 	}
 	_, err = fmt.Fprintf(to.out, "%s: %s, %.1f MB, from %v and %v to flow\n", c.Out, p.Model.Name, float64(len(model.File))/1e6, model.Inputs[0], model.Inputs[1])
-	depth := func(n *graph.Node) int { return len(graph.Sorted(g.Expr(n))) }
-	if isFree := model.Inputs[0].Shape[2] < 0; err == nil && isFree && depth(predict(size{1, 1})) != depth(flow) {
+	// A coarse-to-fine model has more nodes for larger frames, and the file keeps those that it was exported with.
+	nodeCount := func(n *graph.Node) int { return len(graph.Sorted(g.Expr(n))) }
+	takesAnySize := model.Inputs[0].Shape[2] < 0
+	if err == nil && takesAnySize && nodeCount(predict(size{1, 1})) != nodeCount(flow) {
 		_, err = fmt.Fprintf(to.out, "At every size it keeps the scales that suit %dx%d.\n", c.Size.width, c.Size.height)
 	}
 	return err

@@ -19,60 +19,63 @@ import (
 	"github.com/eddy/eddy/train"
 )
 
-// material is what a run learns from, and is validated on.
-type material struct {
-	pairs       []dataset.Pair // none means generated pairs
-	validation  []question
-	fingerprint string
+// runData is the pairs that a run trains and validates on.
+type runData struct {
+	pairs       []dataset.Pair // if there are none, the run trains on generated pairs
+	validation  []testPair
+	fingerprint string // of their paths, so that a resumed run notices a changed data set
 }
 
-func (s settings) findMaterial() (m material, err error) {
+func (s settings) findData() (data runData, err error) {
 	var all, heldOut []dataset.Pair
 	if s.Data != "" {
 		if all, err = dataset.Find(s.Data); err != nil {
-			return m, err
+			return data, err
 		}
-		m.pairs, heldOut = dataset.Split(all)
+		data.pairs, heldOut = dataset.Split(all)
 	}
 	if s.Validation != "" {
 		if heldOut, err = dataset.Find(s.Validation); err != nil {
-			return m, err
+			return data, err
 		}
-		m.pairs = slices.DeleteFunc(all, func(p dataset.Pair) bool { return p.Reserved })
+		data.pairs = slices.DeleteFunc(all, func(p dataset.Pair) bool { return p.Reserved })
 		if slices.ContainsFunc(heldOut, func(p dataset.Pair) bool { return p.Reserved }) {
 			_, heldOut = dataset.Split(heldOut)
 		}
 	}
-	if s.Data != "" && len(m.pairs) == 0 {
-		return m, fmt.Errorf("%s has only pairs for validation", s.Data)
+	if s.Data != "" && len(data.pairs) == 0 {
+		return data, fmt.Errorf("%s has only pairs for validation", s.Data)
 	}
-	if m.validation = questionsOf(spread(heldOut, int(cmp.Or(s.ValidationPairs, 32)))); len(heldOut) == 0 {
-		m.validation = generatedQuestions(int(cmp.Or(s.ValidationPairs, 8)))
+	if len(heldOut) > 0 {
+		data.validation = testPairsOf(evenlySpaced(heldOut, int(cmp.Or(s.ValidationPairs, 32))))
+	} else {
+		data.validation = generatedTestPairs(int(cmp.Or(s.ValidationPairs, 8)))
 	}
 	hash := sha256.New()
-	for role, pairs := range [][]dataset.Pair{m.pairs, heldOut} {
+	for role, pairs := range [][]dataset.Pair{data.pairs, heldOut} {
 		for _, p := range pairs {
 			_, _ = fmt.Fprintln(hash, role, p.Frame1, p.Frame2, p.Truth)
 		}
 	}
-	m.fingerprint = fmt.Sprintf("%x", hash.Sum(nil)[:8])
-	return m, nil
+	data.fingerprint = fmt.Sprintf("%x", hash.Sum(nil)[:8])
+	return data, nil
 }
 
-func (s settings) job(p *models.Predictor, m material) train.Job {
+func (s settings) job(p *models.Predictor, data runData) train.Job {
 	truth := p.Graph.Input("truth", tensor.Float32, 1, 2, p.Model.Side, p.Model.Side)
 	valid := p.Graph.Input("valid", tensor.Float32, 1, 1, p.Model.Side, p.Model.Side)
 	optimiser := p.Model.Optimiser
-	optimiser.Rate, optimiser.Schedule = s.Rate, p.Model.Schedule(int(s.Steps))
+	optimiser.Rate = s.Rate
+	optimiser.Schedule = p.Model.Schedule(int(s.Steps))
 	return train.Job{
 		Loss: p.Network.Loss(p.Frame1, p.Frame2, truth, valid), Optimiser: optimiser,
-		Inputs: []*graph.Node{p.Frame1, p.Frame2, truth, valid}, Data: s.source(m.pairs),
+		Inputs: []*graph.Node{p.Frame1, p.Frame2, truth, valid}, Data: s.source(data.pairs),
 		Steps: int(s.Steps), Batch: int(s.Batch), LogEvery: int(s.LogEvery), SaveEvery: int(s.SaveEvery), Machine: s.options(),
 		Validation: train.Validation{
-			Items: len(m.validation), Every: int(s.ValidateEvery), Metrics: metricNames,
+			Items: len(data.validation), Every: int(s.ValidateEvery), Metrics: metricNames,
 			Score: func(ctx context.Context, item int) ([]float64, error) {
-				a, err := m.validation[item].ask(ctx, p)
-				return metricValues(a.Metrics), err
+				result, err := data.validation[item].score(ctx, p)
+				return metricValues(result.Metrics), err
 			},
 		},
 	}

@@ -28,7 +28,7 @@ type console struct{ out, progress io.Writer }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
 	parsed := kong.Parse(new(commands), bindings(ctx, console{os.Stdout, os.Stderr})...)
 	parsed.FatalIfErrorf(parsed.Run())
 }

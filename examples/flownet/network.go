@@ -16,7 +16,7 @@ type hardware struct {
 	Precision device.Precision `json:"precision" default:"float32" placeholder:"NAME" help:"float32 (default), or tf32 or bfloat16 for faster products on devices that have them."`
 	Strict    bool             `json:"strict" help:"Fail if the device lacks an op, which otherwise runs on the CPU."`
 
-	world *dist.World // in training
+	world *dist.World // the MPI ranks, which only training has
 }
 
 // device gives each rank a GPU of its own.
@@ -35,7 +35,7 @@ func (h hardware) options() []exec.Option {
 	return options
 }
 
-// open finds the device now, so that its error is not blamed on a file.
+// open checks that the device exists. Later its error would be wrapped in the name of the weights' file.
 func (h hardware) open() error {
 	_, err := device.Open(h.device())
 	return err

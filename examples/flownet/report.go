@@ -20,9 +20,12 @@ import (
 )
 
 const (
-	reportName, sheetName      = "report.html", "flow.png"
-	picturedPairs, sheetPairs  = 6, 3
-	validationEPE, historyRows = train.ValidationPrefix + "epe", 50
+	reportName    = "report.html"
+	sheetName     = "flow.png"
+	picturedPairs = 6
+	sheetPairs    = 3
+	validationEPE = train.ValidationPrefix + "epe"
+	historyRows   = 50
 )
 
 type reportCommand struct {
@@ -34,7 +37,7 @@ func (c reportCommand) Run(ctx context.Context, to console) (err error) {
 	if err := s.folder.Settings(&s.settings); err != nil {
 		return err
 	}
-	if s.material, err = s.findMaterial(); err != nil {
+	if s.runData, err = s.findData(); err != nil {
 		return err
 	}
 	if s.predictor, err = (hardware{}).load(filepath.Join(c.Dir, train.WeightsFile)); err != nil {
@@ -57,7 +60,7 @@ func (s *training) writeReport(ctx context.Context, to console) error {
 		return err
 	}
 	page := report.Page{Title: s.folder.Dir, Summary: s.summary(records, scored), Charts: charts(records), Tables: []report.Table{history(scored), settings}}
-	if page.Pairs, err = drawAnswers(ctx, s.predictor, spread(s.validation, picturedPairs)); err != nil {
+	if page.Pairs, err = drawPredictions(ctx, s.predictor, evenlySpaced(s.validation, picturedPairs)); err != nil {
 		return err
 	}
 	in := func(name string) string { return filepath.Join(s.folder.Dir, name) }
@@ -109,7 +112,8 @@ func charts(records []train.Record) []report.Chart {
 		c := report.Curve{Name: name}
 		for _, r := range records {
 			if value, ok := r[key]; ok {
-				c.Steps, c.Values = append(c.Steps, r["step"]), append(c.Values, value*unit)
+				c.Steps = append(c.Steps, r["step"])
+				c.Values = append(c.Values, value*unit)
 			}
 		}
 		return c
@@ -146,7 +150,7 @@ func (s settings) table() (report.Table, error) {
 	delete(values, "stored-mean")
 	for _, flag := range slices.Sorted(maps.Keys(values)) {
 		text := string(values[flag])
-		_ = json.Unmarshal(values[flag], &text) // takes a string out of its quotes, and leaves all else
+		_ = json.Unmarshal(values[flag], &text) // This unquotes a string, and leaves any other value as it is.
 		if text != "" && (text != "0" || flag == "seed") {
 			table.Rows = append(table.Rows, []string{"--" + flag, text})
 		}

@@ -13,35 +13,37 @@ import (
 	"github.com/eddy/eddy/examples/flownet/synth"
 )
 
-// question is a pair to be scored on, from files or generated.
-type question struct {
-	name, source string
-	read         func() (dataset.Example, error)
+// testPair is a pair with its true flow, which is read from files or generated when it is needed.
+type testPair struct {
+	name   string
+	source string // what an error names
+	read   func() (dataset.Example, error)
 }
 
-func questionsOf(pairs []dataset.Pair) (questions []question) {
+func testPairsOf(pairs []dataset.Pair) (testPairs []testPair) {
 	for _, pair := range pairs {
-		questions = append(questions, question{pair.Name, pair.Truth, pair.Read})
+		testPairs = append(testPairs, testPair{pair.Name, pair.Truth, pair.Read})
 	}
-	return questions
+	return testPairs
 }
 
-// generatedQuestions are the same for every run, and their textures are not those of any likely seed.
-func generatedQuestions(count int) (questions []question) {
-	const width, height, seed = 256, 192, math.MaxUint64
+// generatedTestPairs returns the same pairs for every run. Their seed is one that no run is likely to train on.
+func generatedTestPairs(count int) (testPairs []testPair) {
+	const width, height = 256, 192
+	const seed = math.MaxUint64
 	generator := sync.OnceValue(func() *synth.Generator { return synth.New(seed) })
 	for i := range count {
 		name := fmt.Sprint("generated pair ", i+1)
-		questions = append(questions, question{name, name, func() (e dataset.Example, _ error) {
+		testPairs = append(testPairs, testPair{name, name, func() (e dataset.Example, _ error) {
 			e.Frame1, e.Frame2, e.Truth = generator().Pair(uint64(i), width, height)
 			return e, nil
 		}})
 	}
-	return questions
+	return testPairs
 }
 
-// spread picks at most count items, evenly spaced.
-func spread[T any](items []T, count int) (picked []T) {
+// evenlySpaced picks at most count items, evenly spaced.
+func evenlySpaced[T any](items []T, count int) (picked []T) {
 	count = min(count, len(items))
 	for i := range count {
 		picked = append(picked, items[i*len(items)/count])
@@ -49,39 +51,41 @@ func spread[T any](items []T, count int) (picked []T) {
 	return picked
 }
 
-type answer struct {
+// prediction is a network's flow for a pair, with its scores.
+type prediction struct {
 	dataset.Example
 	predicted flow.Field
 	flow.Metrics
 }
 
-func (q question) ask(ctx context.Context, p *models.Predictor) (a answer, err error) {
-	if a.Example, err = q.read(); err != nil {
-		return a, err
+func (pair testPair) score(ctx context.Context, p *models.Predictor) (result prediction, err error) {
+	if result.Example, err = pair.read(); err != nil {
+		return result, err
 	}
-	if a.predicted, err = p.Predict(ctx, a.Frame1, a.Frame2); err == nil {
-		a.Metrics, err = flow.Score(a.predicted, a.Truth)
+	result.predicted, err = p.Predict(ctx, result.Frame1, result.Frame2)
+	if err == nil {
+		result.Metrics, err = flow.Score(result.predicted, result.Truth)
 	}
 	if err != nil {
-		return a, fmt.Errorf("%s: %w", q.source, err)
+		return result, fmt.Errorf("%s: %w", pair.source, err)
 	}
-	return a, nil
+	return result, nil
 }
 
-func drawAnswers(ctx context.Context, p *models.Predictor, questions []question) (pictures []report.Pair, err error) {
-	for _, q := range questions {
-		a, err := q.ask(ctx, p)
+func drawPredictions(ctx context.Context, p *models.Predictor, testPairs []testPair) (pictures []report.Pair, err error) {
+	for _, pair := range testPairs {
+		result, err := pair.score(ctx, p)
 		if err != nil {
 			return nil, err
 		}
-		pair := report.Draw(q.name, a.Example, a.predicted)
-		pair.Note += fmt.Sprintf("; EPE %.3f", a.EPE)
-		pictures = append(pictures, pair)
+		drawn := report.Draw(pair.name, result.Example, result.predicted)
+		drawn.Note += fmt.Sprintf("; EPE %.3f", result.EPE)
+		pictures = append(pictures, drawn)
 	}
 	return pictures, nil
 }
 
-// The metrics, as logs and as tables name them, in the order of metricValues.
+// These are the metrics' names in logs and in tables, in the order of metricValues.
 var (
 	metricNames    = []string{"epe", "over_1px", "over_3px", "over_5px", "fl_all"}
 	metricHeadings = []string{"EPE", ">1px", ">3px", ">5px", "Fl-all"}

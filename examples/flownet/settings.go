@@ -42,30 +42,41 @@ type settings struct {
 // adjustable lists the settings that a resumed run may change.
 var adjustable = []string{"device", "strict", "save-every"}
 
-// absolute makes the paths hold in any working directory.
-func (s *settings) absolute() (err error) {
-	for _, path := range []*string{&s.Weights, &s.Data, &s.Validation} {
-		if err == nil && *path != "" && (path != &s.Weights || *path != shippedWeights) {
-			*path, err = filepath.Abs(*path)
+// makePathsAbsolute lets a run be resumed from any working directory.
+func (s *settings) makePathsAbsolute() (err error) {
+	paths := []*string{&s.Data, &s.Validation}
+	if s.Weights != shippedWeights {
+		paths = append(paths, &s.Weights)
+	}
+	for _, path := range paths {
+		if *path == "" {
+			continue
+		}
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// complete fills in the defaults that depend on the model.
-func (s *settings) complete(m models.Model) error {
-	if s.Rate < 0 || s.Rate*0 != 0 {
+// fillDefaults sets what the flags left open, from the model's own settings.
+func (s *settings) fillDefaults(m models.Model) error {
+	if s.Rate < 0 || math.IsNaN(s.Rate) || math.IsInf(s.Rate, 0) {
 		return fmt.Errorf("--rate must be a positive number, but is %v", s.Rate)
 	}
 	if s.Weights != "" {
 		m.Optimiser.Rate /= 10
 	}
-	s.Model, s.Rate, s.Crop = m.Name, cmp.Or(s.Rate, m.Optimiser.Rate), cmp.Or(s.Crop, size{m.Side, m.Side})
-	s.Steps, s.Batch = cmp.Or(s.Steps, uint32(m.Steps)), cmp.Or(s.Batch, uint16(min(max(m.Batch, s.world.Size()), math.MaxUint16)))
+	s.Model = m.Name
+	s.Rate = cmp.Or(s.Rate, m.Optimiser.Rate)
+	s.Crop = cmp.Or(s.Crop, size{m.Side, m.Side})
+	s.Steps = cmp.Or(s.Steps, uint32(m.Steps))
+	s.Batch = cmp.Or(s.Batch, uint16(min(max(m.Batch, s.world.Size()), math.MaxUint16)))
 	s.ValidateEvery = cmp.Or(s.ValidateEvery, min(max(s.Steps/10, 200), 5000))
 	return nil
 }
 
+// byFlag returns each setting as JSON, under its flag's name.
 func (s settings) byFlag() (values map[string]json.RawMessage, err error) {
 	text, err := json.Marshal(s)
 	if err != nil {
@@ -74,7 +85,7 @@ func (s settings) byFlag() (values map[string]json.RawMessage, err error) {
 	return values, json.Unmarshal(text, &values)
 }
 
-// reconcile takes the flags that were given with --resume. It refuses those that contradict the run.
+// reconcile applies the flags that were given with --resume to a run's stored settings. It refuses those that contradict the run.
 func (s *settings) reconcile(given settings, flags []string) error {
 	old, errOld := s.byFlag()
 	changed, errChanged := given.byFlag()
@@ -105,12 +116,12 @@ const maxCropSide = 8192
 func (s size) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%dx%d", s.width, s.height), nil }
 
 func (s *size) UnmarshalText(text []byte) error {
-	across, down, both := strings.Cut(strings.NewReplacer("X", "x", "×", "x").Replace(string(text)), "x")
-	if !both {
-		down = across
+	width, height, hasHeight := strings.Cut(strings.NewReplacer("X", "x", "×", "x").Replace(string(text)), "x")
+	if !hasHeight {
+		height = width
 	}
-	s.width, _ = strconv.Atoi(across)
-	s.height, _ = strconv.Atoi(down)
+	s.width, _ = strconv.Atoi(width)
+	s.height, _ = strconv.Atoi(height)
 	if min(s.width, s.height) < 1 || max(s.width, s.height) > maxCropSide {
 		return errors.New("a size is 320x240 or 256, with sides from 1 to 8192")
 	}

@@ -25,7 +25,7 @@ type trainCommand struct {
 // training is a run that is ready to train.
 type training struct {
 	settings
-	material
+	runData
 	folder    train.Folder
 	run       *train.Run
 	predictor *models.Predictor
@@ -39,7 +39,7 @@ func (c trainCommand) Run(ctx context.Context, parsed *kong.Context, to console)
 }
 
 func (c trainCommand) train(ctx context.Context, parsed *kong.Context, to console) (err error) {
-	if err := c.absolute(); err != nil {
+	if err := c.makePathsAbsolute(); err != nil {
 		return err
 	}
 	s := &training{settings: c.settings, folder: train.Folder{Dir: c.Out, Group: c.world}}
@@ -54,16 +54,19 @@ func (c trainCommand) train(ctx context.Context, parsed *kong.Context, to consol
 	if err != nil {
 		return err
 	}
-	job := s.job(s.predictor, s.material)
+	job := s.job(s.predictor, s.runData)
 	job.Progress = to.progress
-	if err := s.run.Train(ctx, job); errors.Is(err, train.ErrInterrupted) {
+	err = s.run.Train(ctx, job)
+	if errors.Is(err, train.ErrInterrupted) {
 		return fmt.Errorf("%w, and --resume goes on from there", err)
-	} else if err != nil || !s.run.Leads() {
+	}
+	if err != nil || !s.run.Leads() {
 		return err
 	}
 	return s.writeReport(ctx, to)
 }
 
+// givenFlags lists the flags that were typed, as opposed to those that have their defaults.
 func givenFlags(parsed *kong.Context) (names []string) {
 	for _, element := range parsed.Path {
 		if element.Flag != nil {
@@ -73,22 +76,23 @@ func givenFlags(parsed *kong.Context) (names []string) {
 	return names
 }
 
-// create checks all that it can before it touches the folder.
+// create starts a new run. It checks the model and the data first, so that a mistake leaves the folder as it was.
 func (s *training) create(force bool) (err error) {
 	if err := s.buildModel(s.Weights); err != nil {
 		return err
 	}
-	if err := s.complete(s.predictor.Model); err != nil {
+	if err := s.fillDefaults(s.predictor.Model); err != nil {
 		return err
 	}
-	if s.material, err = s.findMaterial(); err != nil {
+	if s.runData, err = s.findData(); err != nil {
 		return err
 	}
-	s.Fingerprint = s.material.fingerprint
+	s.Fingerprint = s.runData.fingerprint
 	s.StoredMean = s.predictor.Model.StoresMean()
 	s.folder.Dir = cmp.Or(s.folder.Dir, filepath.Join("runs", s.Model+time.Now().Format("-20060102-150405")))
 	if !force {
-		if s.run, err = s.folder.Create(s.settings); errors.Is(err, train.ErrExists) {
+		s.run, err = s.folder.Create(s.settings)
+		if errors.Is(err, train.ErrExists) {
 			return fmt.Errorf("%w: choose another --out, or add --resume or --force", err)
 		}
 		return err
@@ -98,7 +102,8 @@ func (s *training) create(force bool) (err error) {
 			return fmt.Errorf("--force would delete %s, which the run starts from: choose another --out", s.Weights)
 		}
 	}
-	if s.run, err = s.folder.Replace(s.settings); err == nil && s.run.Leads() {
+	s.run, err = s.folder.Replace(s.settings)
+	if err == nil && s.run.Leads() {
 		removeReport(s.folder.Dir)
 	}
 	return err
@@ -115,10 +120,10 @@ func (s *training) resume(flags []string) (err error) {
 	if err := s.reconcile(given, flags); err != nil {
 		return err
 	}
-	if s.material, err = s.findMaterial(); err != nil {
+	if s.runData, err = s.findData(); err != nil {
 		return err
 	}
-	if s.material.fingerprint != s.Fingerprint {
+	if s.runData.fingerprint != s.Fingerprint {
 		return fmt.Errorf("pairs have been added, removed or moved since the run in %s began, so it cannot go on; start a new one from its --weights", s.folder.Dir)
 	}
 	if s.run.HasCheckpoint() {
@@ -140,7 +145,8 @@ func (s *training) buildModel(weights string) (err error) {
 		s.predictor, err = model.NewPredictor(s.Seed, s.options()...)
 		return err
 	}
-	if s.predictor, err = s.load(weights); err == nil && s.Model != "" && s.predictor.Model.Name != s.Model {
+	s.predictor, err = s.load(weights)
+	if err == nil && s.Model != "" && s.predictor.Model.Name != s.Model {
 		return fmt.Errorf("%s holds the weights of %s, not of %s", weights, s.predictor.Model.Name, s.Model)
 	}
 	return err

@@ -74,10 +74,10 @@ func TestWhatIsTrainedAndValidatedOn(t *testing.T) {
 		"| 000000":                  {Validation: kitti, ValidationPairs: 1},
 		"000000 | generated pair 1": {Data: writeKITTI(t, 1), ValidationPairs: 1},
 	} {
-		m, err := s.findMaterial()
+		m, err := s.findData()
 		require.NoError(t, err)
 		var names []string
-		for _, q := range slices.Concat(questionsOf(m.pairs), []question{{name: "|"}}, m.validation) {
+		for _, q := range slices.Concat(testPairsOf(m.pairs), []testPair{{name: "|"}}, m.validation) {
 			names = append(names, q.name)
 		}
 		require.Equal(t, want, strings.Join(names, " "))

@@ -56,7 +56,7 @@ func build(g *graph.Graph, on devices) (loss *graph.Node) {
 		cost = g.Try(nodes.Correlation(a, b, nodes.CorrelationOptions{Pad: 2, MaxDisplacement: 2}))
 	})
 	g.On(on.head, func() { flow = (&nn.Conv2D{Name: "head", Out: 2, Kernel: 3, Padding: 1}).Apply(cost) })
-	// The loss follows the flow, each gradient its node, and the optimiser each parameter.
+	// Nothing else needs placing. The loss runs where the flow is, a gradient where its node is, and an update where its parameter is.
 	return g.Try(nodes.EndPointError(flow, g.Try(nodes.BroadcastLike(truth, flow)), nodes.EndPointOptions{}))
 }
 
@@ -75,14 +75,19 @@ func train(on devices, out io.Writer) (placement *exec.Placement, err error) {
 	if placement, err = m.Placement(nil, loss, adam.Step); err != nil {
 		return nil, err
 	}
-	_, err = fmt.Fprint(out, placement)
-	for step := 0; step < 10 && err == nil; step++ {
-		var results []*tensor.Dense
-		if results, err = m.Run(context.Background(), nil, loss, adam.Step); err == nil {
-			_, err = fmt.Fprintf(out, "step %d: error %.2f pixels\n", step, results[0].ScalarValue())
+	if _, err := fmt.Fprint(out, placement); err != nil {
+		return nil, err
+	}
+	for step := range 10 {
+		results, err := m.Run(context.Background(), nil, loss, adam.Step)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := fmt.Fprintf(out, "step %d: error %.2f pixels\n", step, results[0].ScalarValue()); err != nil {
+			return nil, err
 		}
 	}
-	return placement, err
+	return placement, nil
 }
 
 func draw(placement *exec.Placement, path string) error {

@@ -16,7 +16,8 @@ type Flows = func(frame1, frame2 *graph.Node) []*graph.Node
 
 // S is FlowNetS, the plain network, which sees both frames as six channels.
 func S(g *graph.Graph) Flows {
-	stem, refine := newStem(), newRefiner(g)
+	stem := newStem()
+	refine := newRefiner(g)
 	return func(frame1, frame2 *graph.Node) []*graph.Node {
 		return refine(stem(g.Try(nodes.Concat(1, frame1, frame2))))
 	}
@@ -24,7 +25,9 @@ func S(g *graph.Graph) Flows {
 
 // C is FlowNetC, which applies the stem to each frame and correlates the results.
 func C(g *graph.Graph) Flows {
-	stem, redirect, refine := newStem(), encoder("conv_redir", 32, 1, 1), newRefiner(g)
+	stem := newStem()
+	redirect := encoder("conv_redir", 32, 1, 1)
+	refine := newRefiner(g)
 	return func(frame1, frame2 *graph.Node) []*graph.Node {
 		quarter, a := stem(frame1)
 		_, b := stem(frame2)
@@ -45,7 +48,8 @@ func upsampler(name string, out int) nn.Layer {
 
 // newStem is the first three layers, which give features at a quarter and an eighth of the size.
 func newStem() func(frames *graph.Node) (quarter, eighth *graph.Node) {
-	toQuarter, toEighth := nn.Sequential{encoder("conv1", 64, 7, 2), encoder("conv2", 128, 5, 2)}, encoder("conv3", 256, 5, 2)
+	toQuarter := nn.Sequential{encoder("conv1", 64, 7, 2), encoder("conv2", 128, 5, 2)}
+	toEighth := encoder("conv3", 256, 5, 2)
 	return func(frames *graph.Node) (quarter, eighth *graph.Node) {
 		quarter = toQuarter.Apply(frames)
 		return quarter, toEighth.Apply(quarter)

@@ -28,7 +28,8 @@ func stretchContrast(first, second picture) {
 	// One level never grows beyond a level of 8 bits, so that the noise of a flat scene stays faint.
 	span := max(high-low, math.MaxUint8)
 	low = max(low-(span-(high-low))/2, 0)
-	gain, offset := float32(white)/float32(span), float32(low)/float32(white)
+	gain := float32(white) / float32(span)
+	offset := float32(low) / float32(white)
 	for _, pix := range [][]float32{first.Pix, second.Pix} {
 		for i, value := range pix {
 			pix[i] = min(max((value-offset)*gain, 0), 1)
@@ -39,7 +40,8 @@ func stretchContrast(first, second picture) {
 // usedRange returns the lowest and highest levels that occur, leaving out outliers such as hot pixels.
 // An outlier is further from the central 99% of the samples than the width of that part.
 func usedRange(histogram []int) (low, high int) {
-	cumulative, total := make([]int, len(histogram)), 0
+	cumulative := make([]int, len(histogram))
+	total := 0
 	for level, count := range histogram {
 		total += count
 		cumulative[level] = total

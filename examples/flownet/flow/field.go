@@ -44,7 +44,8 @@ func (f Field) MaxLength() float32 {
 
 // Masked returns what a loss needs: a copy that is 0 where f is unknown, and a plane that is 0 there and 1 elsewhere.
 func (f Field) Masked() (zeroed Field, valid []float32) {
-	zeroed, valid = NewField(f.Width, f.Height), make([]float32, f.Width*f.Height)
+	zeroed = NewField(f.Width, f.Height)
+	valid = make([]float32, f.Width*f.Height)
 	for i := range valid {
 		if u, v, known := f.At(i); known {
 			zeroed.Set(i, float32(u), float32(v))

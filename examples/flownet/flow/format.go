@@ -83,7 +83,8 @@ func ReadField(path string) (Field, error) {
 }
 
 func decodeField(data []byte) (Field, error) {
-	switch starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }; {
+	starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
+	switch {
 	case starts(floMagic):
 		return decodeFlo(data)
 	case starts("PF"), starts("Pf"):

@@ -41,7 +41,9 @@ func decodeKITTI(data []byte) (Field, error) {
 func encodeKITTI(f Field) ([]byte, error) {
 	img := image.NewRGBA64(image.Rect(0, 0, f.Width, f.Height))
 	for i := range f.Width * f.Height {
-		x, y, pixel := i%f.Width, i/f.Width, color.RGBA64{A: math.MaxUint16}
+		x := i % f.Width
+		y := i / f.Width
+		pixel := color.RGBA64{A: math.MaxUint16}
 		if u, v, known := f.At(i); known {
 			red, green := math.Round(u*kittiUnit+kittiZero), math.Round(v*kittiUnit+kittiZero)
 			if min(red, green) < 0 || max(red, green) > math.MaxUint16 {

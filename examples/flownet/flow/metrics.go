@@ -33,12 +33,12 @@ func Score(predicted, truth Field) (Metrics, error) {
 		if !known {
 			return Metrics{}, fmt.Errorf("the prediction at x=%d, y=%d is not a finite motion: (%g, %g)", i%truth.Width, i/truth.Width, u, v)
 		}
-		miss := length(u-trueU, v-trueV)
-		sum.EPE += miss
-		sum.Over1 += oneIf(miss > 1)
-		sum.Over3 += oneIf(miss > 3)
-		sum.Over5 += oneIf(miss > 5)
-		sum.FlAll += oneIf(miss > 3 && miss > length(trueU, trueV)/20)
+		distance := length(u-trueU, v-trueV)
+		sum.EPE += distance
+		sum.Over1 += oneIf(distance > 1)
+		sum.Over3 += oneIf(distance > 3)
+		sum.Over5 += oneIf(distance > 5)
+		sum.FlAll += oneIf(distance > 3 && distance > length(trueU, trueV)/20)
 		sum.Pixels++
 	}
 	if sum.Pixels == 0 {

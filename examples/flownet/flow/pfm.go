@@ -21,7 +21,7 @@ func decodePFM(data []byte) (Field, error) {
 		return Field{}, errors.New("a PFM file of flow starts with PF and has three channels; Pf has one, as a disparity does")
 	}
 	scale, err := strconv.ParseFloat(header.scale, 64)
-	if err != nil || scale == 0 || scale*0 != 0 {
+	if err != nil || scale == 0 || math.IsNaN(scale) || math.IsInf(scale, 0) {
 		return Field{}, fmt.Errorf("bad scale %.24q in the header", header.scale)
 	}
 	var order binary.ByteOrder = binary.BigEndian

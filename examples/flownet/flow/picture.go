@@ -11,7 +11,7 @@ import (
 // rgb is a colour with channels from 0 to 1.
 type rgb struct{ r, g, b float32 }
 
-func (c rgb) towards(to rgb, fraction float32) rgb {
+func (c rgb) lerp(to rgb, fraction float32) rgb {
 	return rgb{c.r + fraction*(to.r-c.r), c.g + fraction*(to.g-c.g), c.b + fraction*(to.b-c.b)}
 }
 
@@ -23,12 +23,15 @@ func (c rgb) rounded() color.RGBA {
 
 // paint builds an image, on all cores, from the colour of each pixel in row order.
 func paint(width, height int, colourAt func(i int) color.RGBA) *image.RGBA {
-	img, area, parts := image.NewRGBA(image.Rect(0, 0, width, height)), width*height, runtime.GOMAXPROCS(0)
+	img := image.NewRGBA(image.Rect(0, 0, width, height))
+	area := width * height
+	parts := runtime.GOMAXPROCS(0)
 	var group sync.WaitGroup
 	for part := range parts {
 		group.Go(func() {
 			for i, end := area*part/parts, area*(part+1)/parts; i < end; i++ {
-				c, pixel := colourAt(i), img.Pix[4*i:][:4]
+				c := colourAt(i)
+				pixel := img.Pix[4*i:][:4]
 				pixel[0], pixel[1], pixel[2], pixel[3] = c.R, c.G, c.B, c.A
 			}
 		})
@@ -47,7 +50,7 @@ var wheel = func() (hues []rgb) {
 	}{{rgb{1, 0, 0}, 15}, {rgb{1, 1, 0}, 6}, {rgb{0, 1, 0}, 4}, {rgb{0, 1, 1}, 11}, {rgb{0, 0, 1}, 13}, {rgb{1, 0, 1}, 6}}
 	for i, corner := range corners {
 		for step := range corner.stepsToNext {
-			hues = append(hues, corner.towards(corners[(i+1)%len(corners)].rgb, float32(step)/float32(corner.stepsToNext)))
+			hues = append(hues, corner.lerp(corners[(i+1)%len(corners)].rgb, float32(step)/float32(corner.stepsToNext)))
 		}
 	}
 	return hues
@@ -56,7 +59,7 @@ var wheel = func() (hues []rgb) {
 func hue(u, v float64) rgb {
 	place := (math.Atan2(-v, -u)/math.Pi + 1) / 2 * float64(len(wheel)-1)
 	index := min(int(place), len(wheel)-2)
-	return wheel[index].towards(wheel[index+1], float32(place)-float32(index))
+	return wheel[index].lerp(wheel[index+1], float32(place)-float32(index))
 }
 
 // Picture draws the field with the Middlebury colour wheel. Hue gives the direction; saturation
@@ -66,15 +69,16 @@ func (f Field) Picture(maxLength float32) *image.RGBA {
 	white := rgb{1, 1, 1}
 	return paint(f.Width, f.Height, func(i int) color.RGBA {
 		u, v, known := f.At(i)
-		switch speed := float32(length(u, v)); {
+		speed := float32(length(u, v))
+		switch {
 		case !known:
 			return black
 		case speed == 0:
 			return white.rounded()
 		case speed <= maxLength:
-			return white.towards(hue(u, v), speed/maxLength).rounded()
+			return white.lerp(hue(u, v), speed/maxLength).rounded()
 		}
-		return rgb{}.towards(hue(u, v), 0.75).rounded()
+		return rgb{}.lerp(hue(u, v), 0.75).rounded()
 	})
 }
 
@@ -97,9 +101,9 @@ func ErrorPicture(predicted, truth Field) *image.RGBA {
 	return paint(truth.Width, truth.Height, func(i int) color.RGBA {
 		u, v, finite := predicted.At(i)
 		trueU, trueV, known := truth.At(i)
-		miss := length(u-trueU, v-trueV)
+		distance := length(u-trueU, v-trueV)
 		for _, band := range ErrorColours {
-			if finite && known && miss <= band.UpTo {
+			if finite && known && distance <= band.UpTo {
 				return band.RGBA
 			}
 		}

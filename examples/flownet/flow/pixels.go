@@ -83,9 +83,11 @@ func (l interleaving) sample(data []byte) int {
 
 func (l interleaving) picture(raster []byte, width, height int) picture {
 	f := NewFrame(width, height)
-	white, step := float32(l.white), l.channels*l.sampleSize
+	white := float32(l.white)
+	step := l.channels * l.sampleSize
 	for c := range 3 {
-		plane, first := f.plane(c), c%l.channels*l.sampleSize
+		plane := f.plane(c)
+		first := c % l.channels * l.sampleSize
 		for i := range plane {
 			plane[i] = float32(l.sample(raster[first+i*step:])) / white
 		}

@@ -20,28 +20,30 @@ type Chart struct {
 	Curves []Curve
 }
 
-// Curve has a value for each of its steps. It needs a name only among others.
+// Curve has a value for each of its steps. Its name is shown if the chart has several curves.
 type Curve struct {
 	Name          string
 	Steps, Values []float64
 }
 
 const (
-	maxPoints, maxMarkers   = 400, 40
+	maxPoints               = 400
+	maxMarkers              = 40
 	chartWidth, chartHeight = 400, 220
 )
 
 var palette = []color.RGBA{{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}}
 
-// points are the curve's own, or the means of runs of them if there are too many to see.
+// points returns the curve's points. If there are too many to see, it averages groups of neighbours.
 func (c Curve) points() (points plotter.XYs) {
 	count := min(len(c.Steps), len(c.Values))
-	run := (count + maxPoints - 1) / maxPoints
-	for from := 0; from < count; from += run {
+	groupSize := (count + maxPoints - 1) / maxPoints
+	for from := 0; from < count; from += groupSize {
 		var mean plotter.XY
-		to := min(from+run, count)
+		to := min(from+groupSize, count)
 		for i := from; i < to; i++ {
-			mean.X, mean.Y = mean.X+c.Steps[i]/float64(to-from), mean.Y+c.Values[i]/float64(to-from)
+			mean.X += c.Steps[i] / float64(to-from)
+			mean.Y += c.Values[i] / float64(to-from)
 		}
 		points = append(points, mean)
 	}
@@ -49,31 +51,40 @@ func (c Curve) points() (points plotter.XYs) {
 }
 
 func (c Chart) svg() (template.URL, error) {
-	p, grid := plot.New(), plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 225}
+	p := plot.New()
+	grid := plotter.NewGrid()
+	grid.Vertical.Color = nil
+	grid.Horizontal.Color = color.Gray{Y: 225}
 	p.Add(grid)
-	p.X.Label.Text, p.Legend.Top, p.Legend.Padding = "step", true, 5
+	p.X.Label.Text = "step"
+	p.Legend.Top = true
+	p.Legend.Padding = 5
 	for _, style := range []*draw.TextStyle{&p.X.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
-		style.Font.Variant, style.Font.Size = "Sans", 10
+		style.Font.Variant = "Sans"
+		style.Font.Size = 10
 	}
 	for i, curve := range c.Curves {
 		line, markers, err := plotter.NewLinePoints(curve.points())
 		if err != nil {
 			return "", err
 		}
-		line.Color, line.Width = palette[i%len(palette)], 1.25
-		if i > 0 && i == len(c.Curves)-1 { // so that an equal curve shows through
+		line.Color = palette[i%len(palette)]
+		line.Width = 1.25
+		if i > 0 && i == len(c.Curves)-1 { // The last curve is dashed, so that an equal one shows through.
 			line.Dashes = []vg.Length{4, 3}
 		}
 		markers.GlyphStyle = draw.GlyphStyle{Color: line.Color, Radius: vg.Points(2), Shape: draw.CircleGlyph{}}
-		if p.Add(line); len(line.XYs) <= maxMarkers {
+		p.Add(line)
+		if len(line.XYs) <= maxMarkers {
 			p.Add(markers)
 		}
 		if len(c.Curves) > 1 {
 			p.Legend.Add(curve.Name+"  ", line)
 		}
 	}
-	p.X.Min, p.Y.Min, p.Y.Max = 0, min(p.Y.Min, 0), p.Y.Max+math.Abs(p.Y.Max)/20
+	p.X.Min = 0
+	p.Y.Min = min(p.Y.Min, 0)
+	p.Y.Max += math.Abs(p.Y.Max) / 20
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(roundTicks), plot.TickerFunc(roundTicks)
 	canvas := vgsvg.New(chartWidth, chartHeight)
 	p.Draw(draw.Crop(draw.New(canvas), 0, -8, 0, -4))

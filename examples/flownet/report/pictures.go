@@ -84,7 +84,7 @@ func asJPEG(picture image.Image) (template.URL, error) {
 	return dataURL("image/jpeg", encoded.Bytes()), err
 }
 
-// wheel is the key to the colours of flow.
+// wheel draws the legend for the colours of flow.
 func wheel() image.Image {
 	const radius, side = 32, 2*32 + 1
 	f := flow.NewField(side, side)
@@ -99,7 +99,7 @@ type band struct {
 	Colour template.CSS
 }
 
-// errorBands is the key to the colours of errors.
+// errorBands is the legend for the colours of errors.
 func errorBands() (bands []band) {
 	for i, b := range flow.ErrorColours {
 		label := fmt.Sprint("≤ ", b.UpTo)

@@ -10,10 +10,13 @@ type collage [3]tile
 func newCollage(r random, patterns []tile) collage {
 	var c collage
 	for i := range c {
-		ground, shiftX, shiftY := pick(r, patterns), r.IntN(textureSize), r.IntN(textureSize)
+		ground := pick(r, patterns)
+		shiftX := r.IntN(textureSize)
+		shiftY := r.IntN(textureSize)
 		c[i] = tileOf(textureSize, func(x, y int) float32 { return ground.at(x+shiftX, y+shiftY) })
 	}
-	smallest, thinShare := r.logUniform(4, 48), r.mostlyNear(0.1, 1)
+	smallest := r.logUniform(4, 48)
+	thinShare := r.mostlyNear(0.1, 1)
 	for areaLeft := r.mostlyNear(1.5, 0.05) * textureSize * textureSize; areaLeft > 0; {
 		length := min(smallest/math.Sqrt(1-r.Float64()), textureSize/4)
 		breadth := length * r.uniform(0.4, 1)

@@ -38,8 +38,8 @@ func (g *Generator) Pair(index uint64, width, height int) (frame1, frame2 flow.F
 	}
 	if r.chance(0.12) {
 		reach := polar(r.logUniform(0.7, 3), r.orientation())
-		smear(frame1, reach.times(r.uniform(0.6, 1.4)))
-		smear(frame2, reach.times(r.uniform(0.6, 1.4)))
+		motionBlur(frame1, reach.times(r.uniform(0.6, 1.4)))
+		motionBlur(frame2, reach.times(r.uniform(0.6, 1.4)))
 	}
 	g.sensor.record(r, frame1, frame2)
 	return frame1, frame2, truth

@@ -82,7 +82,7 @@ func TestMotionsRangeFromSubPixelToLarge(t *testing.T) {
 }
 
 func TestParallaxIsThatOfAPinholeCamera(t *testing.T) {
-	camera := travel{focus: point{40, 30}, sideways: point{6, -2}, forward: 0.4}
+	camera := cameraMove{focus: point{40, 30}, sideways: point{6, -2}, forward: 0.4}
 	const x, y, depth = 25.0, -70.0, 2.5
 	project := func(x, y, depth float64) point { return camera.focus.plus(point{x / depth, y / depth}) }
 	from, want := project(x, y, depth), project(x+6, y-2, depth-0.4)

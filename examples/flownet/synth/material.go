@@ -11,7 +11,8 @@ type material struct {
 // newMaterial returns a material between nearly flat and stark, and between grey and colourful.
 func newMaterial(r random, textures []*texture) material {
 	m := material{texture: pick(r, textures)}
-	brightness, tint := r.uniform(0.06, 0.85), r.logUniform(0.05, 0.45)
+	brightness := r.uniform(0.06, 0.85)
+	tint := r.logUniform(0.05, 0.45)
 	contrast := r.mostlyNear(0.4, 0.015) * r.uniform(0.3, 1) * min(brightness+0.2, 0.6)
 	hueContrast := contrast * r.logUniform(0.05, 0.7)
 	polarity := pick(r, []float32{-1, 1})

@@ -22,7 +22,7 @@ type motion struct {
 func (m *motion) apply(p point) point {
 	q := m.affine.apply(p)
 	if m.slope != nil {
-		q = q.plus(m.slope.parallax(p, m.slope.nearness.at(p)))
+		q = q.plus(m.slope.parallax(p, m.slope.inverseDepth.at(p)))
 	}
 	for _, r := range m.ripples {
 		q = q.plus(r.amplitude.times(wave(r.phase.at(p))))
@@ -41,15 +41,15 @@ func newDrift(r random, center point, radius, longest float64) affine {
 	return translation(center).inverse().then(linear).then(translation(destination))
 }
 
-// travel is a camera's movement through a scene, as seen on a surface whose nearness (inverse depth) is 1.
-type travel struct {
+// cameraMove is a camera's movement through a scene, as seen on a surface whose inverse depth is 1.
+type cameraMove struct {
 	focus    point // where the camera heads
 	sideways point
 	forward  float64
 }
 
-func newTravel(r random, width, height, longest float64) travel {
-	t := travel{
+func newCameraMove(r random, width, height, longest float64) cameraMove {
+	t := cameraMove{
 		focus:    point{width * r.uniform(0.1, 0.9), height * r.uniform(0.1, 0.9)},
 		sideways: polar(r.logUniform(1, max(longest, 1)), r.orientation()),
 	}
@@ -60,22 +60,22 @@ func newTravel(r random, width, height, longest float64) travel {
 	return t
 }
 
-// parallax is how far the travel moves a point of the picture.
-func (t travel) parallax(p point, nearness float64) point {
-	nearness = min(max(nearness, 0), 1.2)
-	return p.minus(t.focus).times(t.forward).plus(t.sideways).times(nearness / (1 - nearness*t.forward))
+// parallax is how far the camera's movement shifts a point of the picture.
+func (t cameraMove) parallax(p point, inverseDepth float64) point {
+	inverseDepth = min(max(inverseDepth, 0), 1.2)
+	return p.minus(t.focus).times(t.forward).plus(t.sideways).times(inverseDepth / (1 - inverseDepth*t.forward))
 }
 
 // facing is the motion of a surface that faces the camera.
-func (t travel) facing(nearness float64) affine {
-	zoom := 1 / (1 - nearness*t.forward)
-	return scaling(zoom, zoom).then(translation(t.parallax(point{}, nearness)))
+func (t cameraMove) facing(inverseDepth float64) affine {
+	zoom := 1 / (1 - inverseDepth*t.forward)
+	return scaling(zoom, zoom).then(translation(t.parallax(point{}, inverseDepth)))
 }
 
 // slope is a plane in perspective, such as a road or a wall, which the camera travels past.
 type slope struct {
-	travel
-	nearness edge
+	cameraMove
+	inverseDepth edge
 }
 
 // ripple bends a surface, as cloth, water and bodies do.
@@ -95,7 +95,7 @@ func newRipples(r random, length, highest float64) []ripple {
 	return ripples
 }
 
-// wave is a cheap likeness of a sine, with period 1.
+// wave approximates a sine of period 1 by two parabolas, which is far cheaper.
 func wave(phase float64) float64 {
 	t := 2*(phase-math.Floor(phase)) - 1
 	return 4 * t * (1 - math.Abs(t))

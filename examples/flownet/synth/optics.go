@@ -9,7 +9,8 @@ import (
 
 // shade lays soft patches of light and shadow over a frame.
 func shade(r random, frame flow.Frame) {
-	area, depth := frame.Width*frame.Height, r.logUniform(0.01, 0.25)
+	area := frame.Width * frame.Height
+	depth := r.logUniform(0.01, 0.25)
 	var phases [2]edge
 	for i := range phases {
 		across := polar(1/(math.Sqrt(float64(area))*r.logUniform(0.3, 3)), r.angle())
@@ -24,10 +25,11 @@ func shade(r random, frame flow.Frame) {
 	}
 }
 
-// smear blurs a frame along a line through each pixel, as a shaking camera does. The line
+// motionBlur blurs a frame along a line through each pixel, as a shaking camera does. The line
 // reaches equally far both ways, so nothing is displaced.
-func smear(frame flow.Frame, reach point) {
-	sharp, steps := slices.Clone(frame.Pix), int(math.Ceil(max(math.Abs(reach.x), math.Abs(reach.y))))
+func motionBlur(frame flow.Frame, reach point) {
+	sharp := slices.Clone(frame.Pix)
+	steps := int(math.Ceil(max(math.Abs(reach.x), math.Abs(reach.y))))
 	clear(frame.Pix)
 	for step := -steps; step <= steps; step++ {
 		offset := reach.times(float64(step) / float64(max(steps, 1)))

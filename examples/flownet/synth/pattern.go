@@ -14,7 +14,9 @@ func newPatterns(r random) []tile {
 	smooth, grainy := clouds[:4], clouds[4:]
 	patterns := clouds
 	for _, cloud := range smooth[1:] {
-		lines, crossLines, grain := stripes(r, smooth[0]), stripes(r, smooth[0]), pick(r, grainy)
+		lines := stripes(r, smooth[0])
+		crossLines := stripes(r, smooth[0])
+		grain := pick(r, grainy)
 		for _, valueAt := range []func(x, y int) float32{
 			func(x, y int) float32 { return saturate(6 * cloud.at(x, y)) },
 			func(x, y int) float32 { return saturate(30 * cloud.at(x, y) * cloud.at(x, y)) },
@@ -46,7 +48,9 @@ func noise(r random, size int, roughness float64) tile {
 // stripes returns roughly vertical stripes that waver with the smooth tile bend.
 func stripes(r random, bend tile) tile {
 	frequency := 2 * math.Pi * math.Round(r.logUniform(12, 64)) / textureSize
-	waviness, sharpness, bias := r.logUniform(0.2, 4), r.logUniform(1, 4), r.uniform(-0.7, 0)
+	waviness := r.logUniform(0.2, 4)
+	sharpness := r.logUniform(1, 4)
+	bias := r.uniform(-0.7, 0)
 	return tileOf(textureSize, func(x, y int) float32 {
 		wave := math.Sin(frequency*float64(x) + waviness*float64(bend.at(x, y)))
 		return saturate(float32(sharpness * (wave + bias)))

@@ -19,7 +19,9 @@ func (s scene) render(width, height int) (flow.Frame, flow.Field) {
 	line := scanline{coverage: make([]float32, width), unfilled: make([]float32, width)}
 	for y := range height {
 		start := y * width
-		line.y, line.u, line.v = float64(y), uv[start:], uv[area+start:]
+		line.y = float64(y)
+		line.u = uv[start:]
+		line.v = uv[area+start:]
 		line.red, line.green, line.blue = pix[start:], pix[area+start:], pix[2*area+start:]
 		setToOne(line.unfilled)
 		for i := range s {
@@ -52,8 +54,8 @@ func (s *scanline) draw(l *layer, covered span) {
 		from := point{float64(x), s.y}
 		to := l.motion.apply(from)
 		texel := l.toTexture.apply(to)
-		if l.lace != nil {
-			share *= l.lace.coverage(texel)
+		if l.cutout != nil {
+			share *= l.cutout.coverage(texel)
 		}
 		if unfilled > 0.5 {
 			s.u[x], s.v[x] = float32(to.x-from.x), float32(to.y-from.y)

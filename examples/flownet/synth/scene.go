@@ -21,8 +21,8 @@ type scene []layer
 type layer struct {
 	// shape is a union of polygons, or nil for the whole plane.
 	shape []polygon
-	// lace, if there is one, cuts holes in the shape.
-	lace     *lace
+	// cutout, if there is one, cuts holes in the shape.
+	cutout   *cutout
 	material material
 	// toTexture maps the pixels of the second frame. Those of the first go through the motion before it.
 	toTexture  affine
@@ -30,19 +30,19 @@ type layer struct {
 	relighting float32
 }
 
-// stage is what the layers of a scene share.
-type stage struct {
+// sceneSettings holds what the layers of one scene share.
+type sceneSettings struct {
 	random
 	textures                []*texture
 	width, height, side     float64
 	lensBlur, flicker, gain float64
 	pan                     affine
-	travel                  travel // zero if the camera only turns
+	cameraMove              cameraMove // zero if the camera only turns
 }
 
 func newScene(r random, textures []*texture, width, height int) scene {
 	w, h := float64(width), float64(height)
-	s := stage{
+	s := sceneSettings{
 		random: r, textures: textures, width: w, height: h, side: math.Sqrt(w * h),
 		lensBlur: minBlur * r.uniform(1, 1.4) * r.mostlyNear(1, 2.2), flicker: r.mostlyNear(0.002, 0.08),
 	}
@@ -53,7 +53,7 @@ func newScene(r random, textures []*texture, width, height int) scene {
 	}
 	var scenery scene
 	if r.chance(0.3) {
-		s.travel = newTravel(r, w, h, maxMotion*s.side)
+		s.cameraMove = newCameraMove(r, w, h, maxMotion*s.side)
 		s.pan = newDrift(r, point{w / 2, h / 2}, max(w, h), maxMotion*s.side/4)
 		for range 1 + r.IntN(2) {
 			scenery = append(scenery, s.newSlope())
@@ -70,9 +70,9 @@ func newScene(r random, textures []*texture, width, height int) scene {
 	return append(slices.Concat(objects, scenery), background)
 }
 
-func (s stage) blur() float64 { return s.lensBlur * s.mostlyNear(1, 1.8) }
+func (s sceneSettings) blur() float64 { return s.lensBlur * s.mostlyNear(1, 1.8) }
 
-func (s stage) newLayer(drift affine, blur, size float64) layer {
+func (s sceneSettings) newLayer(drift affine, blur, size float64) layer {
 	l := layer{
 		material:   newMaterial(s.random, s.textures),
 		toTexture:  drift.halfway().inverse().then(newTextureMap(s.random, blur)),
@@ -86,22 +86,24 @@ func (s stage) newLayer(drift affine, blur, size float64) layer {
 }
 
 // newSlope returns a half-plane that nears the camera from a line at the horizon.
-func (s stage) newSlope() layer {
-	blur, inwards := s.blur(), polar(1, s.orientation())
+func (s sceneSettings) newSlope() layer {
+	blur := s.blur()
+	inwards := polar(1, s.orientation())
 	horizon := edge{inwards.x, inwards.y, 0}
-	horizon.c = -horizon.at(s.travel.focus) - s.side*s.uniform(-0.2, 0.2)
+	horizon.c = -horizon.at(s.cameraMove.focus) - s.side*s.uniform(-0.2, 0.2)
 	l := s.newLayer(s.pan, blur, s.side)
 	l.shape = []polygon{halfPlane(horizon.times(1 / (softnessPerBlur * blur)))}
-	l.motion.slope = &slope{s.travel, horizon.times(s.uniform(0.7, 2) / max(s.width, s.height))}
+	l.motion.slope = &slope{s.cameraMove, horizon.times(s.uniform(0.7, 2) / max(s.width, s.height))}
 	return l
 }
 
 // newObject returns a shape that moves on its own, with the scenery, or a little against it.
-func (s stage) newObject(nearness float64) layer {
-	center, radius := s.pointIn(s.width, s.height), s.side*s.logUniform(0.07, 0.5)
-	drift := s.travel.facing(0.7 * nearness).then(s.pan)
+func (s sceneSettings) newObject(inverseDepth float64) layer {
+	center := s.pointIn(s.width, s.height)
+	radius := s.side * s.logUniform(0.07, 0.5)
+	drift := s.cameraMove.facing(0.7 * inverseDepth).then(s.pan)
 	switch {
-	case s.travel != travel{} && s.chance(0.7):
+	case s.cameraMove != cameraMove{} && s.chance(0.7):
 	case s.chance(0.65):
 		drift = newDrift(s.random, center, radius, maxMotion*s.side/3).then(drift)
 	default:
@@ -111,7 +113,7 @@ func (s stage) newObject(nearness float64) layer {
 	l := s.newLayer(drift, blur, radius)
 	l.shape = newShape(s.random, center, radius, softnessPerBlur*blur)
 	if s.chance(0.2) {
-		l.lace = newLace(s.random, s.textures)
+		l.cutout = newCutout(s.random, s.textures)
 	}
 	return l
 }
@@ -135,7 +137,8 @@ func (s scene) next() scene {
 		for j, part := range l.shape {
 			l.shape[j] = part.seenThrough(l.motion.inverse())
 		}
-		l.material, l.motion = l.material.lit(l.relighting), motion{affine: translation(point{})}
+		l.material = l.material.lit(l.relighting)
+		l.motion = motion{affine: translation(point{})}
 	}
 	return s
 }

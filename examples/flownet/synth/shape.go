@@ -20,19 +20,19 @@ func newShape(r random, center point, radius, softness float64) []polygon {
 	return shape
 }
 
-// lace makes foliage, fences and ragged outlines: a layer is solid only where a magnified texture is bright.
-type lace struct {
+// cutout makes foliage, fences and ragged outlines: a layer is solid only where a magnified texture is bright.
+type cutout struct {
 	texture   *texture
-	shrink    float64 // from the layer's texels to those of the lace
+	shrink    float64 // from the layer's texels to those of the cutout
 	threshold float32
 }
 
-func newLace(r random, textures []*texture) *lace {
-	return &lace{pick(r, textures), r.logUniform(0.08, 0.3), float32(r.uniform(-0.7, 0.3))}
+func newCutout(r random, textures []*texture) *cutout {
+	return &cutout{pick(r, textures), r.logUniform(0.08, 0.3), float32(r.uniform(-0.7, 0.3))}
 }
 
 // coverage is the solid share of the layer at one of its texels.
-func (l *lace) coverage(texel point) float32 {
+func (l *cutout) coverage(texel point) float32 {
 	brightness, _, _ := l.texture.sample(texel.times(l.shrink))
 	return (1 + saturate((brightness/sampleUnit-l.threshold)*float32(1.5/l.shrink))) / 2
 }

@@ -28,7 +28,8 @@ func (t tile) at(x, y int) float32 { return t.values[y&(t.size-1)*t.size+x&(t.si
 // blur applies a binomial filter, whose standard deviation is 1, in place.
 func (t tile) blur() {
 	binomial := func(a, b, c, d, e float32) float32 { return (a + e + 4*(b+d) + 6*c) * (1.0 / 16) }
-	across, mask := newTile(t.size), t.size-1
+	across := newTile(t.size)
+	mask := t.size - 1
 	for y := range t.size {
 		in, out := t.row(y), across.row(y)
 		for x := range out {

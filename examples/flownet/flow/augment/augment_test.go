@@ -73,10 +73,10 @@ func TestViewsOfAKnownMotion(t *testing.T) {
 	}{
 		"mirrored":     {scale(-1, 1), scale(-1, 1), []float32{-3, 4}},
 		"enlarged":     {scale(0.5, 0.25), scale(0.5, 0.25), []float32{6, 16}},
-		"turned":       {turn(math.Pi / 2), turn(math.Pi / 2), []float32{4, -3}},
+		"turned":       {rotation(math.Pi / 2), rotation(math.Pi / 2), []float32{4, -3}},
 		"camera moves": {shift(0, 0), shift(1, -1), []float32{2, 5}},
 	} {
-		seen, _ := viewField(f, 1, 1, test.first, test.second)
+		seen, _ := resampleField(f, 1, 1, test.first, test.second)
 		require.InDeltaSlice(t, test.want, seen.UV, 1e-6, name)
 	}
 }

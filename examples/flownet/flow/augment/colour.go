@@ -9,15 +9,24 @@ import (
 
 // The limits of the changes that both frames share, and of each frame's own gain and noise.
 const (
-	maxGain, maxTint, maxContrast, maxSaturation, maxGamma = 1.3, 1.1, 1.4, 1.4, 1.3
-	maxOwnGain, maxNoise                                   = 1.03, 0.02
+	maxGain       = 1.3
+	maxTint       = 1.1
+	maxContrast   = 1.4
+	maxSaturation = 1.4
+	maxGamma      = 1.3
+	maxFrameGain  = 1.03
+	maxNoise      = 0.02
 )
 
 // recolour changes the frames in place, and keeps them within [0, 1].
 func recolour(r *rand.Rand, frames ...flow.Frame) {
-	gain, contrast, saturation, gamma := factor(r, maxGain), factor(r, maxContrast), factor(r, maxSaturation), factor(r, maxGamma)
-	tint := [3]float64{factor(r, maxTint), factor(r, maxTint), factor(r, maxTint)}
-	noise, mean := maxNoise*r.Float64(), 0.0
+	gain := randomFactor(r, maxGain)
+	contrast := randomFactor(r, maxContrast)
+	saturation := randomFactor(r, maxSaturation)
+	gamma := randomFactor(r, maxGamma)
+	tint := [3]float64{randomFactor(r, maxTint), randomFactor(r, maxTint), randomFactor(r, maxTint)}
+	noise := maxNoise * r.Float64()
+	mean := 0.0
 	for _, value := range frames[0].Pix {
 		mean += float64(value) / float64(len(frames[0].Pix))
 	}
@@ -26,7 +35,8 @@ func recolour(r *rand.Rand, frames ...flow.Frame) {
 		curve[i] = math.Pow(min(float64(i)/curveSteps, 1), gamma)
 	}
 	for _, f := range frames {
-		area, own := f.Width*f.Height, gain*factor(r, maxOwnGain)
+		area := f.Width * f.Height
+		own := gain * randomFactor(r, maxFrameGain)
 		for i := range area {
 			grey := float64(0.299*f.Pix[i] + 0.587*f.Pix[area+i] + 0.114*f.Pix[2*area+i])
 			for c := range tint {

@@ -12,7 +12,7 @@ type affine struct{ xx, xy, x0, yx, yy, y0 float64 }
 func shift(x, y float64) affine { return affine{1, 0, x, 0, 1, y} }
 func scale(x, y float64) affine { return affine{xx: x, yy: y} }
 
-func turn(angle float64) affine {
+func rotation(angle float64) affine {
 	sin, cos := math.Sincos(angle)
 	return affine{xx: cos, xy: -sin, yx: sin, yy: cos}
 }
@@ -46,7 +46,7 @@ func tapsAt(x, y float64, width, height int) [4]tap {
 	return [4]tap{{y0 + x0, (1 - across) * (1 - down)}, {y0 + x1, across * (1 - down)}, {y1 + x0, (1 - across) * down}, {y1 + x1, across * down}}
 }
 
-func viewFrame(f flow.Frame, width, height int, view affine) flow.Frame {
+func resampleFrame(f flow.Frame, width, height int, view affine) flow.Frame {
 	seen := flow.NewFrame(width, height)
 	for i := range width * height {
 		x, y := view.apply(float64(i%width), float64(i/width))
@@ -59,9 +59,10 @@ func viewFrame(f flow.Frame, width, height int, view affine) flow.Frame {
 	return seen
 }
 
-// viewField follows each pixel into the first frame, along the flow, and back out through the second frame's view.
-func viewField(f flow.Field, width, height int, first, second affine) (seen flow.Field, anyKnown bool) {
-	seen, back := flow.NewField(width, height), second.inverse()
+// resampleField follows each pixel into the first frame, along the flow, and back out through the second frame's view.
+func resampleField(f flow.Field, width, height int, first, second affine) (seen flow.Field, anyKnown bool) {
+	seen = flow.NewField(width, height)
+	back := second.inverse()
 	for i := range width * height {
 		column, row := float64(i%width), float64(i/width)
 		x, y := first.apply(column, row)
@@ -91,7 +92,9 @@ func motionAt(f flow.Field, x, y float64) (u, v float64, known bool) {
 	total := 0.0
 	for _, t := range tapsAt(x, y, f.Width, f.Height) {
 		if tapU, tapV, ok := f.At(t.at); ok && max(math.Abs(tapU-nearU), math.Abs(tapV-nearV)) <= edgeJump {
-			u, v, total = u+t.weight*tapU, v+t.weight*tapV, total+t.weight
+			u += t.weight * tapU
+			v += t.weight * tapV
+			total += t.weight
 		}
 	}
 	return u / total, v / total, known
