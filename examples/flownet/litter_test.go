@@ -21,6 +21,7 @@ func TestNoCommandWritesInTheTemporaryFolder(t *testing.T) {
 		{"predict", "--weights", weights, filepath.Join(data, "training/image_2"), "--out", dir},
 		{"eval", "--weights", weights, "--data", data, "--report", filepath.Join(dir, "scores.html")},
 		{"export", "--weights", weights, "--size", "32", "--out", filepath.Join(dir, "model.onnx")},
+		small(data, dir, "1"),
 	} {
 		succeeds(t, args...)
 		info, err := os.Stat(temporary)

@@ -153,13 +153,17 @@ func splitDottedCounters(sorted []name) []name {
 			continue
 		}
 		slices.SortStableFunc(split, compareNatural)
-		isLabelled := sequenceWords.MatchString(sorted[0].texts[i])
-		if isLabelled || fractions["9"] && fractions["10"] || restarts(split, i+1, isAllNines) {
+		label := sorted[0].texts[i]
+		namesShot := sequenceWords.MatchString(label) && anyWord.MatchString(label) && allMatch(sorted, i, shotAndFrame)
+		if namesShot || fractions["9"] && fractions["10"] || restarts(split, i+1, isAllNines) {
 			sorted = split
 		}
 	}
 	return sorted
 }
+
+// shotAndFrame is the shape of the numbers in shot2.0015.
+var shotAndFrame = regexp.MustCompile(`^\d\d?\.\d{3,}$`)
 
 func isAllNines(n number) bool { return strings.Trim(n.text, "9") == "" }
 
