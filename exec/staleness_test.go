@@ -61,7 +61,10 @@ func TestANodesValueGivesTheNewestElementsAndTakesEdits(t *testing.T) {
 	value := c.w.Value()
 	c.steps(t, 1)
 	require.Contains(t, fmt.Sprint(value), "3")
+	snapshot, err := G.CloneValue(value)
+	require.NoError(t, err)
 	c.requireNoWeightsMove(t)
+	require.Equal(t, 3.0, snapshot.(*tensor.Dense).Float64s()[0])
 	require.Equal(t, 4.0, value.Data().([]float64)[counterLength-1])
 
 	value.Data().([]float64)[12_345] += 7

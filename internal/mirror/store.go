@@ -51,9 +51,6 @@ func Of(g *gorgonia.ExprGraph) *Store {
 	return found.(*Store)
 }
 
-// Drop is about to go.
-func (s *Store) Drop() {}
-
 func forget(key weak.Pointer[gorgonia.ExprGraph]) {
 	found, _ := stores.LoadAndDelete(key)
 	s := found.(*Store)

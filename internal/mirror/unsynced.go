@@ -84,6 +84,16 @@ func (u *Unsynced) Format(s fmt.State, verb rune) {
 	u.hostValue().Format(s, verb)
 }
 
+// Clone returns an ordinary value with a copy of the newest elements, for gorgonia.CloneValue.
+func (u *Unsynced) Clone() (any, error) {
+	u.store.mutex.Lock()
+	defer u.store.mutex.Unlock()
+	if err := u.pull(); err != nil {
+		return nil, err
+	}
+	return gorgonia.CloneValue(u.hostValue())
+}
+
 // The methods below need the store's mutex.
 
 func (u *Unsynced) hostValue() gorgonia.Value {
