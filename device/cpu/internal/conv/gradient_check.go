@@ -1,7 +1,6 @@
 package conv
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -15,6 +14,8 @@ import (
 // values in its two channels if that is more. So a tap that comes out far below that scale is suspect. Its products
 // may just have cancelled, or they may all be zero, or be swamped by an outlier that only the other taps meet.
 // Adding them up tells which: in the first case a few of them already have a sizeable part of the scale.
+//
+// Behind a ReLU, a fifth of all the taps may have only products of zero. Those are found in bulk, by intersecting bit masks.
 const (
 	suspectBelow = 1.0 / 1024 // of the scale
 	trustedFrom  = 1.0 / 128  // of the scale, for the sum of the products' magnitudes
@@ -23,14 +24,24 @@ const (
 // The costs, in cycles, of the steps in adding up a suspect tap.
 const tapCost, maskCost, productCost = 40, 2, 30
 
+// scanCost is the cycles that scanTaps takes for each vector.
+const scanCost = 3
+
 // gradientCheck finds the suspect taps of a weight gradient that Winograd's algorithm computed, and corrects them.
 type gradientCheck[T simd.Float] struct {
 	operands[T]
 	srcScan, dstScan channelScan[T]
+	inverses         []T                // 1 over the largest value in each tap's channel of src, laid out as one channel of dst is in each group
+	tapMasks         simd.Matrix[int32] // see scanTaps; empty unless they pay
+	cyclesLeft       atomic.Int64       // of the budget; the check is abandoned once this is negative
 }
 
 func newGradientCheck[T simd.Float](t *team.Team, in operands[T], shares int) *gradientCheck[T] {
-	return &gradientCheck[T]{in, newChannelScan(t, in.src, in.srcData, in.groups*in.k, shares), newChannelScan(t, in.dst, in.dstData, in.groups*in.n, shares)}
+	return &gradientCheck[T]{
+		operands: in,
+		srcScan:  newChannelScan(t, in.src, in.srcData, in.groups*in.k, shares),
+		dstScan:  newChannelScan(t, in.dst, in.dstData, in.groups*in.n, shares),
+	}
 }
 
 // observe is called before each block of rows, of all the rows, is gathered for a section. It scans the same fraction of
@@ -50,38 +61,70 @@ func (c *gradientCheck[T]) correctGradient(t *team.Team) bool {
 	if !c.srcScan.finish(&t.Scratch) || !c.dstScan.finish(&t.Scratch) {
 		return false
 	}
-	length, budget := c.k*c.taps, c.budget()
-	inverses := team.Take[T](&t.Scratch, c.groups*length) // of the largest value in each tap's channel of src
-	clear(inverses)
+	c.inverses = team.Take[T](&t.Scratch, c.groups*c.k*c.taps)
+	clear(c.inverses)
 	for channel, largest := range c.srcScan.largest {
 		for tap := 0; tap < c.taps && largest > 0; tap++ {
-			inverses[channel*c.taps+tap] = 1 / largest
+			c.inverses[channel*c.taps+tap] = 1 / largest
 		}
 	}
-	var spent atomic.Int64
-	var failed atomic.Bool
-	t.Range(c.groups*c.n, length/4+1, func(s *team.Scratch, lo, hi int) {
-		for channel := lo; channel < hi && !failed.Load(); channel++ {
+	c.cyclesLeft.Store(int64(c.budget()))
+
+	// Channels with many suspects wait for a second pass, by which time it is known whether scanTaps pays.
+	var waitingCost atomic.Int64
+	waiting := team.Take[uint8](&t.Scratch, c.groups*c.n)
+	c.eachChannel(t, nil, func(s *team.Scratch, channel int, suspects []int32) {
+		cost := c.crowdedCost(channel, suspects)
+		waitingCost.Add(int64(cost))
+		waiting[channel] = oneIf(cost > 0)
+		if cost == 0 {
+			c.correctChannel(s, channel, suspects)
+		}
+	})
+	if waitingCost.Load() > 0 && c.cyclesLeft.Load() >= 0 {
+		if float64(waitingCost.Load()) > scanCost*float64(c.dstScan.pixels*c.taps)*vectors[T](c.groups*c.k) {
+			c.scanTaps(t)
+		}
+		c.eachChannel(t, waiting, c.correctChannel)
+	}
+	return c.cyclesLeft.Load() >= 0
+}
+
+// eachChannel gives f the suspects of each channel of dst, or of each that is marked, until the check is abandoned.
+func (c *gradientCheck[T]) eachChannel(t *team.Team, marked []uint8, f func(s *team.Scratch, channel int, suspects []int32)) {
+	t.Range(c.groups*c.n, team.CeilDiv(c.k*c.taps, 4), func(s *team.Scratch, lo, hi int) {
+		for channel := lo; channel < hi && c.cyclesLeft.Load() >= 0; channel++ {
+			if marked != nil && marked[channel] == 0 {
+				continue
+			}
 			s.Scope(func() {
-				suspects, finite := c.suspects(s, channel, inverses[channel/c.n*length:][:length])
-				if !finite {
-					failed.Store(true)
-					return
-				}
-				if cost := c.correctChannel(channel, suspects, budget-int(spent.Load())); spent.Add(int64(cost)) > int64(budget) {
-					failed.Store(true)
+				if suspects, finite := c.suspects(s, channel); finite {
+					f(s, channel, suspects)
+				} else {
+					c.cyclesLeft.Store(-1)
 				}
 			})
 		}
 	})
-	return !failed.Load()
+}
+
+// crowdedCost estimates the cycles to add up the suspects of a channel of dst. It returns 0 if they are about as few as chance makes them.
+func (c *gradientCheck[T]) crowdedCost(channel int, suspects []int32) int {
+	count := 0
+	for _, mask := range suspects {
+		count += bits.OnesCount32(uint32(mask))
+	}
+	if count <= 2+c.k*c.taps/64 {
+		return 0
+	}
+	return count * (tapCost + c.dstScan.pixels/simd.MaskRows*maskCost + c.dstScan.counts[channel]*productCost)
 }
 
 // budget returns the cycles that the corrections may take: a quarter of what [exactGradient] would.
 func (c *gradientCheck[T]) budget() int {
 	const negligible = 1e5
 	strides := c.axes[0].srcStep * c.axes[1].srcStep
-	pairs := min(slices.Max(c.srcScan.counts)/strides, slices.Max(c.dstScan.counts)) // of pixels that are not zero, for one tap
+	pairs := min(slices.Max(c.srcScan.occupied)/strides, slices.Max(c.dstScan.occupied)) // of pixels that are not zero, for one tap
 	perTap := transposeCost + float64(pairs)*multiplyCost[T](c.n)/float64(c.n)
 	return int(max(float64(len(c.weight))*perTap/4, negligible))
 }
@@ -91,7 +134,8 @@ func (c *gradientCheck[T]) budget() int {
 //
 // So that vectors can do this, it takes a bound on each filter's scale: the largest
 // value in the filter's channel of src, times one factor for the channel of dst.
-func (c *gradientCheck[T]) suspects(s *team.Scratch, channel int, inverses []T) (masks []int32, finite bool) {
+func (c *gradientCheck[T]) suspects(s *team.Scratch, channel int) (masks []int32, finite bool) {
+	inverses := equalPart(c.inverses, channel/c.n, c.groups)
 	length, columns := len(inverses), team.CeilDiv(len(inverses), simd.MaskRows)
 	relative, factor := simd.Rows(team.Take[T](s, simd.MaskRows*columns), columns), team.Take[T](s, 1)
 	simd.Map(simd.Mul, relative, simd.Rows(c.weight[channel*length:], 0), simd.Rows(inverses, 0), 1, length, 0)
@@ -106,83 +150,4 @@ func (c *gradientCheck[T]) suspects(s *team.Scratch, channel int, inverses []T) 
 	masks = team.Take[int32](s, columns)
 	simd.ScanColumns(team.Take[T](s, columns), masks, relative, simd.MaskRows)
 	return masks, true
-}
-
-// correctChannel corrects the suspect taps of one channel of dst, and returns the cost. It stops once that is over the budget.
-func (c *gradientCheck[T]) correctChannel(channel int, suspects []int32, budget int) (cost int) {
-	for column, mask := range suspects {
-		for left := uint32(mask); left != 0 && cost <= budget; left &= left - 1 {
-			row := simd.MaskRows - 1 - bits.TrailingZeros32(left)
-			cost += c.correctTap(channel, row*len(suspects)+column)
-		}
-	}
-	return cost
-}
-
-// correctTap adds up the products of one tap, and returns the cost. If they prove large enough to hide Winograd's
-// error it stops, and otherwise their sum replaces the tap. index counts the taps of all the filters of dstChannel.
-func (c *gradientCheck[T]) correctTap(dstChannel, index int) (cost int) {
-	k, tap := index/c.taps, index%c.taps
-	srcChannel := dstChannel/c.n*c.k + k
-	if c.srcScan.largest[srcChannel] == 0 { // Every product of the filter was zero, in Winograd's form too.
-		return 0
-	}
-	filter := c.weight[(dstChannel*c.k+k)*c.taps:][:c.taps]
-	scale := float64(c.srcScan.largest[srcChannel]) * float64(c.dstScan.largest[dstChannel])
-	for _, other := range filter {
-		if magnitude := math.Abs(float64(other)); magnitude > scale {
-			scale = magnitude
-		}
-	}
-	if math.Abs(float64(filter[tap])) >= suspectBelow*scale { // Only the bound on the scale made it a suspect.
-		return 0
-	}
-
-	// The products are found from the pixels that are not zero, in whichever channel has fewer.
-	fromDst := c.dstScan.counts[dstChannel] <= c.srcScan.counts[srcChannel]
-	scan, channel := &c.srcScan, srcChannel
-	if fromDst {
-		scan, channel = &c.dstScan, dstChannel
-	}
-	down, across := c.tapTerms(tap)
-	sum, magnitudes := 0.0, 0.0
-	cost = tapCost
-	for first, at := 0, channel; first < scan.pixels; first, at = first+simd.MaskRows, at+scan.channels {
-		cost += maskCost
-		last := min(first+simd.MaskRows, scan.pixels) - 1
-		for left := uint32(scan.nonzero[at]); left != 0; left &= left - 1 {
-			cost += productCost
-			srcPixel, dstPixel, ok := c.joined(last-bits.TrailingZeros32(left), fromDst, down, across)
-			if !ok {
-				continue
-			}
-			product := float64(c.srcData[srcPixel*c.src.C+srcChannel]) * float64(c.dstData[dstPixel*c.dst.C+dstChannel])
-			sum += product
-			magnitudes += math.Abs(product)
-			if magnitudes > trustedFrom*scale {
-				return cost
-			}
-		}
-	}
-	filter[tap] = T(sum)
-	return cost
-}
-
-// joined returns the two pixels that a tap joins, given the one in dst or the one in src, and whether the other exists.
-func (p *problem) joined(pixel int, inDst bool, down, across term) (src, dst int, ok bool) {
-	stepY, stepX := p.axes[0].srcStep, p.axes[1].srcStep
-	if inDst {
-		line := pixel / p.dst.W
-		n := line / p.dst.H
-		y, x := (line-n*p.dst.H)*stepY+down.offset, (pixel-line*p.dst.W)*stepX+across.offset
-		return (n*p.src.H+y)*p.src.W + x, pixel, uint(y) < uint(p.src.H) && uint(x) < uint(p.src.W)
-	}
-	line := pixel / p.src.W
-	n := line / p.src.H
-	y, x := line-n*p.src.H-down.offset, pixel-line*p.src.W-across.offset
-	if y < 0 || x < 0 || y%stepY != 0 || x%stepX != 0 {
-		return 0, 0, false
-	}
-	y, x = y/stepY, x/stepX
-	return pixel, (n*p.dst.H+y)*p.dst.W + x, y < p.dst.H && x < p.dst.W
 }

@@ -170,6 +170,21 @@ func TestLargeLayersAreLocal(t *testing.T) {
 	}
 }
 
+// Behind a ReLU some channels are nearly always zero, so that many taps meet no product, and some meet only a few.
+func TestWeightGradientsBehindAReLU(t *testing.T) {
+	for _, stride := range []int{1, 2} {
+		conv := plainConv(stride, 1)
+		conv.Groups = stride
+		l := newLayer[float32](conv, ir.Images{N: 2, C: 20, H: 9, W: 11}, 12, [2]int{3, 3})
+		for _, role := range []ir.ConvRole{ir.ConvOutput, ir.ConvInput} {
+			for i, x := range l.data[role] {
+				l.data[role][i] = max(x-float32(i%l.shapes[role][3]%4), 0)
+			}
+		}
+		l.checkLocality(t, singleTolerances)
+	}
+}
+
 // Equal terms are the worst case, since their rounding errors all point one way. In order, these would be about 0.1% off.
 func TestLongSumsKeepTheirAccuracy(t *testing.T) {
 	if testing.Short() {

@@ -6644,6 +6644,151 @@ l10:
 	VZEROUPPER
 	RET
 
+// func intersectAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+// Requires: AVX, AVX2
+TEXT ·intersectAVX2(SB), NOSPLIT, $0-72
+	MOVQ         n+48(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         start+24(FP), AX
+	MOVQ         index+32(FP), CX
+	MOVQ         weight+16(FP), DX
+	MOVQ         dense+0(FP), BX
+	MOVQ         sparseRow+64(FP), SI
+	MOVQ         outputs+40(FP), DI
+
+l1:
+	MOVQ BX, R8
+	MOVQ sparse+8(FP), R9
+	MOVQ n+48(FP), R10
+	SUBQ $0x00000020, R10
+	JL   l3
+
+l2:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l5
+
+l4:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y4
+	VMOVUPS      (R12), Y5
+	VMOVUPS      32(R12), Y6
+	VMOVUPS      64(R12), Y7
+	VMOVUPS      96(R12), Y8
+	VANDPS       Y4, Y5, Y5
+	VANDPS       Y4, Y6, Y6
+	VANDPS       Y4, Y7, Y7
+	VANDPS       Y4, Y8, Y8
+	VORPS        Y5, Y0, Y0
+	VORPS        Y6, Y1, Y1
+	VORPS        Y7, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l4
+
+l5:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	ADDQ    $0x00000080, R8
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000020, R10
+	JGE     l2
+
+l3:
+	ADDQ $0x00000020, R10
+	SUBQ $0x00000008, R10
+	JL   l7
+
+l6:
+	VXORPS  Y0, Y0, Y0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l9
+
+l8:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y1
+	VMOVUPS      (R12), Y2
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y2, Y0, Y0
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l8
+
+l9:
+	VMOVUPS Y0, (R8)
+	ADDQ    $0x00000020, R8
+	ADDQ    $0x00000020, R9
+	SUBQ    $0x00000008, R10
+	JGE     l6
+
+l7:
+	ADDQ    $0x00000008, R10
+	JZ      l10
+	VXORPS  Y0, Y0, Y0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l12
+
+l11:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Y1
+	VMASKMOVPS   (R12), Y15, Y2
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y2, Y0, Y0
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l11
+
+l12:
+	LEAQ         (R8), R11
+	TESTQ        $0x00000004, R10
+	JZ           l13
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, R11
+
+l13:
+	TESTQ    $0x00000002, R10
+	JZ       l14
+	VMOVLPS  X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+
+l14:
+	TESTQ  $0x00000001, R10
+	JZ     l15
+	VMOVSS X0, (R11)
+	ADDQ   $0x04, R11
+
+l15:
+	ADDQ $0x00000020, R8
+	ADDQ $0x00000020, R9
+
+l10:
+	ADDQ $0x00000004, AX
+	ADDQ denseRow+56(FP), BX
+	DECQ DI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
 // func addProductsAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·addProductsAVX2(SB), NOSPLIT, $0-80
@@ -15328,6 +15473,131 @@ l11:
 l12:
 	ADDQ $0x00000040, R8
 	ADDQ $0x00000040, R9
+
+l10:
+	ADDQ $0x00000004, AX
+	ADDQ denseRow+56(FP), BX
+	DECQ DI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func intersectAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·intersectAVX512(SB), NOSPLIT, $0-72
+	MOVQ  n+48(FP), AX
+	ANDQ  $0x0f, AX
+	MOVQ  $-1, CX
+	BZHIQ AX, CX, CX
+	KMOVW CX, K1
+	MOVQ  start+24(FP), AX
+	MOVQ  index+32(FP), CX
+	MOVQ  weight+16(FP), DX
+	MOVQ  dense+0(FP), BX
+	MOVQ  sparseRow+64(FP), SI
+	MOVQ  outputs+40(FP), DI
+
+l1:
+	MOVQ BX, R8
+	MOVQ sparse+8(FP), R9
+	MOVQ n+48(FP), R10
+	SUBQ $0x00000040, R10
+	JL   l3
+
+l2:
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l5
+
+l4:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Z4
+	VMOVUPS      (R12), Z5
+	VMOVUPS      64(R12), Z6
+	VMOVUPS      128(R12), Z7
+	VMOVUPS      192(R12), Z8
+	VPANDD       Z4, Z5, Z5
+	VPANDD       Z4, Z6, Z6
+	VPANDD       Z4, Z7, Z7
+	VPANDD       Z4, Z8, Z8
+	VPORD        Z5, Z0, Z0
+	VPORD        Z6, Z1, Z1
+	VPORD        Z7, Z2, Z2
+	VPORD        Z8, Z3, Z3
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l4
+
+l5:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    $0x00000100, R8
+	ADDQ    $0x00000100, R9
+	SUBQ    $0x00000040, R10
+	JGE     l2
+
+l3:
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000010, R10
+	JL   l7
+
+l6:
+	VPXORD  Z0, Z0, Z0
+	MOVLQSX (AX), R11
+	CMPL    R11, 4(AX)
+	JGE     l9
+
+l8:
+	MOVLQSX      (CX)(R11*4), R12
+	IMULQ        SI, R12
+	ADDQ         R9, R12
+	VBROADCASTSS (DX)(R11*4), Z1
+	VMOVUPS      (R12), Z2
+	VPANDD       Z1, Z2, Z2
+	VPORD        Z2, Z0, Z0
+	INCQ         R11
+	CMPL         R11, 4(AX)
+	JL           l8
+
+l9:
+	VMOVUPS Z0, (R8)
+	ADDQ    $0x00000040, R8
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000010, R10
+	JGE     l6
+
+l7:
+	ADDQ    $0x00000010, R10
+	JZ      l10
+	VPXORD  Z0, Z0, Z0
+	MOVLQSX (AX), R10
+	CMPL    R10, 4(AX)
+	JGE     l12
+
+l11:
+	MOVLQSX      (CX)(R10*4), R11
+	IMULQ        SI, R11
+	ADDQ         R9, R11
+	VBROADCASTSS (DX)(R10*4), Z1
+	VMOVUPS.Z    (R11), K1, Z2
+	VPANDD       Z1, Z2, Z2
+	VPORD        Z2, Z0, Z0
+	INCQ         R10
+	CMPL         R10, 4(AX)
+	JL           l11
+
+l12:
+	VMOVUPS Z0, K1, (R8)
+	ADDQ    $0x00000040, R8
+	ADDQ    $0x00000040, R9
 
 l10:
 	ADDQ $0x00000004, AX

@@ -13668,6 +13668,140 @@ l6:
 	BNE l1
 	RET
 
+// func intersectNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+TEXT ·intersectNEON(SB), NOSPLIT, $0-72
+	MOVD start+24(FP), R26
+	MOVD index+32(FP), R25
+	MOVD weight+16(FP), R24
+	MOVD dense+0(FP), R23
+	MOVD denseRow+56(FP), R22
+	MOVD sparseRow+64(FP), R21
+	MOVD outputs+40(FP), R20
+	MOVD sparse+8(FP), R19
+	MOVD n+48(FP), R0
+	MOVD R26, R1
+	MOVD R25, R2
+	MOVD R24, R3
+	MOVD R23, R4
+	MOVD R21, R5
+	MOVD R20, R6
+l1:
+	MOVD R4, R7
+	MOVD R19, R8
+	MOVD R0, R9
+	SUBS $16, R9
+	BLT l2
+l3:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l4
+l5:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F4
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	WORD $0x4ea61c21 // orr v1.16b, v1.16b, v6.16b
+	WORD $0x4ea71c42 // orr v2.16b, v2.16b, v7.16b
+	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	ADD $1, R10
+	CMP R11, R10
+	BLT l5
+l4:
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $16, R9
+	BGE l3
+l2:
+	ADD $16, R9
+	CBZ R9, l6
+	SUBS $4, R9
+	BLT l7
+l8:
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l9
+l10:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	FMOVQ 0(R12), F2
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	ADD $1, R10
+	CMP R11, R10
+	BLT l10
+l9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l8
+l7:
+	ADD $4, R9
+	TBZ $1, R9, l11
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l12
+l13:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	FMOVD 0(R12), F2
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	ADD $1, R10
+	CMP R11, R10
+	BLT l13
+l12:
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l11:
+	TBZ $0, R9, l14
+	WORD $0x6f00e400 // movi v0.2d, #0x0
+	LDPSW (R1), (R10, R11)
+	CMP R11, R10
+	BGE l15
+l16:
+	MOVW (R2)(R10<<2), R12
+	MADD R5, R8, R12, R12
+	FMOVS (R3)(R10<<2), F1
+	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	FMOVS 0(R12), F2
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	ADD $1, R10
+	CMP R11, R10
+	BLT l16
+l15:
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l14:
+l6:
+	ADD $4, R1
+	ADD R22, R4
+	SUBS $1, R6
+	BNE l1
+	RET
+
 // func addProductsNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
 TEXT ·addProductsNEON(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R26

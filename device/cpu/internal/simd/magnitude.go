@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
 )
 
 // MaxAbs sets each element of the column dst to the largest magnitude in that row of a, or to NaN if the row has one.
@@ -60,4 +61,31 @@ func ScanColumns[T Float](largest []T, nonzero []int32, a Matrix[T], rows int) {
 			nonzero[j] = nonzero[j]<<1 | int32(min(bits, 1))
 		}
 	}
+}
+
+// Intersect compares one column of masks with every column of a, over that many rows. It sets each element of dst to
+// the Or, over the rows, of the column's mask And a's mask. That is zero if the two columns have no bit in common.
+// The rows of a are contiguous.
+func Intersect(s *team.Scratch, dst []int32, column, a Matrix[int32], rows int) {
+	s.Scope(func() {
+		index, masks := team.Take[int32](s, rows)[:0], team.Take[int32](s, rows)[:0]
+		for i := range rows {
+			if mask := column.Data[i*column.Row]; mask != 0 {
+				index = append(index, int32(i))
+				masks = append(masks, mask)
+			}
+		}
+		if fast := assembly[float32](); fast != nil {
+			floats := ir.Reinterpret[float32, int32]
+			table := Taps[float32]{rows, []int32{0, int32(len(index))}, index, floats(masks)}
+			table.run(fast.intersect, Rows(floats(dst), 0), Rows(floats(a.Data), a.Row), len(dst))
+			return
+		}
+		clear(dst)
+		for i, mask := range masks {
+			for j, other := range a.Data[int(index[i])*a.Row:][:len(dst)] {
+				dst[j] |= mask & other
+			}
+		}
+	})
 }

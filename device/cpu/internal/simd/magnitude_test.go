@@ -10,6 +10,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/ir"
 )
 
 func TestMagnitudesMatchTheirDefinitions(t *testing.T) {
@@ -38,6 +39,23 @@ func TestMagnitudesMatchTheirDefinitions(t *testing.T) {
 			ScanColumns(largest[:n], nonzero, a, rows)
 			testkit.Close(t, byColumn, largest, 0, name)
 			require.Equal(t, masks, nonzero, name)
+		})
+	})
+}
+
+func TestIntersectMatchesItsDefinition(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows, n := between(t, 1, 5), between(t, 1, 90)
+		a := Rows(ir.Reinterpret[int32](spiked(t, rows*n)), n)
+		column := Rows(rapid.SliceOfN(rapid.SampledFrom([]int32{0, 1, -1, 1 << 9, math.MinInt32}), 2*rows, 2*rows).Draw(t, "column"), 2)
+		want := make([]int32, n+guard)
+		for i, mask := range a.Data {
+			want[i%n] |= mask & column.Data[i/n*2]
+		}
+		EachPath(func(name string) {
+			got := slices.Concat(slices.Repeat([]int32{-1}, n), make([]int32, guard))
+			Intersect(new(team.Scratch), got[:n], column, a, rows)
+			require.Equal(t, want, got, name)
 		})
 	})
 }

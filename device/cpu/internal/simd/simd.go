@@ -35,6 +35,7 @@ type kernels struct {
 	folds               []foldKernel // by Func
 	transforms          []transformKernel
 	gather, scatter     tapsKernel
+	intersect           tapsKernel
 	maxPool, argMaxPool poolKernel
 	transpose           func(dst, src *float32, blocks, dstRow, srcRow, dstStep, srcStep int)
 	maxAbs              foldKernel

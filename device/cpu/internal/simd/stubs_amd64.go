@@ -171,6 +171,9 @@ func gatherAVX2(dense *float32, sparse *float32, weight *float32, start *int32, 
 func scatterAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
 
 //go:noescape
+func intersectAVX2(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
 func addProductsAVX2(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)
 
 //go:noescape
@@ -352,6 +355,9 @@ func gatherAVX512(dense *float32, sparse *float32, weight *float32, start *int32
 
 //go:noescape
 func scatterAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
+
+//go:noescape
+func intersectAVX512(dense *float32, sparse *float32, weight *float32, start *int32, index *int32, outputs int, n int, denseRow int, sparseRow int)
 
 //go:noescape
 func addProductsAVX512(dst *float32, a *float32, b *float32, terms *int, count int, rows int, n int, dstRow int, aRow int, bRow int)

@@ -177,6 +177,9 @@ func gatherNEON(dense, sparse, weight *float32, start, index *int32, outputs, n,
 func scatterNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
 
 //go:noescape
+func intersectNEON(dense, sparse, weight *float32, start, index *int32, outputs, n, denseRow, sparseRow int)
+
+//go:noescape
 func addProductsNEON(dst, a, b *float32, terms *int, count, rows, n, dstRow, aRow, bRow int)
 
 //go:noescape

@@ -70,6 +70,7 @@ var kernelsNEON = kernels{
 	scanColumns: scanColumnsNEON,
 	gather:      gatherNEON,
 	scatter:     scatterNEON,
+	intersect:   intersectNEON,
 	addProducts: addProductsNEON,
 	maxPool:     maxPoolNEON,
 	argMaxPool:  argMaxPoolNEON,

@@ -100,6 +100,14 @@ func (s isa) and(x, y, dst Op) {
 	}
 }
 
+func (s isa) or(x, y, dst Op) {
+	if s.wide() {
+		VPORD(x, y, dst)
+	} else {
+		VORPS(x, y, dst)
+	}
+}
+
 // test sets the condition to "x predicate y".
 func (s isa) test(x Op, predicate uint8, y Op) {
 	VCMPPS(U8(predicate), y, x, s.condition())

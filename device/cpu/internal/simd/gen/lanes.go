@@ -49,6 +49,10 @@ func (m *machine) do(op spec.Op, dst, a, b Op) {
 		VMOVUPS(a, dst)
 	case spec.Absolute:
 		m.and(bits(math.MaxInt32), m.inRegister(a), dst)
+	case spec.And:
+		m.and(b, m.inRegister(a), dst)
+	case spec.Or:
+		m.or(b, m.inRegister(a), dst)
 	case spec.Root:
 		VSQRTPS(a, dst)
 	case spec.AtMost: // Given a NaN, VMINPS and VMAXPS return their first operand.

@@ -30,6 +30,7 @@ var (
 	smin  = ternary("smin", "4s", 0x4ea06c00)
 	smaxp = ternary("smaxp", "4s", 0x4ea0a400)
 	and   = ternary("and", "16b", 0x4e201c00)
+	orr   = ternary("orr", "16b", 0x4ea01c00)
 	bic   = ternary("bic", "16b", 0x4e601c00) // x &^ y
 	bit   = ternary("bit", "16b", 0x6ea01c00) // x where y is set, and else unchanged
 	bif   = ternary("bif", "16b", 0x6ee01c00) // x where y is clear

@@ -20,7 +20,7 @@ var instructions = map[spec.Op]instruction{
 	spec.Absolute: fabs, spec.Root: fsqrt,
 	spec.Add: fadd, spec.Sub: fsub, spec.Mul: fmul, spec.Div: fdiv, spec.AddProduct: fmla, spec.SubProduct: fmls,
 	spec.AtMost: fmin, spec.AtLeast: fmax, spec.Minimum: fmin, spec.Maximum: fmax,
-	spec.AddInts: add, spec.SubInts: sub, spec.MaxInts: smax, spec.MinInts: smin,
+	spec.AddInts: add, spec.SubInts: sub, spec.MaxInts: smax, spec.MinInts: smin, spec.And: and, spec.Or: orr,
 }
 
 func (o vectorOps) Do(op spec.Op, dst spec.Register, a, b spec.Value) {

@@ -37,6 +37,8 @@ const (
 	SubInts
 	MaxInts
 	MinInts
+	And // of the bits
+	Or  // of the bits
 )
 
 // Value is a [Register] or a [Constant].

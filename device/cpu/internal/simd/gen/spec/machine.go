@@ -84,6 +84,7 @@ func Kernels(m Machine) []Entry {
 		{"scanColumns", scanColumns(m)},
 		{"gather", gather(m)},
 		{"scatter", scatter(m)},
+		{"intersect", intersect(m)},
 		{"addProducts", addProducts(m)},
 		{"maxPool", maxPool(m)},
 		{"argMaxPool", argMaxPool(m)},
