@@ -33,16 +33,18 @@ func (m *Machine) bind(q *query, feed Feed) ([]input, error) {
 	}
 	inputs := make([]input, len(q.leaves))
 	for i, leaf := range q.leaves {
+		in, n := &inputs[i], leaf.Node()
+		in.leaf = leaf
 		var err error
-		if value, fed := feed[leaf.Node()]; fed {
-			inputs[i], err = fedInput(leaf, value)
+		if value, fed := feed[n]; fed {
+			err = in.setFed(value)
 		} else {
-			inputs[i], err = m.boundInput(leaf)
+			err = m.setBound(in, n)
 		}
 		if err != nil {
 			return nil, err
 		}
-		got, want := inputs[i].Type, leaf.Type
+		got, want := in.Type, leaf.Type
 		if got.DType != want.DType || len(got.Shape) != len(want.Shape) || leaf.Role != graph.Input && !got.Equal(want) {
 			return nil, fmt.Errorf("%v is %v, but its value is %v", leaf, want, got)
 		}
@@ -57,8 +59,7 @@ func (m *Machine) checkFed(n *graph.Node) error {
 	return nil
 }
 
-func fedInput(leaf *graph.Expr, value gorgonia.Value) (in input, err error) {
-	in.leaf = leaf
+func (in *input) setFed(value gorgonia.Value) (err error) {
 	if in.resident, _ = value.(*Resident); in.resident != nil {
 		in.Type = in.resident.t
 		err = in.resident.check()
@@ -66,19 +67,18 @@ func fedInput(leaf *graph.Expr, value gorgonia.Value) (in input, err error) {
 		in.Tensor, _, err = values.Read(value)
 	}
 	if err != nil {
-		return in, fmt.Errorf("feeding %v: %w", leaf, err)
+		return fmt.Errorf("feeding %v: %w", in.leaf, err)
 	}
-	return in, nil
+	return nil
 }
 
-func (m *Machine) boundInput(leaf *graph.Expr) (input, error) {
-	n := leaf.Node()
+func (m *Machine) setBound(in *input, n *graph.Node) (err error) {
 	if n == nil || n.Value() == nil {
-		return input{}, fmt.Errorf("%v has no value", leaf)
+		return fmt.Errorf("%v has no value", in.leaf)
 	}
-	bound, err := m.store.Leaf(n, leaf.Type.Shape)
-	in := input{Leaf: bound, leaf: leaf, persistent: bound.Shared && leaf.Role != graph.Input && !m.shared}
-	return in, in.withName(err)
+	in.Leaf, err = m.store.Leaf(n, in.leaf.Type.Shape)
+	in.persistent = in.Shared && in.leaf.Role != graph.Input && !m.shared
+	return in.withName(err)
 }
 
 // read returns the newest value, in the host's memory.

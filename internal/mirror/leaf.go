@@ -100,7 +100,7 @@ func (l Leaf) Changed(on device.Remote) error {
 	}
 	l.store.mutex.Lock()
 	defer l.store.mutex.Unlock()
-	u := l.store.tensors[l.node.ID()]
+	u := l.entry()
 	u.changedOn(on)
 	if u.private {
 		return nil
@@ -121,7 +121,7 @@ func (l Leaf) track() (*Unsynced, error) {
 		}
 		u = &Unsynced{
 			store: l.store, node: weak.Make(l.node), id: l.node.ID(), t: ir.Type{DType: l.DType, Shape: ir.Shape(l.node.Shape())},
-			dtype: l.node.Value().Dtype(), host: l.Data, copies: map[device.Remote]*replica{},
+			dtype: l.node.Value().Dtype(), host: l.Data,
 		}
 		u.changedOn(nil)
 		l.store.tensors[u.id] = u

@@ -27,7 +27,7 @@ type Unsynced struct {
 	private bool
 	hash    uint64 // of host, as it was last seen while exposed
 	version uint64 // of the newest values
-	copies  map[device.Remote]*replica
+	copies  []*replica
 	newerOn device.Remote // the device whose copy is newer than host, if any
 	retry   backoff
 }
@@ -35,6 +35,7 @@ type Unsynced struct {
 // replica is a copy in a device's memory.
 type replica struct {
 	device.Buffer
+	on      device.Remote
 	version uint64
 }
 
@@ -100,6 +101,16 @@ func (u *Unsynced) hostValue() gorgonia.Value {
 	return values.Value(ir.Tensor{Type: u.t, Data: u.host}, u.dtype)
 }
 
+// copyOn returns nil if the device has no copy.
+func (u *Unsynced) copyOn(d device.Remote) *replica {
+	for _, r := range u.copies {
+		if r.on == d {
+			return r
+		}
+	}
+	return nil
+}
+
 func (u *Unsynced) expose() error {
 	if err := u.pull(); err != nil {
 		return err
@@ -130,7 +141,7 @@ func (u *Unsynced) changedOn(d device.Remote) {
 	u.version = u.store.versions
 	u.newerOn = d
 	if d != nil {
-		u.copies[d].version = u.version
+		u.copyOn(d).version = u.version
 	}
 }
 
@@ -139,7 +150,7 @@ func (u *Unsynced) pull() error {
 	if u.newerOn == nil {
 		return nil
 	}
-	newest := u.copies[u.newerOn]
+	newest := u.copyOn(u.newerOn)
 	if newest == nil {
 		return fmt.Errorf("the newest values were lost when %s broke down", u.newerOn.Name())
 	}
@@ -156,14 +167,15 @@ func (u *Unsynced) pull() error {
 
 // push brings the newest values to a device's memory.
 func (u *Unsynced) push(d device.Remote) (device.Buffer, error) {
-	if u.copies[d] == nil {
+	r := u.copyOn(d)
+	if r == nil {
 		buffer, err := d.Alloc(len(u.host))
 		if err != nil {
 			return device.Buffer{}, err
 		}
-		u.copies[d] = &replica{Buffer: buffer}
+		r = &replica{Buffer: buffer, on: d}
+		u.copies = append(u.copies, r)
 	}
-	r := u.copies[d]
 	if r.version == u.version {
 		return r.Buffer, nil
 	}
@@ -178,9 +190,9 @@ func (u *Unsynced) push(d device.Remote) (device.Buffer, error) {
 }
 
 func (u *Unsynced) freeCopies() (err error) {
-	for d, r := range u.copies {
-		err = errors.Join(err, d.Free(r.Buffer))
+	for _, r := range u.copies {
+		err = errors.Join(err, r.on.Free(r.Buffer))
 	}
-	clear(u.copies)
+	u.copies = nil
 	return err
 }
