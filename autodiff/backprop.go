@@ -44,7 +44,7 @@ func Backprop(outputs, seeds, wrt []*graph.Expr) ([]*graph.Expr, error) {
 		new(graph.Origin).Stamp(output) // or one that has no node would pass for part of its own gradient
 		receive(output, seeds[i].Apply(op.Matching{Label: "the gradient's seed"}, output), output)
 	}
-	varying, again := dependents(forward, wrt), recomputation{}
+	varying, again := graph.Dependents(forward, wrt...), recomputation{}
 	for _, e := range slices.Backward(forward) {
 		if gradients[e] == nil || e.Op == nil {
 			continue
@@ -69,18 +69,4 @@ func Backprop(outputs, seeds, wrt []*graph.Expr) ([]*graph.Expr, error) {
 		results[i] = gradients[e]
 	}
 	return results, nil
-}
-
-// dependents marks the sources, and each of the sorted expressions to which a change in them can flow.
-func dependents(sorted, sources []*graph.Expr) map[*graph.Expr]bool {
-	marked := make(map[*graph.Expr]bool, len(sorted))
-	for _, e := range sources {
-		marked[e] = true
-	}
-	for _, e := range sorted {
-		if slices.ContainsFunc(e.Args, func(arg *graph.Expr) bool { return marked[arg] && graph.Flows(e, arg) }) {
-			marked[e] = true
-		}
-	}
-	return marked
 }

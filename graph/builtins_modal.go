@@ -59,7 +59,7 @@ func (f freshSeed) Lower([]op.Arg) (op.Call, error) {
 func (b builtin) batchNorm(o unexported.BatchNorm) *Expr {
 	mean, variance := b.runningStatistics(b.node.Op().(*gorgonia.BatchNormOp))
 	training := b.isTraining(func(now unexported.BatchNorm) bool { return now.Training })
-	return batchNorm(b.args[0], mean, variance, training, o.Momentum, o.Epsilon)
+	return b.args[0].BatchNormalised(nil, nil, o.Epsilon, RunningStatistics{mean, variance, o.Momentum, training})
 }
 
 // runningStatistics adds two leaves of state to the graph that share the memory of a BatchNorm's statistics.
@@ -86,18 +86,4 @@ func (b builtin) runningStatistics(theirs *gorgonia.BatchNormOp) (mean, variance
 func isZero(leaf *Expr) bool {
 	value, _, err := leaf.Value()
 	return err == nil && !slices.ContainsFunc(value.Values(), func(v float64) bool { return v != 0 })
-}
-
-func batchNorm(x, runningMean, runningVariance, training *Expr, momentum, epsilon float64) *Expr {
-	spread := slices.Repeat(ir.Shape{1}, len(x.Type.Shape)).With(1, x.Type.Shape[1])
-	axes := slices.Delete(x.Axes(), 1, 2)
-	statistic := func(batch, unbiased, running *Expr) *Expr {
-		update := running.MoveTowards(unbiased.Apply(op.StopGradient{}).Reshape(-1), momentum, training)
-		return batch.Apply(op.After{}, update).Apply(op.If{}, running.Reshape(spread...), training)
-	}
-	batchMean, count := x.Mean(axes...), x.Count(axes...)
-	centred := x.Sub(statistic(batchMean, batchMean, runningMean))
-	squares := centred.Mul(centred).Sum(axes...)
-	variance := statistic(squares.Div(count), squares.Div(count.Shift(-1).Zip(ir.Max, count.Scalar(1))), runningVariance)
-	return centred.Div(variance.Shift(epsilon).Map(ir.Sqrt))
 }

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/eddy/eddy/internal/mirror"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
 )
@@ -32,8 +31,7 @@ type Expr struct {
 	node   weak.Pointer[Node]
 	like   *Expr // the earliest expression that has e's shape whatever is fed, if that is not e
 	shape  atomic.Pointer[Expr]
-
-	mirrors *mirror.Store // a leaf's
+	shared atomic.Pointer[Expr] // see [Backward.Shared]
 }
 
 var serials atomic.Int64
@@ -43,7 +41,8 @@ func NewExpr(o op.Op, args ...*Expr) *Expr {
 	e := &Expr{Op: o, Args: args, serial: serials.Add(1)}
 	known := make([]op.Arg, len(args))
 	for i, arg := range args {
-		if e.Err = arg.Err; e.Err != nil {
+		if arg.Err != nil {
+			e.Err = arg.Err
 			return e
 		}
 		known[i] = op.Arg{Type: arg.Type, Read: func() ([]float64, error) {
@@ -55,7 +54,8 @@ func NewExpr(o op.Op, args ...*Expr) *Expr {
 		}}
 	}
 	e.call, e.Err = op.Lower(o, known)
-	if e.Type = e.call.Type; ir.IsElementwise(e.call.Primitive) {
+	e.Type = e.call.Type
+	if ir.IsElementwise(e.call.Primitive) {
 		e.like = commonShape(args)
 	}
 	return e
@@ -145,7 +145,8 @@ func sortedWhere(roots []*Expr, wanted func(*Expr) bool) []*Expr {
 	visit := func(exprs []*Expr) {
 		for _, e := range exprs {
 			if !seen[e] && wanted(e) {
-				seen[e], found = true, append(found, e)
+				seen[e] = true
+				found = append(found, e)
 			}
 		}
 	}
@@ -164,13 +165,6 @@ func (e *Expr) Serial() int64 { return e.serial }
 // swapped for that, and all that depends on one built again.
 func Rewrite(roots []*Expr, replace func(*Expr) *Expr) []*Expr {
 	rewritten := map[*Expr]*Expr{}
-	lookUp := func(exprs []*Expr) []*Expr {
-		found := slices.Clone(exprs)
-		for i, e := range exprs {
-			found[i] = cmp.Or(rewritten[e], e)
-		}
-		return found
-	}
 	isKept := func(e *Expr) bool {
 		if rewritten[e] == nil {
 			rewritten[e] = replace(e)
@@ -178,10 +172,19 @@ func Rewrite(roots []*Expr, replace func(*Expr) *Expr) []*Expr {
 		return rewritten[e] == nil
 	}
 	for _, e := range sortedWhere(roots, isKept) {
-		if args := lookUp(e.Args); !slices.Equal(args, e.Args) {
+		if args := lookUp(rewritten, e.Args); !slices.Equal(args, e.Args) {
 			rewritten[e] = NewExpr(e.Op, args...)
 			rewritten[e].Origin = e.Origin
 		}
 	}
-	return lookUp(roots)
+	return lookUp(rewritten, roots)
+}
+
+// lookUp returns the expressions, with those that have a replacement replaced.
+func lookUp(replacements map[*Expr]*Expr, exprs []*Expr) []*Expr {
+	found := make([]*Expr, len(exprs))
+	for i, e := range exprs {
+		found[i] = cmp.Or(replacements[e], e)
+	}
+	return found
 }

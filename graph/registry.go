@@ -56,6 +56,14 @@ func (b Backward) Gradient(o op.Op, arg int) *Expr {
 	return gradient
 }
 
+// Shared returns what build gave for the first of the op's arguments. It keeps a rule for very many arguments linear in their number.
+func (b Backward) Shared(build func() *Expr) *Expr {
+	if b.Out.shared.Load() == nil {
+		b.Out.shared.Store(build())
+	}
+	return b.Out.shared.Load()
+}
+
 // Adjoint is the gradient of an argument in which the op is linear.
 func (b Backward) Adjoint(o op.Op, arg int) *Expr {
 	args := append(slices.Clone(b.In), b.In[arg].Shape())
@@ -68,7 +76,8 @@ func init() {
 	Register(func(a op.Adjoint, b Backward, arg int) *Expr {
 		forward := Backward{In: slices.Clone(b.In[:len(b.In)-1]), Grad: b.In[a.Arg]}
 		forward.In[a.Arg] = b.Grad
-		if forward.Out = NewExpr(a.Of, forward.In...); arg == a.Arg {
+		forward.Out = NewExpr(a.Of, forward.In...)
+		if arg == a.Arg {
 			return forward.Out
 		}
 		return forward.Gradient(a.Of, arg)

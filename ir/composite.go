@@ -56,6 +56,14 @@ type MultiComposite interface {
 	MultiResult
 }
 
+// checkFirstResult implements Check for a primitive with several results.
+func checkFirstResult(p MultiResult, operands []Type, result Type) error {
+	if err := p.CheckOperands(operands); err != nil {
+		return err
+	}
+	return checkResult(p, 0, operands, result)
+}
+
 // checkResult checks the type of one of several results.
 func checkResult(p MultiResult, index int, operands []Type, result Type) error {
 	all := p.Results(operands)

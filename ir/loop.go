@@ -83,12 +83,7 @@ func (l Loop) Flops([]Type, Type) (flops float64) {
 
 func (l Loop) Results([]Type) []Type { return TypesOf(l.Body.Outputs) }
 
-func (l Loop) Check(operands []Type, result Type) error {
-	if err := l.CheckOperands(operands); err != nil {
-		return err
-	}
-	return checkResult(l, 0, operands, result)
-}
+func (l Loop) Check(operands []Type, result Type) error { return checkFirstResult(l, operands, result) }
 
 func (l Loop) CheckOperands(operands []Type) error {
 	if l.Body == nil || len(l.Body.Outputs) == 0 {

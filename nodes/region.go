@@ -66,10 +66,13 @@ func init() {
 	graph.Register(linear[op.Pad])
 	graph.Register(linear[op.PadEdges])
 	graph.Register(func(c op.Concat, b backward, arg int) *expr {
-		shapes := make([]*expr, arg+1)
-		for i := range shapes {
-			shapes[i] = b.In[i].Shape()
-		}
-		return b.Grad.Apply(op.Part(c), shapes...)
+		bounds := b.Shared(func() *expr {
+			shapes := make([]*expr, len(b.In))
+			for i, part := range b.In {
+				shapes[i] = part.Shape()
+			}
+			return graph.NewExpr(op.PartBounds(c), shapes...)
+		})
+		return b.Grad.Apply(op.Part(c), bounds.Apply(op.Slice{Start: arg, End: arg + 2, Step: 1}))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/mirror"
 	"github.com/eddy/eddy/internal/onnx/converter"
 	"github.com/eddy/eddy/onnx/convert"
 )
@@ -77,8 +78,10 @@ func export(inputs []*graph.Node, outputs Outputs, o Options) (_ *Model, err err
 	if err != nil {
 		return nil, err
 	}
-	g.Lock().RLock()
-	defer g.Lock().RUnlock()
+	store := mirror.Of(g.ExprGraph)
+	store.RLock()
+	defer store.RUnlock()
+	exprs = graph.Decomposed(exprs...)
 	s := signature{inputs: exprs[:len(inputs)], outputs: exprs[len(inputs):], names: names, free: !o.Fixed && !table.FixedShapes}
 	if s.lowered, err = lower(g, exprs, s.inputs); err != nil {
 		return nil, err

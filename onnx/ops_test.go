@@ -110,6 +110,15 @@ func recipes() map[string]recipe {
 			}
 			return gradients[0], nil
 		}},
+		"weight's gradient": {"", func(m *maker, x *Node) (*Node, error) {
+			weight := m.weight(3, 6)
+			y := m.Try(Linear(m.Try(LayerNorm(x, 1, NormOptions{})), weight, nil))
+			gradients, err := autodiff.VJP([]*Node{y}, []*Node{y}, []*Node{weight, x})
+			if err != nil {
+				return nil, err
+			}
+			return Linear(gradients[1], gradients[0], nil)
+		}},
 		"gorgonia": {"", func(m *maker, x *Node) (*Node, error) {
 			y := m.Try(gorgonia.Rectify(m.Try(gorgonia.Conv2d(x, m.weight(3, 4, 3, 3), tensor.Shape{3, 3}, []int{1, 1}, []int{1, 1}, []int{1, 1}))))
 			return gorgonia.SoftMax(m.Try(gorgonia.Slice(m.Try(gorgonia.Reshape(y, tensor.Shape{6, 36})), gorgonia.S(1, 4))))

@@ -33,3 +33,20 @@ func (m MatMul) Lower(args []Arg) (Call, error) {
 	shape, err := broadcast(batch[0], batch[1])
 	return NewCall(ir.MatMul(m), args[0].Shaped(append(shape, rows[0], cols[1])), 2), err
 }
+
+// StackMatrices puts a batch of matrices one below the other: it joins all axes but the last.
+type StackMatrices struct{}
+
+func (StackMatrices) Name() string { return "stack_matrices" }
+
+func (StackMatrices) Lower(args []Arg) (Call, error) {
+	if err := arity(args, 1); err != nil {
+		return Call{}, err
+	}
+	shape := args[0].Shape
+	last, err := Axis(-1, len(shape))
+	if err != nil {
+		return Call{}, err
+	}
+	return NewCall(ir.Reshape{}, args[0].Shaped(ir.Shape{shape[:last].Size(), shape[last]}), 1), nil
+}

@@ -118,32 +118,46 @@ func (c Concat) Lower(args []Arg) (Call, error) {
 	return NewCall(ir.Concat{Axis: axis}, args[0].Shaped(first.With(axis, length)), len(args)), nil
 }
 
-// Part undoes a [Concat]. It takes the whole and the shapes of the first few
-// parts, and gives the last of those.
+// PartBounds takes the shapes of a [Concat]'s parts. It lists where each part starts along the axis, and then where the last ends.
+type PartBounds Concat
+
+func (PartBounds) Name() string { return "part_bounds" }
+
+func (p PartBounds) Lower(args []Arg) (Call, error) {
+	bounds := make([]float64, 1+len(args))
+	for i, a := range args {
+		part, err := a.shape()
+		if err != nil {
+			return Call{}, err
+		}
+		axis, err := Axis(p.Axis, len(part))
+		if err != nil {
+			return Call{}, err
+		}
+		bounds[i+1] = bounds[i] + float64(part[axis])
+	}
+	return literal(ir.TensorOf(ir.Type{DType: ir.Int32, Shape: ir.Shape{len(bounds)}}, bounds...)), nil
+}
+
+// Part undoes a [Concat]. It takes the whole and a vector of two of its [PartBounds], and gives what lies between those.
 type Part Concat
 
 func (Part) Name() string { return "part" }
 
 func (p Part) Lower(args []Arg) (Call, error) {
-	if len(args) < 2 {
-		return Call{}, arity(args, 2)
-	}
-	whole := args[0].Shape
-	axis, err := Axis(p.Axis, len(whole))
-	if err != nil {
+	if err := arity(args, 2); err != nil {
 		return Call{}, err
 	}
-	box, length := corner(len(whole)), 0
-	for _, a := range args[1:] {
-		part, err := a.shape()
-		if err != nil {
-			return Call{}, err
-		}
-		box.Start[axis] += length
-		if len(part) != len(whole) || part[axis] < 0 || box.Start[axis]+part[axis] > whole[axis] {
-			return Call{}, fmt.Errorf("%v is no part of %v", part, whole)
-		}
-		length = part[axis]
+	whole := args[0].Shape
+	axis, axisErr := Axis(p.Axis, len(whole))
+	bounds, err := args[1].ints("the bounds")
+	if err := cmp.Or(axisErr, err); err != nil {
+		return Call{}, err
 	}
-	return NewCall(ir.Crop{Box: box}, args[0].Shaped(whole.With(axis, length)), 1), nil
+	if len(bounds) != 2 || !slices.IsSorted([]int{0, bounds[0], bounds[1], whole[axis]}) {
+		return Call{}, fmt.Errorf("%v are no bounds on axis %d of %v", bounds, axis, whole)
+	}
+	box := corner(len(whole))
+	box.Start[axis] = bounds[0]
+	return NewCall(ir.Crop{Box: box}, args[0].Shaped(whole.With(axis, bounds[1]-bounds[0])), 1), nil
 }

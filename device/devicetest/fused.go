@@ -120,3 +120,29 @@ func strided(g *generator) Case {
 	c.Primitive = p
 	return c
 }
+
+// norm is a norm or its gradient as a plan gives it to a device that declines the composite: as a loop of its parts.
+func norm(g *generator) Case {
+	shape := ir.Shape{g.between(2, 3), oneOf(g, 4, 8), g.between(3, 9), oneOf(g, 4, 8, 36)}
+	kind := g.IntN(4)
+	p := [...]ir.Norm{{Axes: []int{3}}, {Axes: []int{0, 2, 3}}, {Axes: []int{0, 1, 2}}, {Axes: []int{1, 2}, Groups: 2}}[kind]
+	p.Epsilon, p.Uncentred = 1e-5, g.oneIn(4)
+	parameters := [...]ir.Shape{shape[3:], {shape[1], 1, 1}, shape[3:], shape[3:]}[kind]
+	dtype := g.float()
+	c := caseOf(p, shape, g.noise(dtype, shape), g.noise(dtype, parameters), g.noise(dtype, parameters))
+	var composite ir.Composite = p
+	if g.oneIn(2) {
+		results, _, err := c.reference(p)
+		try(err)
+		composite = ir.NormGradient{Of: p}
+		c.Operands = slices.Concat(c.Operands, []ir.Tensor{g.noise(dtype, shape)}, results[1:])
+	}
+	body := ir.Expansion(composite, c.operandTypes(), c.Result)
+	for i, output := range body.Outputs {
+		if !output.IsComputed() || slices.Index(body.Outputs, output) < i {
+			body.Outputs[i] = body.Append(output.Origin, ir.Broadcast{}, output.Type, output)
+		}
+	}
+	c.Primitive = ir.Loop{Body: body}
+	return c
+}

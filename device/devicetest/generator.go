@@ -16,8 +16,8 @@ var generators = map[string]func(*generator) Case{
 	"assign": assign, "sgd": sgd, "adam": adam, "join": join,
 }
 
-// fusedGenerators draw the primitives that only passes make, which a [device.Fuser] never sees.
-var fusedGenerators = map[string]func(*generator) Case{"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided}
+// fusedGenerators draw the primitives that a [device.Fuser] never sees.
+var fusedGenerators = map[string]func(*generator) Case{"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided, "norm": norm}
 
 // generator draws the parts of a case.
 type generator struct {

@@ -3,7 +3,6 @@ package partition
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/ir"
@@ -72,7 +71,7 @@ func (f *Fused) admit(v *ir.Value, constants Constants) (ir.Primitive, error) {
 		return p, nil
 	case ir.Input:
 		if data, err := constants(p.Slot); data != nil || err != nil {
-			return ir.Literal{Data: slices.Clone(data)}, err
+			return ir.Literal{Data: data}, err
 		}
 	}
 	f.Operands = append(f.Operands, v)

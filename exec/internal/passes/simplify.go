@@ -113,6 +113,9 @@ func (s *simplifier) rewriteTranspose(v *ir.Value, t ir.Transpose) *ir.Value {
 	if inner, ok := x.Primitive.(ir.Transpose); ok {
 		return add(ir.Transpose{Order: ir.Permute(inner.Order, t.Order)}, v.Type.Shape, x.Operands[0])
 	}
+	if inner := unreshaped(x); isTranspose(inner) && keepsOrder(inner, x.Type.Shape, t) {
+		return add(ir.Reshape{}, v.Type.Shape, inner.Operands[0])
+	}
 	if x.Primitive == (ir.Broadcast{}) {
 		small := x.Operands[0].Type.Shape.Raised(len(t.Order))
 		return add(x.Primitive, v.Type.Shape, add(t, ir.Permute(small, t.Order), add(ir.Reshape{}, small, x.Operands[0])))
@@ -137,6 +140,11 @@ func covers(a, b, whole ir.Shape) bool {
 	return true
 }
 
+func isTranspose(v *ir.Value) bool {
+	_, is := v.Primitive.(ir.Transpose)
+	return is
+}
+
 func isLiteral(v *ir.Value) bool {
 	_, is := v.Primitive.(ir.Literal)
 	return is
@@ -147,7 +155,8 @@ func literalOf(v *ir.Value) ir.Tensor {
 }
 
 func isOne(v *ir.Value) bool {
-	return isLiteral(v) && v.Type.Shape.Size() == 1 && literalOf(v).Values()[0] == 1
+	constant, ok := v.Constant()
+	return ok && constant == 1
 }
 
 // fold computes a small function of literals. One that fails is left to fail in the run, which names its node.
