@@ -131,3 +131,11 @@ func TestAnEmptyParameterTrainsAndIsSaved(t *testing.T) {
 	require.NoError(t, err)
 	testkit.Close(t, []float64{0.5, 0.5}, eval(t, both), 1e-6)
 }
+
+func TestAnEmptyBatchLeavesRunningStatisticsAlone(t *testing.T) {
+	m := maker{graph.New()}
+	state := func(name string) *Node { return m.Leaf(graph.State, name, graph.Fill(2), tensor.Float64, 3) }
+	mean, variance := state("mean"), state("variance")
+	require.Empty(t, eval(t, m.Try(BatchNorm(m.empty(0, 3), mean, variance, BatchNormOptions{}))))
+	require.Equal(t, []float64{2, 2, 2, 2, 2, 2}, eval(t, m.Try(Concat(0, mean, variance))))
+}
