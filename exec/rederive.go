@@ -52,25 +52,25 @@ func (r replacements) apply(exprs []*graph.Expr) []*graph.Expr {
 
 // add differentiates the costs of one call again.
 func (r replacements) add(g *graph.Graph, call *gradcalls.Call) error {
-	forward := slices.Concat(call.Costs, call.Inner)
-	nodes := slices.Clone(forward)
-	for _, n := range forward {
-		nodes = append(nodes, n.Deriv())
+	var gradients []*graph.Node
+	for _, n := range call.Nodes {
+		gradients = append(gradients, n.Deriv())
 	}
-	exprs, err := g.Exprs(nodes...)
+	theirs, err := g.Exprs(gradients...)
 	if err != nil {
 		return err
 	}
-	theirs := exprs[len(call.Costs)+len(forward):]
-	// A cost may be built on the gradients of an earlier call, as a gradient penalty is.
-	exprs = r.apply(exprs[:len(forward)+len(call.Costs)])
-	costs := exprs[:len(call.Costs)]
-	inner := exprs[len(call.Costs):len(forward)]
-	var seeds []*graph.Expr
-	for i, seed := range exprs[len(forward):] {
-		seeds = append(seeds, seed.Apply(op.Reshape{}, costs[i].Shape()))
+	exprs, err := g.Exprs(slices.Concat(call.Costs, call.Seeds, call.Nodes)...)
+	if err != nil {
+		return err
 	}
-	derived, err := autodiff.Backprop(costs, seeds, inner)
+	exprs = r.apply(exprs) // A cost may be built on the gradients of an earlier call, as a gradient penalty is.
+	count := len(call.Costs)
+	costs, seeds, wrt := exprs[:count], exprs[count:2*count], exprs[2*count:]
+	for i, seed := range seeds {
+		seeds[i] = seed.Apply(op.Reshape{}, costs[i].Shape())
+	}
+	derived, err := autodiff.Backprop(costs, seeds, wrt)
 	if err != nil {
 		return fmt.Errorf("differentiating for gorgonia.Grad: %w", err)
 	}
@@ -80,7 +80,8 @@ func (r replacements) add(g *graph.Graph, call *gradcalls.Call) error {
 		reached[e] = true
 	}
 	for i, gradient := range theirs {
-		if _, isConstant := gradient.Op.(op.Constant); isConstant || gradient.Op == nil || r[gradient] != nil || !reached[inner[i]] {
+		_, isConstant := gradient.Op.(op.Constant)
+		if isConstant || slices.Contains(call.Seeds, gradients[i]) || gradient.Op == nil || r[gradient] != nil || !reached[wrt[i]] {
 			continue
 		}
 		switch {
@@ -88,8 +89,8 @@ func (r replacements) add(g *graph.Graph, call *gradcalls.Call) error {
 			r[gradient] = derived[i]
 		case gradient.Type.Shape.Size() == derived[i].Type.Shape.Size(): // Gorgonia drops and adds axes of length 1.
 			r[gradient] = derived[i].Reshape(gradient.Type.Shape...)
-		case inner[i].Op == nil:
-			return fmt.Errorf("gorgonia.Grad gave %v a gradient of %v; use autodiff.Grad", inner[i], gradient.Type)
+		case wrt[i].Op == nil:
+			return fmt.Errorf("gorgonia.Grad gave %v a gradient of %v; use autodiff.Grad", wrt[i], gradient.Type)
 		}
 	}
 	return nil

@@ -95,6 +95,16 @@ func TestBackpropagateFromSeveralOutputs(t *testing.T) {
 	})
 }
 
+func TestBackpropagateFromAnOutputUnderAnother(t *testing.T) {
+	g := G.NewGraph()
+	x := vectorOf(g, "x", 1, 2)
+	square := must(G.Square(x))
+	gradients, err := G.Backpropagate(G.Nodes{square, must(G.Square(square))}, G.Nodes{vectorOf(g, "u", 10, 10), vectorOf(g, "v", 1, 1)}, G.Nodes{x})
+	require.NoError(t, err)
+	runOnce(t, exec.NewVM(g))
+	require.Equal(t, []float64{20 + 4, 40 + 32}, gradients[0].Value().Data())
+}
+
 // product multiplies two vectors. With four arguments it is its own gradient: it takes (a, b, grad,
 // an Iop), returns the gradient of a, and writes that of b into the Iop.
 type product struct{ arity int }

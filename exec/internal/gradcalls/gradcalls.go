@@ -1,4 +1,4 @@
-// Package gradcalls works out from a graph which calls of gorgonia.Grad were made on it.
+// Package gradcalls works out from a graph which costs gorgonia.Grad differentiated, and which gradients belong to each.
 //
 // Gorgonia keeps no record of its calls. It gives each node between a cost and the chosen inputs one gradient,
 // its Deriv, in the first call that reaches the node. Later calls skip that node, and pass nothing on below it.
@@ -12,103 +12,125 @@ import (
 	"github.com/eddy/eddy/internal/unexported"
 )
 
-// Call is one call of gorgonia.Grad or gorgonia.Backpropagate.
+// Call is a call of gorgonia.Grad or gorgonia.Backpropagate. Where the cost is
+// a sum whose terms share no node, each term counts as the cost of a call of its own.
 type Call struct {
-	Costs []*graph.Node // the Deriv of each is the seed of the backward pass
-	Inner []*graph.Node // the other nodes that got their Deriv from this call, inputs included
+	Costs []*graph.Node
+	Seeds []*graph.Node // the gradient that each cost starts with
+	Nodes []*graph.Node // all that got their Deriv from this call
 }
 
 // history assigns each differentiated node to its call.
 type history map[*graph.Node]*Call
 
-// Find lists a graph's calls, oldest first. Its error says that one of them returned a gradient that cannot be made right.
+// Find lists the calls that computed some gradient, each after those on whose gradients its costs are built.
+// Its error says that one of them returned a gradient that cannot be made right.
 func Find(g *graph.Graph) ([]*Call, error) {
 	differentiated := slices.DeleteFunc(slices.Clone(g.AllNodes()), func(n *graph.Node) bool { return n.Deriv() == nil })
-	slices.SortFunc(differentiated, func(a, b *graph.Node) int { return cmp.Compare(b.ID(), a.ID()) })
+	slices.SortFunc(differentiated, byID)
 	h := history{}
 	var calls []*Call
-	givers := map[*graph.Node][]*graph.Node{} // the consumers that may have given each node its gradient, once for each use
-	for _, n := range differentiated {
-		if len(givers[n]) == 0 {
-			h[n] = &Call{Costs: []*graph.Node{n}}
+	consumers := map[*graph.Node][]*graph.Node{} // the differentiated ones, once for each use
+	for _, n := range slices.Backward(differentiated) {
+		// Every call of Grad starts from one constant, which sums pass on. So a node that has it may be a cost
+		// or a term of one. It starts a call of its own, and calls are merged when they turn out to share a node.
+		if isSeed(n.Deriv()) || len(consumers[n]) == 0 {
+			h[n] = &Call{Costs: []*graph.Node{n}, Seeds: []*graph.Node{n.Deriv()}, Nodes: []*graph.Node{n}}
 			calls = append(calls, h[n])
 		} else {
-			h.assign(n, givers[n])
+			h.assign(n, consumers[n])
 		}
-		for _, child := range unexported.Children(n) {
-			if child.Deriv() != nil && mayHaveGiven(n, child) {
-				givers[child] = append(givers[child], n)
-			}
+		for _, arg := range unexported.Children(n) {
+			consumers[arg] = append(consumers[arg], n)
 		}
 	}
 	calls = slices.DeleteFunc(calls, func(call *Call) bool { return len(call.Costs) == 0 })
-	slices.SortFunc(calls, func(a, b *Call) int { return byTime(a.Costs[0], b.Costs[0]) })
+	slices.SortFunc(calls, func(a, b *Call) int { return byID(slices.MaxFunc(a.Costs, byID), slices.MaxFunc(b.Costs, byID)) })
 	for _, call := range calls {
+		call.dropNestedCosts()
 		if err := h.checkOverlap(g, call); err != nil {
 			return nil, err
 		}
 	}
-	return calls, nil
+	hasOnlySeeds := func(call *Call) bool { return len(call.Nodes) == 1 }
+	return slices.DeleteFunc(calls, hasOnlySeeds), nil
 }
 
-// byTime orders two nodes by when they got their gradients. Ids count up, and so does the DerivOf of a gradient that they share.
-func byTime(a, b *graph.Node) int {
-	if a.Deriv() != b.Deriv() {
-		return cmp.Compare(a.Deriv().ID(), b.Deriv().ID())
+func byID(a, b *graph.Node) int { return cmp.Compare(a.ID(), b.ID()) }
+
+// isSeed reports whether a gradient is a constant or an input, or the negation of one.
+func isSeed(gradient *graph.Node) bool {
+	if unexported.Function(gradient) == "neg" {
+		return isSeed(unexported.Children(gradient)[0])
 	}
-	sharers := a.Deriv().DerivOf()
-	return cmp.Compare(slices.Index(sharers, a), slices.Index(sharers, b))
+	return gradient.Op() == nil || unexported.Is[unexported.Constant](gradient)
 }
 
-// mayHaveGiven reports whether a node's gradient can have come from that of a consumer.
-func mayHaveGiven(consumer, n *graph.Node) bool {
-	function := unexported.Function(consumer)
-	if consumer.Deriv() == n.Deriv() { // Of Gorgonia's ops, only sums and differences pass a gradient on unchanged.
-		passesOn := function == "+" || function == "-" || !unexported.IsBuiltin(consumer)
-		return passesOn && byTime(consumer, n) < 0
+// assign puts a node in the call of the consumers that its gradient came from.
+func (h history) assign(n *graph.Node, consumers []*graph.Node) {
+	terms := termsOf(n, consumers)
+	if slices.ContainsFunc(consumers, func(c *graph.Node) bool { return h[c] != h[consumers[0]] }) {
+		consumers = contributors(n, terms, consumers)
 	}
-	// Gorgonia cancels two negations, and so gives n a gradient that is older than the consumer's.
-	if (function == "neg" || function == "-") && unexported.Function(consumer.Deriv()) == "neg" && unexported.Children(consumer.Deriv())[0] == n.Deriv() {
-		return true
+	call := h[consumers[0]]
+	for _, c := range consumers[1:] {
+		call = h.merge(h[c], call)
 	}
-	return byTime(consumer, n) < 0
-}
-
-// assign puts a node in the call of its latest giver: the earlier calls did not reach it, or it would have had its gradient then.
-func (h history) assign(n *graph.Node, givers []*graph.Node) {
-	call := h[slices.MaxFunc(givers, byTime)]
 	h[n] = call
-	call.Inner = append(call.Inner, n)
-	elsewhere := slices.DeleteFunc(slices.Clone(givers), func(giver *graph.Node) bool { return h[giver] == call })
-	// A gradient with more terms than that call has givers shows that the costs were the outputs of one Backpropagate.
-	if len(elsewhere) > 0 && terms(n) > len(givers)-len(elsewhere) {
-		for _, giver := range elsewhere {
-			h.merge(h[giver], call)
-		}
+	call.Nodes = append(call.Nodes, n)
+	// An output of Backpropagate that lies under another has its own seed as its first term.
+	if len(terms) > len(consumers) && isSeed(terms[0]) {
+		call.Costs = append(call.Costs, n)
+		call.Seeds = append(call.Seeds, terms[0])
 	}
 }
 
-// terms counts the contributions that Gorgonia added up to make a node's gradient.
-func terms(n *graph.Node) int {
-	count := 1
-	for sum := n.Deriv(); unexported.Function(sum) == "+"; sum = unexported.Children(sum)[0] {
-		if owners := sum.DerivOf(); len(owners) > 0 && owners[0] != n {
-			break
-		}
-		count++
-	}
-	return count
-}
-
-// merge moves all of one call's nodes to another, and leaves the first empty.
-func (h history) merge(from, to *Call) {
+// merge moves all of the smaller of two calls to the larger, which it returns. The smaller is left empty.
+func (h history) merge(from, to *Call) *Call {
 	if from == to {
-		return
+		return to
 	}
-	for _, n := range slices.Concat(from.Costs, from.Inner) {
+	if len(from.Nodes) > len(to.Nodes) {
+		from, to = to, from
+	}
+	for _, n := range from.Nodes {
 		h[n] = to
 	}
 	to.Costs = append(to.Costs, from.Costs...)
-	to.Inner = append(to.Inner, from.Inner...)
+	to.Seeds = append(to.Seeds, from.Seeds...)
+	to.Nodes = append(to.Nodes, from.Nodes...)
 	*from = Call{}
+	return to
+}
+
+// dropNestedCosts removes the costs that are terms of another. They get their seed from that one, and would count twice.
+func (c *Call) dropNestedCosts() {
+	if len(c.Costs) == 1 {
+		return
+	}
+	var args []*graph.Node
+	for _, cost := range c.Costs {
+		args = append(args, unexported.Children(cost)...)
+	}
+	nested := below(args...)
+	for i, cost := range slices.Backward(c.Costs) {
+		if nested[cost] && c.Seeds[i] == cost.Deriv() {
+			c.Costs = slices.Delete(c.Costs, i, i+1)
+			c.Seeds = slices.Delete(c.Seeds, i, i+1)
+		}
+	}
+}
+
+// below marks the roots and the nodes that they are computed from.
+func below(roots ...*graph.Node) map[*graph.Node]bool {
+	marked := map[*graph.Node]bool{}
+	for pending := slices.Clone(roots); len(pending) > 0; {
+		n := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if !marked[n] {
+			pending = append(pending, unexported.Children(n)...)
+		}
+		marked[n] = true
+	}
+	return marked
 }

@@ -2,7 +2,6 @@ package gradcalls
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/unexported"
@@ -11,7 +10,7 @@ import (
 var errOverlap = errors.New("gorgonia.Grad was called more than once for the same input, " +
 	"and then returns the earlier gradient or only a part of the new one; use autodiff.Grad")
 
-// use is a node of one call, with an argument that has its gradient from an earlier call.
+// use is a node of one call, with an argument that has its gradient from another call.
 type use struct{ consumer, arg *graph.Node }
 
 // checkOverlap refuses a call that asked again for the gradient of an input. Gorgonia then returns the first
@@ -19,16 +18,20 @@ type use struct{ consumer, arg *graph.Node }
 func (h history) checkOverlap(g *graph.Graph, call *Call) error {
 	var uses []use
 	askedAgain := false
-	for _, n := range slices.Concat(call.Costs, call.Inner) {
-		var earlier []*graph.Node
+	for _, n := range call.Nodes {
+		overlaps, hasTerm := false, false
 		for _, arg := range unexported.Children(n) {
-			if h[arg] != nil && h[arg] != call && byTime(arg, n) < 0 {
-				earlier = append(earlier, arg)
+			switch {
+			case h[arg] == nil || h[arg] == call:
+			case isTermOf(arg, n):
+				hasTerm = true
+			default:
+				overlaps = true
 				uses = append(uses, use{n, arg})
 			}
 		}
 		// The call differentiated n, so some input under n was asked for. If none got its gradient now, one had it already.
-		if len(earlier) > 0 && !h.reachesInput(n, call, map[*graph.Node]bool{}) {
+		if overlaps && !hasTerm && !h.reachesInput(n, call) {
 			askedAgain = true
 		}
 	}
@@ -45,17 +48,19 @@ func (h history) checkOverlap(g *graph.Graph, call *Call) error {
 	return nil
 }
 
+// isTermOf reports whether an argument may be a term of the same cost as its consumer, and so only seems to be of another call.
+func isTermOf(arg, consumer *graph.Node) bool {
+	return isSeed(arg.Deriv()) && mayHaveGiven(consumer, arg, arg.Deriv())
+}
+
 // reachesInput reports whether a node depends on an input that got its gradient from a call.
-func (h history) reachesInput(n *graph.Node, call *Call, seen map[*graph.Node]bool) bool {
-	if seen[n] {
-		return false
+func (h history) reachesInput(n *graph.Node, call *Call) bool {
+	for under := range below(n) {
+		if h[under] == call && len(unexported.Children(under)) == 0 {
+			return true
+		}
 	}
-	seen[n] = true
-	children := unexported.Children(n)
-	if len(children) == 0 {
-		return h[n] == call
-	}
-	return slices.ContainsFunc(children, func(child *graph.Node) bool { return h.reachesInput(child, call, seen) })
+	return false
 }
 
 // hasSoundGradient reports whether the nodes that Gorgonia builds for the gradient of n's op are
