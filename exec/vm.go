@@ -195,7 +195,14 @@ func (v *VM) has(n *graph.Node) bool {
 
 // Prog returns the tape machine's program for the graph, or nil if Gorgonia cannot compile one.
 // It is for inspection: eddy runs a program of its own, which [Machine.Explain] shows.
-func (v *VM) Prog() unexported.Program { return v.tapeProgram().Program }
+func (v *VM) Prog() interface {
+	String() string
+	Graph() *gorgonia.ExprGraph
+	CPUMemReq() int64
+	GPUMemReq() []int64
+} {
+	return v.tapeProgram().Program
+}
 
 // LocMap returns the register of each node in [VM.Prog].
 func (v *VM) LocMap() map[*graph.Node]fmt.Stringer { return v.tapeProgram().Registers }

@@ -255,3 +255,15 @@ func TestAnUnsupportedTypeIsNamed(t *testing.T) {
 	must(G.Concat(0, x, x))
 	require.ErrorContains(t, exec.NewVM(g).RunAll(), `"x": element type int16 is not supported`)
 }
+
+func TestInputsThatGorgoniaHasMergedAreAnError(t *testing.T) {
+	g := G.NewGraph()
+	a, b := G.NodeFromAny(g, testkit.Tensor([]float64{1, 2}, 2)), G.NodeFromAny(g, testkit.Tensor([]float64{3, 4}, 2))
+	must(G.Add(a, b))
+	require.ErrorContains(t, exec.NewVM(g).RunAll(), "give each a name")
+
+	g = G.NewGraph()
+	unnamed := G.NodeFromAny(g, testkit.Tensor([]float64{1, 2}, 2))
+	must(G.Add(must(G.Add(unnamed, unnamed)), must(G.Add(vectorOf(g, "x", 1, 2), vectorOf(g, "x", 1, 2)))))
+	require.NoError(t, exec.NewVM(g).RunAll())
+}

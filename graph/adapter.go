@@ -19,7 +19,7 @@ import (
 // adapter makes an expression a Gorgonia op, forward and backward, on the tape and the lisp machine.
 type adapter struct {
 	expr *Expr
-	salt uint32
+	salt uint32 // changes the hash after a collision
 }
 
 var (
@@ -55,7 +55,7 @@ func (a *adapter) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) {
 	return tensor.Shape(slices.Clone(a.expr.Type.Shape)), nil
 }
 
-// constants wraps the values that a machine holds for the arguments.
+// constants turns the values that one of Gorgonia's machines holds for the arguments into expressions.
 func (a *adapter) constants(inputs []gorgonia.Value) ([]*Expr, error) {
 	args := make([]*Expr, len(inputs))
 	for i, input := range inputs {
@@ -68,18 +68,19 @@ func (a *adapter) constants(inputs []gorgonia.Value) ([]*Expr, error) {
 	return args, nil
 }
 
-// readAs reads a value that must have a type, but for axes of length 1, which Gorgonia drops and adds freely.
+// readAs reads a value and checks its type. It ignores axes of length 1, which Gorgonia drops and adds freely.
 func readAs(v gorgonia.Value, want ir.Type) (ir.Tensor, error) {
 	value, _, err := values.Read(v)
-	long := func(s ir.Shape) ir.Shape {
+	squeezed := func(s ir.Shape) ir.Shape {
 		return slices.DeleteFunc(slices.Clone(s), func(n int) bool { return n == 1 })
 	}
-	if err == nil && (value.DType != want.DType || !slices.Equal(long(value.Shape), long(want.Shape))) {
+	if err == nil && (value.DType != want.DType || !slices.Equal(squeezed(value.Shape), squeezed(want.Shape))) {
 		err = fmt.Errorf("Gorgonia's machines run a graph only as it was built, with %v, not %v", want, value.Type)
 	}
 	return ir.Tensor{Type: want, Data: value.Data}, err
 }
 
+// Do computes the op on the CPU.
 func (a *adapter) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
 	if update, ok := a.expr.Op.(op.Update); ok && update.Update != (ir.Assign{}) {
 		return nil, fmt.Errorf("%v: eddy's optimisers run on its own executor; use Gorgonia's solvers on Gorgonia's machines", a.expr)
@@ -110,6 +111,7 @@ func (a *adapter) DiffWRT(int) []bool {
 	return differentiable
 }
 
+// SymDiff adds the nodes of the op's gradients, for gorgonia.Grad.
 func (a *adapter) SymDiff(inputs gorgonia.Nodes, output, grad *Node) (gorgonia.Nodes, error) {
 	g := Wrap(output.Graph())
 	exprs, err := g.Exprs(append([]*Node{output, grad}, inputs...)...)
@@ -118,7 +120,7 @@ func (a *adapter) SymDiff(inputs gorgonia.Nodes, output, grad *Node) (gorgonia.N
 	}
 	out, seed := exprs[0], exprs[1]
 	backward := Backward{In: exprs[2:], Out: out, Grad: seed}
-	if !seed.Type.Equal(out.Type) { // Gorgonia's gradients may lack axes of length 1
+	if !seed.Type.Equal(out.Type) { // Gorgonia's gradients may lack axes of length 1.
 		backward.Grad = seed.Apply(op.Reshape{}, out.Shape())
 	}
 	nodes := make(gorgonia.Nodes, len(inputs))
@@ -130,7 +132,7 @@ func (a *adapter) SymDiff(inputs gorgonia.Nodes, output, grad *Node) (gorgonia.N
 		switch gradient {
 		case nil:
 			gradient = arg.Full(0)
-		case seed: // Gorgonia needs a node of its own for each gradient
+		case seed: // Gorgonia needs a node of its own for each gradient.
 			gradient = gradient.Apply(op.Reshape{}, arg.Shape())
 		}
 		out.GradientOrigin().Stamp(gradient)
@@ -143,6 +145,7 @@ func (a *adapter) SymDiff(inputs gorgonia.Nodes, output, grad *Node) (gorgonia.N
 	return nodes, nil
 }
 
+// DoDiff adds the op's gradients to those that its arguments hold, for the lisp machine.
 func (a *adapter) DoDiff(_ gorgonia.ExecutionContext, inputs gorgonia.Nodes, output *Node) error {
 	held := make([]gorgonia.Value, len(inputs))
 	for i, input := range inputs {
@@ -160,7 +163,8 @@ func (a *adapter) DoDiff(_ gorgonia.ExecutionContext, inputs gorgonia.Nodes, out
 	if err != nil {
 		return err
 	}
-	backward, known := Backward{In: args, Out: Constant(out), Grad: Constant(seed)}, map[*Expr]ir.Tensor{}
+	backward := Backward{In: args, Out: Constant(out), Grad: Constant(seed)}
+	known := map[*Expr]ir.Tensor{} // The gradients share their common parts.
 	for i, arg := range a.expr.Args {
 		if !Flows(a.expr, arg) {
 			continue

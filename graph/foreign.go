@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"weak"
@@ -38,7 +39,7 @@ func (g *Graph) exprOf(n *Node) *Expr {
 	if n.Op() == nil {
 		t, err := typeOf(n)
 		e := g.recordLeaf(n, Input, t, new(Origin))
-		e.Err = err
+		e.Err = cmp.Or(err, checkNotMerged(n))
 		return e
 	}
 	e := g.translate(n)
@@ -50,6 +51,15 @@ func (g *Graph) exprOf(n *Node) *Expr {
 		g.record(n, e)
 	}
 	return e
+}
+
+// checkNotMerged refuses an input that stands for several of the program's, whose values would overwrite one another.
+func checkNotMerged(input *Node) error {
+	if unexported.IsNamed(input) || input.Graph() == nil || !unexported.WasMadeTwice(input) {
+		return nil
+	}
+	return fmt.Errorf("several inputs of %v and shape %v have no name, so Gorgonia has merged them into one; give each a name with WithName",
+		input.Dtype(), input.Shape())
 }
 
 // translate says in eddy's ops what a foreign node computes.

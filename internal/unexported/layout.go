@@ -22,7 +22,9 @@ func init() {
 
 func checkLayout() error {
 	// The other checks use the fields of nodes and graphs, so those come first.
-	if err := errors.Join(nodeChildren.err, nodeGroup.err, nodeValue.err, graphCounter.err, graphPlaces.err, graphConsumers.err); err != nil {
+	nodeFields := errors.Join(nodeChildren.err, nodeName.err, nodeGroup.err, nodeValue.err)
+	graphFields := errors.Join(graphCounter.err, graphPlaces.err, graphLeaves.err, graphConsumers.err)
+	if err := errors.Join(nodeFields, graphFields); err != nil {
 		return err
 	}
 	return errors.Join(checkOps(), checkTapeMachine())

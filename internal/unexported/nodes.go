@@ -1,15 +1,19 @@
 package unexported
 
 import (
+	"slices"
+
 	"gorgonia.org/gorgonia"
 )
 
 var (
 	nodeChildren   = findField[gorgonia.Node, gorgonia.Nodes]("children")
+	nodeName       = findField[gorgonia.Node, string]("name")
 	nodeGroup      = findField[gorgonia.Node, string]("group")
 	nodeValue      = findField[gorgonia.Node, gorgonia.Value]("boundTo")
 	graphCounter   = findField[gorgonia.ExprGraph, uint]("counter")
 	graphPlaces    = findField[gorgonia.ExprGraph, map[int64]int]("byID")
+	graphLeaves    = findField[gorgonia.ExprGraph, gorgonia.Nodes]("leaves")
 	graphConsumers = findField[gorgonia.ExprGraph, map[*gorgonia.Node]gorgonia.Nodes]("to")
 )
 
@@ -19,6 +23,17 @@ func Children(n *gorgonia.Node) []*gorgonia.Node { return *nodeChildren.of(n) }
 
 // Consumers lists the nodes that have n as an argument, oldest first. A node may appear more than once.
 func Consumers(n *gorgonia.Node) []*gorgonia.Node { return (*graphConsumers.of(n.Graph()))[n] }
+
+// IsNamed reports whether a node was given a name. Its Name method makes one up otherwise.
+func IsNamed(n *gorgonia.Node) bool { return *nodeName.of(n) != "" }
+
+// WasMadeTwice reports whether more than one call of a constructor has returned the same input.
+// Gorgonia gives back the existing input if one has the same name, type and shape.
+func WasMadeTwice(input *gorgonia.Node) bool {
+	leaves := *graphLeaves.of(input.Graph())
+	first := slices.Index(leaves, input)
+	return first >= 0 && slices.Contains(leaves[first+1:], input)
+}
 
 // IsStepOf reports whether Gorgonia has marked a node as a step of a function: "Convolution" or "Rectify".
 func IsStepOf(n *gorgonia.Node, function string) bool {

@@ -26,7 +26,7 @@ type TapeOptions struct {
 }
 
 // Program has the methods of the tape machine's program, whose type Gorgonia does not export.
-type Program = interface {
+type Program interface {
 	String() string
 	Graph() *gorgonia.ExprGraph
 	CPUMemReq() int64
