@@ -7,9 +7,6 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// Lock is about to go: use mirror.Of.
-func (g *Graph) Lock() *mirror.Store { return g.store() }
-
 // store has the copies of the leaves on devices, and the lock on the leaves' values.
 func (g *Graph) store() *mirror.Store { return mirror.Of(g.ExprGraph) }
 
