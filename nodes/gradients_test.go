@@ -2,6 +2,7 @@ package nodes_test
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
@@ -141,6 +142,7 @@ func differentiable() map[string]recipe {
 			return BatchNorm(m.image(), state("mean"), state("variance"), BatchNormOptions{NormOptions: NormOptions{Weight: m.any(2), Bias: m.any(2)}})
 		}
 	}
+	maps.Copy(all, composedRecipes())
 	return all
 }
 

@@ -30,7 +30,7 @@ func firstWins(i int, _ float64) float64 {
 
 func sweepCases() map[string]sweepCase {
 	all := map[string]sweepCase{}
-	for _, group := range []map[string]sweepCase{functionCases(), arithmeticCases(), lossCases(), movementCases(), imageCases(), layerCases(), gorgoniaCases()} {
+	for _, group := range []map[string]sweepCase{functionCases(), arithmeticCases(), lossCases(), movementCases(), imageCases(), layerCases(), gorgoniaCases(), composedCases()} {
 		maps.Copy(all, group)
 	}
 	return all
@@ -185,8 +185,11 @@ func imageCases() map[string]sweepCase {
 			return Interpolate(s.images(), InterpolateOptions{Method: method, Size: two(5, 3)})
 		}}
 	}
-	wholePixels := func(s *sweep) *Node { return s.towards(s.at([]float64{0}, 1, 2, 3, 4), up) }
+	wholePixels := func(s *sweep) *Node { return s.towards(s.at([]float64{0, 1, -1, 0, 9}, 1, 2, 3, 4), up) }
 	all["Warp"] = sweepCase{oneSided, func(s *sweep) (*Node, error) { return Warp(s.special(1, 2, 3, 4), wholePixels(s), WarpOptions{}) }}
+	all["Warp/Border"] = sweepCase{smooth, func(s *sweep) (*Node, error) {
+		return Warp(s.special(1, 2, 3, 4), s.at([]float64{0.5, 9, -0.5, -9, 0.25}, 1, 2, 3, 4), WarpOptions{Border: true})
+	}}
 	return all
 }
 

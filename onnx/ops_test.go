@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -17,6 +18,7 @@ import (
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
+	"github.com/eddy/eddy/internal/testkit/operators"
 	"github.com/eddy/eddy/ir"
 	. "github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/onnx"
@@ -127,11 +129,14 @@ func recipes() map[string]recipe {
 	for name, f := range map[string]func(*Node, ReduceOptions) (*Node, error){"sum": Sum, "mean": Mean, "max": Max, "min": Min, "norm": Norm} {
 		all[name] = recipe{"nchw", func(_ *maker, x *Node) (*Node, error) { return f(x, ReduceOptions{Axes: []int{0, -1}}) }}
 	}
+	for name, c := range operators.Cases {
+		all[name] = recipe{c.Free, func(m *maker, x *Node) (*Node, error) { return c.Build(operators.Maker{Graph: m.Graph}, x) }}
+	}
 	return all
 }
 
 func TestEveryOpIsFreeWhereTheGraphAllows(t *testing.T) {
-	covered := map[string]bool{"op.Update": true, "op.WarpFlowGrad": true} // which no forward graph holds
+	covered := map[string]bool{"op.Update": true, "op.GridGrad": true} // which no forward graph holds
 	for name, c := range recipes() {
 		m := newMaker()
 		y := m.Try(c.build(m, m.input(2, 4, 6, 6)))
@@ -141,7 +146,7 @@ func TestEveryOpIsFreeWhereTheGraphAllows(t *testing.T) {
 		for _, letter := range c.free {
 			want[strings.IndexRune("nchw", letter)] = -1
 		}
-		require.Equal(t, want, model.Inputs[0].Shape, name)
+		assert.Equal(t, want, model.Inputs[0].Shape, name)
 		for _, e := range graph.Sorted(m.Expr(y)) {
 			covered[fmt.Sprint(reflect.TypeOf(e.Op))] = true
 		}

@@ -1,7 +1,6 @@
 package op
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/eddy/eddy/ir"
@@ -18,7 +17,7 @@ func (g Gather) Lower(args []Arg) (Call, error) {
 	}
 	x, index := args[0].Shape, args[1].Shape
 	axis, err := Axis(g.Axis, len(x))
-	if err := cmp.Or(err, floats(args[:1], 1)); err != nil {
+	if err != nil {
 		return Call{}, err
 	}
 	if args[1].DType != ir.Int64 || len(index) != len(x) || !ir.Broadcasts(index, x.With(axis, index[axis])) {

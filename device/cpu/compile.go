@@ -55,10 +55,10 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 		return pick[T](p, s)
 	case ir.Correlation:
 		return correlation[T](p, s)
-	case ir.Warp:
-		return warp[T](p, s)
-	case ir.Gather:
-		return gather[T](p, s)
+	case ir.WindowCorrelation:
+		return windowCorrelation[T](p, s)
+	case ir.GridSample:
+		return gridSample[T](p, s)
 	case ir.ArgMax:
 		return argMax[T](p, s)
 	case ir.Quantize:
@@ -96,6 +96,14 @@ func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 		return embed[T](p, s)
 	case ir.Concat:
 		return concat[T](p, s)
+	case ir.Gather:
+		return gatherOrSelect[T](p, s)
+	case ir.Put:
+		return put[T](p, s)
+	case ir.CumSum:
+		return cumSum[T](p, s)
+	case ir.TopK:
+		return topK[T](p, s)
 	case ir.Literal:
 		return func(c *call) { copyBytes(c, c.out, p.Data) }
 	case ir.Random:

@@ -251,9 +251,9 @@ func TestWarp(t *testing.T) {
 				}
 			}
 		})
-		gives(t, y, ir.Warp{}, x, flow)
-		gives(t, forImage, ir.Warp{Find: ir.WarpImage}, seed, flow)
-		gives(t, forFlow, ir.Warp{Find: ir.WarpFlow}, x, flow, seed)
+		gives(t, y, ir.GridSample{Coordinates: ir.Displacement}, x, flow)
+		gives(t, forImage, ir.GridSample{Coordinates: ir.Displacement, Find: ir.SampleImage}, seed, flow)
+		gives(t, forFlow, ir.GridSample{Coordinates: ir.Displacement, Find: ir.SampleGrid}, x, flow, seed)
 	})
 }
 
@@ -261,7 +261,7 @@ func TestWarpByFlowThatIsNotFinite(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		nan, inf := math.NaN(), math.Inf(1)
 		x, flow := array{ir.Shape{1, 1, 1, 4}, []float64{1, 2, 3, 4}}, array{ir.Shape{1, 2, 1, 4}, []float64{nan, inf, -1e30, 0, 0, 0, 0, nan}}
-		gives(t, array{x.shape, []float64{nan, 0, 0, nan}}, ir.Warp{}, x, flow)
-		gives(t, array{x.shape, []float64{nan, 4, 1, nan}}, ir.Warp{Border: true}, x, flow)
+		gives(t, array{x.shape, []float64{nan, 0, 0, nan}}, ir.GridSample{Coordinates: ir.Displacement}, x, flow)
+		gives(t, array{x.shape, []float64{nan, 4, 1, nan}}, ir.GridSample{Coordinates: ir.Displacement, Padding: ir.OutsideBorder}, x, flow)
 	})
 }

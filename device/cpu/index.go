@@ -28,14 +28,10 @@ type indexing struct {
 
 // place returns the index of picked element i in a column, and fails the run if that is out of range.
 func (g *indexing) place(index []int64, i, col int) int {
-	place := index[i*g.indexStride+col*g.indexColumnStride]
-	if place < 0 || place >= int64(g.wholeLength) {
-		panic(indexError{place, g.wholeLength})
-	}
-	return int(place)
+	return checkPlace(index[i*g.indexStride+col*g.indexColumnStride], g.wholeLength)
 }
 
-// indexError is a type of its own so that [indexing.place] is small enough to be inlined.
+// indexError is a type of its own so that [checkPlace] is small enough to be inlined.
 type indexError struct {
 	index  int64
 	length int
@@ -45,7 +41,7 @@ func (e indexError) Error() string {
 	return fmt.Sprintf("index %d is out of range for length %d", e.index, e.length)
 }
 
-func gather[T simd.Float](p ir.Gather, s signature) kernel {
+func gather[T ir.Number](p ir.Gather, s signature) kernel {
 	whole, picked := s.in[0].Shape, s.out.Shape
 	if p.Scatter {
 		whole, picked = picked, whole
@@ -72,7 +68,7 @@ func gather[T simd.Float](p ir.Gather, s signature) kernel {
 				switch {
 				case !p.Scatter:
 					gatherLines(g, whole, picked, index, cols)
-				case g.pickedLength <= longScatter || s.out.DType == ir.Float64:
+				case g.pickedLength <= longScatter || s.out.DType != ir.Float32:
 					scatterLines(g, whole, picked, index, cols)
 				default:
 					scratch.Scope(func() { scatterLongLines(scratch, g, whole, picked, index, cols) })
@@ -83,7 +79,7 @@ func gather[T simd.Float](p ir.Gather, s signature) kernel {
 }
 
 // gatherLines fills the picked lines of some neighbouring columns.
-func gatherLines[T simd.Float](g *indexing, whole, picked []T, index []int64, cols int) {
+func gatherLines[T ir.Number](g *indexing, whole, picked []T, index []int64, cols int) {
 	for i := range g.pickedLength {
 		for col := range cols {
 			picked[i*g.pickedStride+col] = whole[g.place(index, i, col)*g.wholeStride+col]
@@ -92,7 +88,7 @@ func gatherLines[T simd.Float](g *indexing, whole, picked []T, index []int64, co
 }
 
 // scatterLines adds the picked lines of some neighbouring columns into the whole ones.
-func scatterLines[T simd.Float](g *indexing, whole, picked []T, index []int64, cols int) {
+func scatterLines[T ir.Number](g *indexing, whole, picked []T, index []int64, cols int) {
 	for i := range g.pickedLength {
 		for col := range cols {
 			whole[g.place(index, i, col)*g.wholeStride+col] += picked[i*g.pickedStride+col]
@@ -102,7 +98,7 @@ func scatterLines[T simd.Float](g *indexing, whole, picked []T, index []int64, c
 
 // scatterLongLines is [scatterLines] with sums in float64. It touches only the sums that the
 // index names, so its time does not grow with the length of the whole lines.
-func scatterLongLines[T simd.Float](s *team.Scratch, g *indexing, whole, picked []T, index []int64, cols int) {
+func scatterLongLines[T ir.Number](s *team.Scratch, g *indexing, whole, picked []T, index []int64, cols int) {
 	width := min(cols, sumsWidth)
 	if g.indexColumnStride != 0 {
 		width = 1

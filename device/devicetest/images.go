@@ -1,8 +1,6 @@
 package devicetest
 
 import (
-	"math"
-
 	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/ir"
 )
@@ -112,22 +110,4 @@ func correlation(g *generator) Case {
 		operands = append(operands, g.noise(dtype, image), g.noise(dtype, image))
 	}
 	return caseOf(p, result, operands...)
-}
-
-func warp(g *generator) Case {
-	p := ir.Warp{Find: ir.WarpRole(g.IntN(3)), Border: g.oneIn(2), Layout: g.preferred()}
-	if g.oneIn(3) {
-		p.Order = [2]int{g.IntN(2), g.IntN(3)}
-	}
-	im := g.images(14)
-	x := g.noise(g.float(), p.Layout.Shape(im))
-	im.C = 2
-	flow := g.awkward(x.DType, p.Layout.Shape(im))
-	if g.oneIn(3) {
-		flow = g.fill(flow.Type, func() float64 { return math.Pow(g.NormFloat64(), 3) })
-	}
-	if p.Find == ir.WarpFlow {
-		return caseOf(p, flow.Shape, x, flow, g.noise(x.DType, x.Shape))
-	}
-	return caseOf(p, x.Shape, x, flow)
 }

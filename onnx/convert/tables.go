@@ -38,10 +38,10 @@ var (
 	withoutCubic = &Interpolation{[]op.Method{op.Nearest, op.NearestExact, op.Bilinear, op.Area}, true, float32s, float32s}
 
 	// all is every operator that a conversion can give.
-	all = strings.Fields(`Abs Add ArgMax ArgMin AveragePool Cast Ceil Clip Concat Conv ConvTranspose Cos DequantizeLinear Div Equal
+	all = strings.Fields(`Abs Add ArgMax ArgMin AveragePool Cast Ceil Clip Concat Conv ConvTranspose Cos CumSum DequantizeLinear Div Equal
 		Erf Exp Expand Floor Gather GatherElements GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GridSample LeakyRelu Log
 		LogSoftmax MatMul Max MaxPool Min Mul Neg Pad Pow QuantizeLinear Range ReduceMax ReduceMean ReduceMin ReduceSum Relu
-		Reshape Resize Round ScatterElements Shape Sigmoid Sign Sin Slice Softmax Sqrt Squeeze Sub Tanh Transpose Unsqueeze Where`)
+		Reshape Resize Round ScatterElements Shape Sigmoid Sign Sin Slice Softmax Sqrt Squeeze Sub Tanh TopK Transpose Unsqueeze Where`)
 )
 
 func allBut(missing string) []string {

@@ -59,7 +59,7 @@ func (c *Converter) Convert(given Call) (*Tensor, error) {
 	if len(k.Operands) > 0 {
 		k.x = k.Operands[0]
 	}
-	if _, isZeros := ir.WithoutEmpty(k.Primitive, k.Result, k.Operands, func(t *Tensor) ir.Type { return t.Type }); isZeros {
+	if _, isZeros := ir.WithoutEmpty(k.Primitive, k.Result, k.Operands, func(t *Tensor) ir.Type { return t.Type }); isZeros && !k.mayBeEmpty() {
 		k.becomeZeros()
 	} else if k.Args != nil {
 		k.out = k.lengths()
@@ -152,8 +152,16 @@ func (c *call) value(result *Tensor) *model.Value {
 		return c.onImages(p.Layout, func() *model.Value { return c.conv(p) })
 	case ir.Correlation:
 		return c.onImages(p.Layout, func() *model.Value { return c.correlation(p) })
-	case ir.Warp:
-		return c.onImages(p.Layout, func() *model.Value { return c.warp(p) })
+	case ir.WindowCorrelation:
+		return c.onImages(p.Layout, func() *model.Value { return c.windowCorrelation(p) })
+	case ir.GridSample:
+		return c.onImages(p.Layout, func() *model.Value { return c.gridSample(p) })
+	case ir.CumSum:
+		return c.cumSum(p)
+	case ir.TopK:
+		return c.topK(p)
+	case ir.Put:
+		return c.put(p)
 	}
 	return c.decline()
 }

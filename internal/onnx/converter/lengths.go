@@ -72,10 +72,22 @@ func (c *call) lengthsByOp() []*length {
 		b := c.Operands[1].lengths
 		c.fix(c.x.lengths[1], b[1])
 		return []*length{c.agree(c.x.lengths[0], b[0]), c.out[1], c.grow(2), c.grow(3)}
-	case op.Warp:
-		flow := c.Operands[1].lengths
-		c.fix(flow[1])
-		return c.changing([]int{0, 2, 3}, func(axis int) *length { return c.agree(c.x.lengths[axis], flow[axis]) })
+	case op.GridSample:
+		return c.sampledLengths(o)
+	case op.WindowCorrelation:
+		return c.windowCorrelationLengths()
+	case op.Require:
+		return c.required()
+	case op.Narrow:
+		return c.changing([]int{o.Axis}, func(int) *length { return c.sizesIn(2)[0] })
+	case op.TopK:
+		return c.changing([]int{o.Axis}, func(int) *length { return c.sizesIn(1)[0] })
+	case op.Arange:
+		return []*length{c.arangeLength()}
+	case op.Adjoint:
+		if _, isScatter := o.Of.(op.Gather); isScatter {
+			return c.shapeIn(len(c.Args) - 1)
+		}
 	case op.Gather:
 		return c.changing([]int{o.Axis}, func(axis int) *length { return c.Operands[1].lengths[axis] })
 	}
@@ -85,7 +97,7 @@ func (c *call) lengthsByOp() []*length {
 // lengthsByPrimitive serves the primitives whose operands decide the result's shape, whatever op they come from.
 func (c *call) lengthsByPrimitive() []*length {
 	switch p := c.Primitive.(type) {
-	case ir.Unary, ir.Cast, ir.Quantize, ir.Softmax, ir.After:
+	case ir.Unary, ir.Cast, ir.Quantize, ir.Softmax, ir.After, ir.CumSum, ir.Put:
 		return c.x.lengths
 	case ir.Binary, ir.Gate:
 		return c.broadcast(c.x.lengths, c.Operands[1].lengths)

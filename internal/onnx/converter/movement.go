@@ -33,6 +33,9 @@ func slice(x *model.Value, axis, start int, n *length) *model.Value {
 }
 
 func (c *call) crop(p ir.Crop) *model.Value {
+	if o, isNarrow := c.Op.(op.Narrow); isNarrow && c.Args != nil {
+		return c.narrow(o)
+	}
 	var starts, axes, steps []int
 	var ends []*length
 	for axis, n := range c.out {
@@ -98,10 +101,14 @@ func (c *call) concat(p ir.Concat) *model.Value {
 	return model.Concat(p.Axis, parts...)
 }
 
+// checkedPlaces is an index in which a negative place, which ONNX would count from the end, becomes one that it refuses too.
+func checkedPlaces(index *Tensor) *model.Value {
+	return index.scalar(0).Do("Greater", index.value).Do("Where", index.scalar(ir.MaxLength), index.value)
+}
+
 func (c *call) gather(p ir.Gather) *model.Value {
 	index := c.Operands[1]
-	// ONNX counts a negative place from the end, so that becomes one that it refuses too.
-	places := index.scalar(0).Do("Greater", index.value).Do("Where", index.scalar(ir.MaxLength), index.value)
+	places := checkedPlaces(index)
 	if p.Scatter {
 		return scatter(c.x, places.Do("Expand", vector(c.x.lengths...)), p.Axis, c.out...)
 	}

@@ -68,6 +68,9 @@ func (c *call) sizes() (sizes []*length) {
 			sizes = append(sizes, part.sizes...)
 		}
 	case ir.Crop:
+		if _, isNarrow := c.Op.(op.Narrow); isNarrow && c.sizesIn(1)[0].free {
+			return nil
+		}
 		for i := range c.out[0].n {
 			sizes = append(sizes, c.x.sizes[p.Start[0]+i*p.Step[0]])
 		}
@@ -85,6 +88,7 @@ func (c *call) sizes() (sizes []*length) {
 
 var arithmetic = map[ir.Binary]func(a, b *length) *length{
 	ir.Add: (*length).Plus, ir.Sub: (*length).Minus, ir.Mul: (*length).Times, ir.Div: (*length).Over,
+	ir.Max: (*length).Max, ir.Min: (*length).Min,
 }
 
 func holdsSizes(t ir.Type) bool {
@@ -148,6 +152,10 @@ func (c *call) literal(p ir.Literal) *model.Value {
 	case op.ShapeOf:
 		if c.Args != nil && anyFree(c.Args[0].lengths...) {
 			return vector(c.Args[0].lengths...).Cast(ir.Int32)
+		}
+	case op.Arange:
+		if c.Args != nil && c.out[0].free {
+			return c.arange()
 		}
 	case op.Count:
 		if c.Args == nil {

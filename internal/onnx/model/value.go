@@ -14,6 +14,7 @@ type Value struct {
 	Name   string   // the name to give it in the file, if that is not taken; may be empty
 
 	attributes []attribute
+	isSecond   bool // the value is its operator's second result, and the first is not used
 	constant   *constant
 }
 
@@ -63,6 +64,12 @@ func (v *Value) Do(op string, rest ...*Value) *Value {
 // With gives the operator that was just applied an attribute: an int, a []int, a float64 or a string.
 func (v *Value) With(name string, value any) *Value {
 	v.attributes = append(v.attributes, attribute{name, value})
+	return v
+}
+
+// Second makes v the second result of the operator that was just applied.
+func (v *Value) Second() *Value {
+	v.isSecond = true
 	return v
 }
 

@@ -56,7 +56,11 @@ func (c constant) proto(name string) message {
 }
 
 func (v *Value) proto(inputs []string, output string) message {
-	m := message{}.text(1, inputs...).text(2, output).text(3, output).text(4, v.Op)
+	outputs := []string{output}
+	if v.isSecond {
+		outputs = []string{output + "/unused", output}
+	}
+	m := message{}.text(1, inputs...).text(2, outputs...).text(3, output).text(4, v.Op)
 	for _, a := range v.attributes {
 		m = m.nested(5, a.proto())
 	}

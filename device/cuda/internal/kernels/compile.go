@@ -80,6 +80,14 @@ func (b *builder) anyType() bool {
 		b.move(b.Operands[0], boxed(result, b.Result, p.Box), dense(operand(0), b.Operands[0].Shape))
 	case ir.Concat:
 		b.concat(p)
+	case ir.Gather:
+		b.gather(p)
+	case ir.CumSum:
+		b.cumSum(p)
+	case ir.TopK:
+		b.topK(p)
+	case ir.Put:
+		b.put(p)
 	case ir.Resample:
 		b.resample(p)
 	default:
@@ -99,14 +107,14 @@ func (b *builder) floats() bool {
 		b.softmax(p)
 	case ir.ArgMax:
 		b.alongAxis("arg_max", p.Axis, 0)
-	case ir.Gather:
-		b.gather(p)
 	case ir.MaxPool:
 		b.maxPool(p)
 	case ir.Pick:
 		b.pick(p)
-	case ir.Warp:
-		b.warp(p)
+	case ir.GridSample:
+		b.gridSample(p)
+	case ir.WindowCorrelation:
+		b.windowCorrelation(p)
 	case ir.Correlation:
 		b.correlation(p)
 	case ir.Conv:

@@ -16,7 +16,8 @@ import (
 // template over the type of the elements, T, at which a Ref points unless its tag names another.
 var parameters = []any{
 	Divisor{}, Nest{}, Cells{}, Fault{}, Access{}, Instruction{}, Sweep{}, Loop{}, Cast{}, Random{}, Update{}, Move{}, Turn{}, Lines{}, Resample{}, MaxPool{}, Pick{},
-	Sums{}, Gather{}, Warp{}, Correlation{}, Problem{}, Factor{}, Epilogue{}, Product{}, Finish{}, Pad{}, Pack{},
+	Sums{}, Gather{}, Correlation{}, Problem{}, Factor{}, Epilogue{}, Product{}, Finish{}, Pad{}, Pack{},
+	ir.SampleAxis{}, GridSample{}, WindowCorrelation{}, Ordered{},
 }
 
 var precisions = []device.Precision{device.Float32, device.TF32, device.BFloat16}
@@ -35,6 +36,9 @@ func constants() map[string]int32 {
 		all[named("type", dtype)] = int32(dtype)
 	}
 	all["castOutOfRange"], all["powerOverflowed"] = castOutOfRange, powerOverflowed
+	all["outsideZeros"] = int32(ir.OutsideZeros)
+	all["outsideBorder"] = int32(ir.OutsideBorder)
+	all["outsideReflection"] = int32(ir.OutsideReflection)
 	for _, p := range precisions {
 		all[named("precision", p)] = int32(p)
 	}

@@ -74,7 +74,7 @@ func TestWhatIsDeclined(t *testing.T) {
 	twos := ir.Shape{2, 2, 2, 2, 2, 2, 2, 2, 2}
 	for reason, r := range map[string]device.Request{
 		"CUDA has no mine":   request(ir.Host{Label: "mine"}, nil, nil),
-		"only channels-last": request(ir.Warp{}, ir.Shape{1, 1, 1, 1}, ir.Shape{1, 1, 1, 1}, ir.Shape{1, 2, 1, 1}),
+		"only channels-last": request(ir.GridSample{}, ir.Shape{1, 1, 1, 1}, ir.Shape{1, 1, 1, 1}, ir.Shape{1, 2, 1, 1}),
 		"more than 8 axes":   request(ir.Transpose{Order: []int{8, 7, 6, 5, 4, 3, 2, 1, 0}}, twos, twos),
 		"blocks of threads":  request(ir.Cast{}, ir.Shape{1 << 20, 1 << 20}, ir.Shape{1 << 20, 1 << 20}),
 	} {

@@ -22,16 +22,6 @@ type Gather struct {
 	Nest                  Nest
 }
 
-// Warp is the parameter of [ir.Warp].
-type Warp struct {
-	Image, Flow, Gradient  Ref
-	Pixels, Channels       int
-	Width, Height, Threads Divisor // the last for each pixel
-	Order                  [2]int32
-	Border                 bool
-	Sums                   Sums
-}
-
 // scatter runs both passes of a kernel that adds at most that many terms to a cell of the result.
 func (b *builder) scatter(terms int, pass func(Sums)) {
 	count, wordBytes := b.Result.Shape.Size(), 2*b.Result.Bytes()
@@ -56,36 +46,14 @@ func (b *builder) gather(g ir.Gather) {
 	p.Nest = b.nest(loops(picked, strides, broadcastStrides(b.Operands[1].Shape, len(picked))))
 	pass := func(sums Sums) {
 		p.Sums = sums
-		launch(b, "scatter", named("gather", b.dtype()), threads(p.Count), p)
+		launch(b, "scatter", named("gather", b.storedType()), threads(p.Count), p)
 	}
-	if g.Scatter {
-		b.scatter(picked[g.Axis], pass)
-	} else {
+	switch {
+	case !g.Scatter:
 		pass(Sums{Out: result})
-	}
-}
-
-func (b *builder) warp(w ir.Warp) {
-	im := w.Layout.Images(b.Operands[0].Shape)
-	p := Warp{
-		Flow: operand(1), Pixels: im.N * im.H * im.W, Channels: im.C, Width: by(im.W), Height: by(im.H),
-		Order: [2]int32{int32(min(w.Order[0], 2)), int32(min(w.Order[1], 2))}, Border: w.Border, Sums: Sums{Out: result},
-	}
-	run := func(name string, perPixel int) {
-		p.Threads = by(perPixel)
-		launch(b, "scatter", name, threads(p.Pixels*perPixel), p)
-	}
-	switch lanes := lanesFor(im.C); w.Find {
-	case ir.WarpOutput:
-		p.Image = operand(0)
-		run(forLanes("warp", lanes, b.dtype()), im.C/lanes)
-	case ir.WarpFlow:
-		p.Image, p.Gradient = operand(0), operand(2)
-		run(forLanes("warp_flow", lanes, b.dtype()), min(1<<log2(im.C/lanes), 8))
-	case ir.WarpImage:
-		b.scatter(im.H*im.W, func(sums Sums) {
-			p.Gradient, p.Sums = operand(0), sums
-			run(named("warp_image", b.dtype()), min(im.C, 16))
-		})
+	case b.dtype().IsFloat():
+		b.scatter(picked[g.Axis], pass)
+	default:
+		b.decline("CUDA adds only floats into places")
 	}
 }

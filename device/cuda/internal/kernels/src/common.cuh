@@ -14,7 +14,11 @@ typedef unsigned char u8;
 
 #define FLOAT_KERNELS(name, Params, ...) KERNEL(name##_float32, Params<float>, __VA_ARGS__) KERNEL(name##_float64, Params<double>, __VA_ARGS__)
 
-// The same, for a function that takes one channel at a time or four.
+// The same, for floats and integers.
+#define NUMBER_KERNELS(name, Params, function) FLOAT_KERNELS(name, Params, function) \
+  KERNEL(name##_int32, Params<int>, function) KERNEL(name##_int64, Params<i64>, function) KERNEL(name##_uint8, Params<u8>, function)
+
+// The float kernels of a function that takes one channel at a time or four.
 #define CHANNEL_KERNELS(name, Params, function) FLOAT_KERNELS(name##1, Params, function<1>) FLOAT_KERNELS(name##4, Params, function<4>)
 
 // Vec is loaded and stored by one instruction.

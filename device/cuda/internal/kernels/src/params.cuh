@@ -42,6 +42,9 @@ constexpr int op_sqrt = 4;
 constexpr int op_sub = 15;
 constexpr int op_tanh = 11;
 constexpr int outOfRange = 1;
+constexpr int outsideBorder = 1;
+constexpr int outsideReflection = 2;
+constexpr int outsideZeros = 0;
 constexpr int packTaps = 9;
 constexpr int powerOverflowed = 4;
 constexpr int precision_bfloat16 = 2;
@@ -266,21 +269,6 @@ template <class T> struct Gather {
 };
 static_assert(sizeof(Gather<float>) == 608);
 
-template <class T> struct Warp {
-  T* image;
-  T* flow;
-  T* gradient;
-  i64 pixels;
-  i64 channels;
-  Divisor width;
-  Divisor height;
-  Divisor threads;
-  int order[2];
-  bool border;
-  Sums<T> sums;
-};
-static_assert(sizeof(Warp<float>) == 168);
-
 template <class T> struct Correlation {
   T* out;
   T* first;
@@ -388,6 +376,72 @@ template <class T> struct Pack {
   int width;
 };
 static_assert(sizeof(Pack<float>) == 192);
+
+struct SampleAxis {
+  i64 length;
+  double scale;
+  double offset;
+  double step;
+  double low;
+  double span;
+};
+static_assert(sizeof(SampleAxis) == 48);
+
+template <class T> struct GridSample {
+  T* image;
+  T* grid;
+  T* gradient;
+  double* cubicWeights;
+  i64 pixels;
+  i64 channels;
+  Divisor width;
+  Divisor height;
+  Divisor threads;
+  SampleAxis across;
+  SampleAxis down;
+  int order[2];
+  int padding;
+  bool nearest;
+  Sums<T> sums;
+};
+static_assert(sizeof(GridSample<float>) == 272);
+
+template <class T> struct WindowCorrelation {
+  T* a;
+  T* b;
+  T* centres;
+  T* cost;
+  T* dots;
+  i64 pixels;
+  i64 channels;
+  i64 width;
+  i64 height;
+  Divisor plane;
+  Divisor side;
+  Divisor cells;
+  Divisor threads;
+  double scale;
+  int order[2];
+  bool xMajor;
+  Sums<T> sums;
+};
+static_assert(sizeof(WindowCorrelation<float>) == 232);
+
+template <class T> struct Ordered {
+  T* out;
+  T* in;
+  T* values;
+  i64* index;
+  int* owners;
+  Fault* fault;
+  i64 lines;
+  i64 length;
+  Divisor inner;
+  Divisor picked;
+  Divisor threads;
+  bool backwards;
+};
+static_assert(sizeof(Ordered<float>) == 144);
 
 #define TILINGS_warps_float32 \
   TILED_KERNELS(Warps, warps_float32_32, precision_float32, 32, 4, 1) \

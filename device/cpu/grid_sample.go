@@ -1,0 +1,213 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/eddy/eddy/device/cpu/internal/simd"
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/ir"
+)
+
+// sampler turns each line of a grid into a table of taps, and applies that across the channels.
+// Its lines are those of the output, counted through all the images.
+type sampler[T simd.Float] struct {
+	ir.GridSample
+	in, out      ir.Images
+	across, down sampleAxis
+}
+
+func gridSample[T simd.Float](p ir.GridSample, s signature) kernel {
+	image, output := p.Shapes(s.in, s.out)
+	g := &sampler[T]{GridSample: p, in: ir.NHWC.Images(image), out: ir.NHWC.Images(output)}
+	g.across = sampleAxis{p.Axis(g.in.W), p.Mode, p.Padding}
+	g.down = sampleAxis{p.Axis(g.in.H), p.Mode, p.Padding}
+	if g.in.C <= fewChannels && p.Mode == ir.SampleBilinear && p.Order == [2]int{} {
+		few := pixelSampler[T]{g}
+		return [...]kernel{ir.SampleOutput: few.sample, ir.SampleImage: few.imageGradient, ir.SampleGrid: few.gridGradient}[p.Find]
+	}
+	return [...]kernel{ir.SampleOutput: g.sample, ir.SampleImage: g.imageGradient, ir.SampleGrid: g.gridGradient}[p.Find]
+}
+
+// image views the image that a line samples, with a row for each pixel.
+func (g *sampler[T]) image(data []T, line int) simd.Matrix[T] {
+	size := g.in.H * g.in.W * g.in.C
+	return simd.Rows(data[line/g.out.H*size:][:size], g.in.C)
+}
+
+// line views a line of the output, with a row for each pixel.
+func (g *sampler[T]) line(data []T, line int) simd.Matrix[T] {
+	return simd.Rows(data[line*g.out.W*g.out.C:], g.out.C)
+}
+
+// gridLine is one line of the grid.
+type gridLine[T simd.Float] struct {
+	coordinates []T
+	// The position of pixel x is (scaleU*coordinate + offsetU + step*x, scaleV*coordinate + offsetV).
+	scaleU, offsetU, step, scaleV, offsetV float64
+	right, bottom                          float64 // the position of the image's last pixel
+}
+
+func (g *sampler[T]) gridLine(grid []T, line int) gridLine[T] {
+	return gridLine[T]{
+		coordinates: grid[2*line*g.out.W:][:2*g.out.W],
+		scaleU:      g.across.Scale, offsetU: g.across.Offset, step: g.across.Step,
+		scaleV: g.down.Scale, offsetV: g.down.Offset + g.down.Step*float64(line%g.out.H),
+		right: float64(g.in.W - 1), bottom: float64(g.in.H - 1),
+	}
+}
+
+// position is where in the image a pixel of the line is sampled.
+func (l *gridLine[T]) position(x int) (u, v float64) {
+	return l.scaleU*float64(l.coordinates[2*x]) + (l.offsetU + l.step*float64(x)), l.scaleV*float64(l.coordinates[2*x+1]) + l.offsetV
+}
+
+// isInterior reports whether a position lies strictly inside the image, where the padding changes nothing for two taps.
+func (l *gridLine[T]) isInterior(u, v float64) bool {
+	return u > 0 && u < l.right && v > 0 && v < l.bottom
+}
+
+func (g *sampler[T]) sample(c *call) {
+	c.Range(g.out.N*g.out.H, g.out.W*(g.out.C+32), func(s *team.Scratch, lo, hi int) {
+		taps := g.takeTaps(s)
+		for line := lo; line < hi; line++ {
+			g.fill(taps, operand[T](c, 1), line, g.Order)
+			taps.Gather(g.line(result[T](c), line), g.image(operand[T](c, 0), line), g.in.C)
+		}
+	})
+}
+
+func (g *sampler[T]) imageGradient(c *call) {
+	eachChannelRange(c, g.in, func(s *team.Scratch, n, first, count int) {
+		image, taps := g.image(result[T](c), n*g.out.H).At(0, first), g.takeTaps(s)
+		g.sumLines(s, image, n, count, func(line int) {
+			g.fill(taps, operand[T](c, 1), line, g.Order)
+			taps.Scatter(image, g.line(operand[T](c, 0), line).At(0, first), count)
+		})
+	})
+}
+
+// sumLines clears some channels of the gradient of image n, and has add put each line of the output into them.
+// With the border as padding a whole image may land on one corner, so the corners' sums are kept in float64 between lines.
+func (g *sampler[T]) sumLines(s *team.Scratch, image simd.Matrix[T], n, channels int, add func(line int)) {
+	pixels := g.in.H * g.in.W
+	corners, sums := [4]int{0, g.in.W - 1, pixels - g.in.W, pixels - 1}, team.Take[float64](s, 4*channels)
+	simd.Clear(image, pixels, channels)
+	clear(sums)
+	for line := n * g.out.H; line < (n+1)*g.out.H; line++ {
+		add(line)
+		for i, corner := range corners {
+			partial := image.At(corner, 0).Data[:channels]
+			for channel, value := range partial {
+				sums[i*channels+channel] += float64(value)
+			}
+			clear(partial)
+		}
+	}
+	for i, corner := range corners {
+		for channel, sum := range sums[i*channels:][:channels] {
+			image.Data[corner*image.Row+channel] += T(sum)
+		}
+	}
+}
+
+// eachChannelRange gives each task some channels of one image, so that no two tasks add to one element.
+func eachChannelRange(c *call, im ir.Images, body func(s *team.Scratch, image, first, count int)) {
+	const cacheLine = 16 // elements
+	width := team.CeilDiv(team.CeilDiv(im.C, team.CeilDiv(c.Size(), im.N)), cacheLine) * cacheLine
+	ranges := team.CeilDiv(im.C, width)
+	c.For(im.N*ranges, func(s *team.Scratch, task int) {
+		first := task % ranges * width
+		body(s, task/ranges, first, min(width, im.C-first))
+	})
+}
+
+func (g *sampler[T]) gridGradient(c *call) {
+	width, channels := g.out.W, g.out.C
+	c.Range(g.out.N*g.out.H, 2*width*(channels+32), func(s *team.Scratch, lo, hi int) {
+		taps, slopes := g.takeTaps(s), simd.Rows(team.Take[T](s, width*channels), channels)
+		for line := lo; line < hi; line++ {
+			for component := range 2 {
+				order := g.Order
+				order[component]++
+				g.fill(taps, operand[T](c, 1), line, order)
+				taps.Gather(slopes, g.image(operand[T](c, 0), line), channels)
+				gradient := simd.Rows(result[T](c)[2*line*width+component:], 2)
+				simd.Fold(simd.MulAdd, gradient, slopes, g.line(operand[T](c, 2), line), width, channels)
+				for x := range width {
+					if taps.Start[x] == taps.Start[x+1] { // The sample is constant here, whatever gradient arrives.
+						gradient.Data[2*x] = 0
+					}
+				}
+			}
+		}
+	})
+}
+
+func (g *sampler[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
+	most := g.Taps() * g.Taps() * g.out.W
+	return simd.Taps[T]{Inputs: g.in.H * g.in.W, Start: team.Take[int32](s, g.out.W+1), Index: team.Take[int32](s, most), Weight: team.Take[T](s, most)}
+}
+
+// fill makes the table for one line, leaving out the taps that fall outside the image.
+func (g *sampler[T]) fill(taps simd.Taps[T], grid []T, line int, order [2]int) {
+	positions, width, used := g.gridLine(grid, line), int32(g.in.W), 0
+	across, down := linearWeights(order[0], g.across.Scale), linearWeights(order[1], g.down.Scale)
+	isBilinear, isNearest := g.Mode == ir.SampleBilinear, g.Mode == ir.SampleNearest && order == [2]int{}
+	taps.Start[0] = 0
+	for x := range g.out.W {
+		u, v := positions.position(x)
+		switch isInterior := positions.isInterior(u, v); {
+		case isInterior && isBilinear:
+			left, top := int32(u), int32(v)
+			before, after := across.at(u - float64(left))
+			above, below := down.at(v - float64(top))
+			at, index, weight := top*width+left, (*[4]int32)(taps.Index[used:]), (*[4]T)(taps.Weight[used:])
+			index[0], index[1], index[2], index[3] = at, at+1, at+width, at+width+1
+			weight[0], weight[1], weight[2], weight[3] = T(above*before), T(above*after), T(below*before), T(below*after)
+			if weight[0]*weight[3] != 0 {
+				used += 4
+			} else {
+				used += dropWeightless(index, weight)
+			}
+		case isInterior && isNearest:
+			taps.Index[used] = int32(math.RoundToEven(v))*width + int32(math.RoundToEven(u))
+			taps.Weight[used] = 1
+			used++
+		default:
+			used += g.fillOne(taps.Index[used:], taps.Weight[used:], u, v, order)
+		}
+		taps.Start[x+1] = int32(used)
+	}
+}
+
+// dropWeightless moves the taps that have a weight to the front, and counts them.
+func dropWeightless[T simd.Float](index *[4]int32, weights *[4]T) (kept int) {
+	for i, weight := range weights {
+		if weight != 0 {
+			index[kept] = index[i]
+			weights[kept] = weight
+			kept++
+		}
+	}
+	return kept
+}
+
+// fillOne writes the taps of any position, and counts them.
+func (g *sampler[T]) fillOne(index []int32, weights []T, u, v float64, order [2]int) (used int) {
+	if g.across.isUndefined(u) || g.down.isUndefined(v) {
+		index[0] = 0
+		weights[0] = T(math.NaN())
+		return 1
+	}
+	var cols, rows axisTaps
+	g.across.fill(&cols, u, order[0])
+	g.down.fill(&rows, v, order[1])
+	for i, row := range rows.cells[:rows.count] {
+		for j, col := range cols.cells[:cols.count] {
+			index[used] = int32(row*g.in.W + col)
+			weights[used] = T(rows.weights[i] * cols.weights[j])
+			used++
+		}
+	}
+	return used
+}
