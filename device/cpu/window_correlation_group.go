@@ -77,8 +77,12 @@ func (g *windowGroup[T]) loadTile(centres []T, tile int) (box image.Rectangle) {
 	for y := top; y < min(top+windowTileSide, g.a.H); y++ {
 		for x := left; x < min(left+windowTileSide, g.a.W); x++ {
 			pixel := (g.image*g.a.H+y)*g.a.W + x
-			col, before, after := g.firstCell(float64(centres[2*pixel]), g.b.W, g.Order[0])
-			row, above, below := g.firstCell(float64(centres[2*pixel+1]), g.b.H, g.Order[1])
+			u, v := float64(centres[2*pixel]), float64(centres[2*pixel+1])
+			if math.IsNaN(u) || math.IsNaN(v) { // All the weights are NaN then, so the window needs its full span both ways.
+				u, v = math.NaN(), math.NaN()
+			}
+			col, before, after := g.firstCell(u, g.b.W, g.Order[0])
+			row, above, below := g.firstCell(v, g.b.H, g.Order[1])
 			window := &g.windows[g.count]
 			window.pixel = pixel
 			window.cells = image.Rectangle{Min: image.Pt(col, row), Max: image.Pt(col+g.span(after), row+g.span(below))}

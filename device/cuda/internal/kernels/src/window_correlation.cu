@@ -7,10 +7,10 @@ struct Reach {
   i64 first;
   double weights[2] = {};
 
-  INLINE Reach(double centre, i64 radius, i64 length, int order) {
-    if (centre != centre) {
+  INLINE Reach(double centre, double otherAxis, i64 radius, i64 length, int order) {
+    if (centre != centre || otherAxis != otherAxis) {
       first = -radius;
-      weights[0] = weights[1] = centre;
+      weights[0] = weights[1] = notANumber();
     } else if (centre < -radius - 1 || centre >= length + radius) {
       first = length;
     } else {
@@ -29,8 +29,8 @@ template <class T> struct PixelWindow {
   Reach across, down;
 
   INLINE PixelWindow(const WindowCorrelation<T>& p, i64 pixel)
-      : p(p), pixel(pixel), image(pixel), across(p.centres[2 * pixel], p.side.value / 2, p.width, p.order[0]),
-        down(p.centres[2 * pixel + 1], p.side.value / 2, p.height, p.order[1]) {
+      : p(p), pixel(pixel), image(pixel), across(p.centres[2 * pixel], p.centres[2 * pixel + 1], p.side.value / 2, p.width, p.order[0]),
+        down(p.centres[2 * pixel + 1], p.centres[2 * pixel], p.side.value / 2, p.height, p.order[1]) {
     take(image, p.plane);
   }
 
