@@ -17,14 +17,21 @@ import (
 // To find where the samples are, it builds each expression again for a batch twice as large: an axis
 // that grows holds samples. So an op whose result has no such axis, when an argument has, combines them.
 func overWholeBatch(loss *graph.Expr, inputs []*graph.Expr, own share, sums *summer) (map[*graph.Expr]*graph.Expr, error) {
-	r := &rebuilder{share: own, sums: sums, doubled: map[*graph.Expr]*graph.Expr{}, whole: map[*graph.Expr]*graph.Expr{}}
+	r := &rebuilder{
+		share: own, sums: sums,
+		doubled: map[*graph.Expr]*graph.Expr{}, whole: map[*graph.Expr]*graph.Expr{},
+		parts: parts{known: map[*graph.Expr]part{}, byOperand: map[partKey][]*graph.Expr{}},
+	}
 	for _, input := range inputs {
 		r.doubled[input] = doubledAlong(input.Type, 0)
 		r.samples = input.Type.Shape[0]
 	}
 	for _, e := range graph.Sorted(loss) {
-		if err := r.visit(e); err != nil {
+		if _, err := r.visit(e); err != nil {
 			return nil, fmt.Errorf("%v: %w", e, err)
+		}
+		if _, isPart := r.parts.known[e]; !isPart { // An expression's shape is made once, so a decomposition may have met it first.
+			r.parts.known[e] = part{expr: e}
 		}
 	}
 	return r.whole, nil
@@ -37,15 +44,25 @@ type rebuilder struct {
 	samples int                         // in the batch that the graph was built with
 	doubled map[*graph.Expr]*graph.Expr // for twice that batch; no entry for what does not depend on the batch
 	whole   map[*graph.Expr]*graph.Expr // for the whole batch; no entry for what stays as it is
+	parts   parts
 }
 
-func (r *rebuilder) visit(e *graph.Expr) error {
+// visit rebuilds e, and reports whether e itself, and not only its arguments, involves the other ranks.
+func (r *rebuilder) visit(e *graph.Expr) (widened bool, err error) {
 	if !slices.ContainsFunc(e.Args, func(arg *graph.Expr) bool { return r.doubled[arg] != nil }) {
-		return nil
+		return false, nil
 	}
 	r.doubled[e] = r.double(e)
 	if err := r.checkSamplesStayApart(e); err != nil {
-		return err
+		return false, err
+	}
+	// A composite that sums over the batch, as a batch norm does, is replaced by its parts. Others stay whole.
+	if decomposition := e.Decomposition(); decomposition != nil {
+		result, err := r.visitPart(decomposition, e.Origin)
+		if err != nil || result.widened {
+			r.whole[e] = r.whole[result.expr]
+			return true, err
+		}
 	}
 	// What stands for e must not contain e itself, or a run would substitute it there too.
 	local := graph.NewExpr(e.Op, lookUp(r.whole, e.Args)...)
@@ -55,7 +72,7 @@ func (r *rebuilder) visit(e *graph.Expr) error {
 		cmp.Or(e.Origin, new(graph.Origin)).Stamp(whole)
 		r.whole[e] = whole
 	}
-	return whole.Err
+	return whole != local, whole.Err
 }
 
 // lookUp replaces each expression that has an entry in a map.

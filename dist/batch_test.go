@@ -93,6 +93,9 @@ var losses = map[string]func(m model) *graph.Node{
 		m.Recompute(func() { y = m.Try(nodes.Tanh(norm.Apply(m.convolved()))) })
 		return m.squaredError(norm.Apply(y))
 	},
+	"layer and group normalisation": func(m model) *graph.Node {
+		return m.squaredError(nn.Sequential{&nn.LayerNorm{Name: "layer"}, &nn.GroupNorm{Name: "group", Groups: 2}}.Apply(m.convolved()))
+	},
 	"parameters without gradients": func(m model) *graph.Node {
 		m.Param("unused", graph.Fill(1), tensor.Float64, 3)
 		y := m.convolved()
