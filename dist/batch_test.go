@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/dist"
@@ -95,6 +96,9 @@ var losses = map[string]func(m model) *graph.Node{
 	},
 	"layer and group normalisation": func(m model) *graph.Node {
 		return m.squaredError(nn.Sequential{&nn.LayerNorm{Name: "layer"}, &nn.GroupNorm{Name: "group", Groups: 2}}.Apply(m.convolved()))
+	},
+	"Gorgonia's mean": func(m model) *graph.Node {
+		return m.Try(gorgonia.Mean(m.Try(gorgonia.Square(m.Try(gorgonia.Sub(m.convolved(), m.y))))))
 	},
 	"parameters without gradients": func(m model) *graph.Node {
 		m.Param("unused", graph.Fill(1), tensor.Float64, 3)
