@@ -59,7 +59,8 @@ func bothMachines(b *testing.B, model func(*stock) (prediction *G.Node)) {
 				require.NoError(b, solver.Step(G.NodesToValueGrads(s.weights)))
 				vm.Reset()
 			}
-			for step(); b.Loop(); {
+			step() // The first step compiles.
+			for b.Loop() {
 				step()
 			}
 		})
@@ -82,6 +83,19 @@ func BenchmarkWideConvnet(b *testing.B) {
 			x = s.stage(x, channels)
 		}
 		return must(G.SoftMax(must(G.Mul(must(G.Reshape(x, tensor.Shape{16, 8192})), s.weight(8192, 10)))))
+	})
+}
+
+// BenchmarkBatchNorm is two convolutions with batch normalisation and a classifier, on 64 colour images of 16×16.
+func BenchmarkBatchNorm(b *testing.B) {
+	bothMachines(b, func(s *stock) *G.Node {
+		x, one := s.input(64, 3, 16, 16), []int{1, 1}
+		for range 2 {
+			x = must(G.Conv2d(x, s.weight(32, x.Shape()[1], 3, 3), tensor.Shape{3, 3}, one, one, one))
+			normalised, _, _, _, err := G.BatchNorm(x, s.weight(1, 32, 1, 1), s.weight(1, 32, 1, 1), 0.1, 1e-5)
+			x = must(G.Rectify(must(normalised, err)))
+		}
+		return must(G.SoftMax(must(G.Mul(must(G.Reshape(x, tensor.Shape{64, 8192})), s.weight(8192, 10)))))
 	})
 }
 

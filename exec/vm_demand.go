@@ -43,6 +43,8 @@ func (v *VM) rateDemands() map[*graph.Node]demand {
 			}
 		case unexported.Is[unexported.Repeat](n), unexported.Is[unexported.Size](n):
 			demands[n] = sometimes
+		case isNorm(n), unexported.Function(n) == "⊙" && isNorm(children[1]): // Gorgonia returns a norm only after it has scaled and shifted it.
+			demands[n] = sometimes
 		case !unexported.IsStepOf(n, "Convolution") || isConvolution(n):
 			demands[n] = always
 		}
@@ -59,6 +61,10 @@ func (v *VM) rateDemands() map[*graph.Node]demand {
 		}
 	}
 	return demands
+}
+
+func isNorm(n *graph.Node) bool {
+	return unexported.Is[unexported.BatchNorm](n) || unexported.Is[unexported.GroupNorm](n)
 }
 
 // isConvolution reports whether a node is the result of Gorgonia's Conv2d.

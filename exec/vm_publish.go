@@ -53,8 +53,7 @@ func (m *Machine) executeFresh(q *query, feed Feed, check func(i int, t ir.Type)
 // publish hands a run's results to Gorgonia.
 func (v *VM) publish(s *selection, results []ir.Tensor) error {
 	for i, n := range s.published {
-		// Inputs and constants keep their own values, and a Set has no type and no value.
-		if n.Op() != nil && n.Type() != nil && !unexported.Is[unexported.Constant](n) {
+		if takesValue(n) {
 			unexported.Bind(n, v.valueOf(n, results[i]))
 		}
 	}

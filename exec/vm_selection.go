@@ -13,15 +13,47 @@ const smallGraph = 1 << 16
 // selection says what each run of a VM computes, and what becomes of it. The tape machine has a value for every node.
 // Computing them all would forbid fusion and channels-last layouts, so those that are seldom read are deferred until they are.
 type selection struct {
-	query       *query        // its outputs are those of published, and then the sources of deferred
-	published   []*graph.Node // the nodes whose values a run computes
-	index       map[*graph.Node]int
-	reads       []*graph.Node // the Read statements
-	accumulated []*graph.Node // the nodes that add each run's gradient to the one that they hold
+	query       *query              // its outputs are those of published, and then the sources of deferred
+	published   []*graph.Node       // the nodes whose values a run computes
+	index       map[*graph.Node]int // the place of each in published
+	reads       []*graph.Node       // the Read statements
+	accumulated []*graph.Node       // the nodes that add each run's gradient to the one that they hold
 	deferred    *deferral
 }
 
 func (v *VM) newSelection() (*selection, error) {
+	s := v.selectRequired()
+	required, err := v.graph.Exprs(s.published...)
+	if err != nil {
+		return nil, err
+	}
+	others, otherExprs := v.unpublished(s)
+	// One call rewrites both lists, so that they go on sharing their expressions.
+	exprs, err := v.gradients.apply(v.graph, slices.Concat(required, otherExprs))
+	if err != nil {
+		return nil, err
+	}
+	outputs := slices.Clone(exprs[:len(required)])
+	s.deferred = newDeferral(others, exprs[len(required):], outputs)
+
+	// A program that lists nodes in BindDualValues has said which gradients it wants, so even a small one gets no others.
+	likely := func(n *graph.Node) bool { return v.demands[n] == sometimes }
+	if v.options.TraceExec || len(v.options.DualNodes) == 0 && s.deferred.elements(likely) <= smallGraph {
+		nodes, exprs := s.deferred.take(likely)
+		for _, n := range nodes {
+			s.publish(n)
+		}
+		outputs = append(outputs, exprs...)
+	}
+	// Saving all the weights would cost a run without gradients too much, so there the deferred values start from the published ones.
+	hasGradients := slices.ContainsFunc(v.nodes, func(n *graph.Node) bool { return v.gradientOf(n) != nil })
+	outputs = s.deferred.addSources(outputs, !hasGradients)
+	s.query = newQuery(queryKey(outputs), outputs)
+	return s, nil
+}
+
+// selectRequired starts a selection with the nodes that may not be deferred.
+func (v *VM) selectRequired() *selection {
 	s := &selection{index: map[*graph.Node]int{}}
 	for _, n := range v.nodes {
 		switch {
@@ -39,43 +71,27 @@ func (v *VM) newSelection() (*selection, error) {
 			}
 		}
 	}
-	required, err := v.graph.Exprs(s.published...)
-	if err != nil {
-		return nil, err
-	}
+	return s
+}
 
-	// Gorgonia builds some steps that cannot run, such as the gradients of inputs that nobody asked about.
-	var others []*graph.Node
-	exprs := required
+// unpublished lists the nodes that need a value and are not yet in a selection, with their expressions.
+// It leaves out those that cannot run: Gorgonia builds some for the gradients of inputs that nobody asked about.
+func (v *VM) unpublished(s *selection) (nodes []*graph.Node, exprs []*graph.Expr) {
 	for _, n := range v.nodes {
-		if _, published := s.index[n]; published || n.Op() == nil || n.Type() == nil || unexported.Is[unexported.Constant](n) {
+		if _, published := s.index[n]; published || !takesValue(n) {
 			continue
 		}
 		if e := v.graph.Expr(n); e.Err == nil {
-			others = append(others, n)
+			nodes = append(nodes, n)
 			exprs = append(exprs, e)
 		}
 	}
-	if exprs, err = v.gradients.apply(v.graph, exprs); err != nil {
-		return nil, err
-	}
-	outputs := slices.Clone(exprs[:len(required)])
-	s.deferred = newDeferral(others, exprs[len(required):], outputs)
+	return nodes, exprs
+}
 
-	// A program that lists nodes in BindDualValues has said which gradients it wants.
-	likely := func(n *graph.Node) bool { return v.demands[n] == sometimes }
-	if v.options.TraceExec || len(v.options.DualNodes) == 0 && s.deferred.elements(likely) <= smallGraph {
-		nodes, exprs := s.deferred.take(likely)
-		for _, n := range nodes {
-			s.publish(n)
-		}
-		outputs = append(outputs, exprs...)
-	}
-	// Without gradients, a run would spend more on saving the weights than deferral gains, so deferred values start from published ones.
-	isInference := !slices.ContainsFunc(v.nodes, func(n *graph.Node) bool { return v.gradientOf(n) != nil })
-	outputs = s.deferred.addSources(outputs, isInference)
-	s.query = newQuery(queryKey(outputs), outputs)
-	return s, nil
+// takesValue reports whether a run gives a node its value. Inputs and constants have their own, and statements have no type and no value.
+func takesValue(n *graph.Node) bool {
+	return n.Op() != nil && n.Type() != nil && !unexported.Is[unexported.Constant](n)
 }
 
 // request makes later runs publish a deferred node, unless it is one that programs rarely hold. Those are read
