@@ -62,6 +62,9 @@ func (b builtin) expr() *Expr {
 		return b.dropout(o)
 	case unexported.BatchNorm:
 		return b.batchNorm(o)
+	case unexported.GroupNorm:
+		x := b.args[0]
+		return x.Normalised(op.Norm{Label: "group_norm", Norm: ir.Norm{Axes: x.Axes()[2:], Groups: o.NumGroups, Epsilon: o.Epsilon}}, nil, nil)
 	case unexported.MaxPool:
 		return b.pool(op.MaxPool, unexported.Window(o))
 	case unexported.AveragePool:

@@ -127,6 +127,11 @@ func builtinCases() map[string]twins {
 			options := nodes.NormOptions{Weight: must(nodes.Reshape(scale, 3)), Bias: must(nodes.Reshape(bias, 3)), Epsilon: 1e-3}
 			return must(theirs, err), must(nodes.BatchNorm(x, mean, variance, nodes.BatchNormOptions{NormOptions: options}))
 		},
+		"GroupNorm": func(g inputs) (_, _ *G.Node) {
+			x, scale, bias := g.signed(2, 4, 3, 2), g.x(1, 4, 1, 1), g.x(1, 4, 1, 1)
+			options := nodes.NormOptions{Weight: must(nodes.Reshape(scale, 4)), Bias: must(nodes.Reshape(bias, 4)), Epsilon: 1e-3}
+			return must(G.GroupNorm(x, scale, bias, 2, 4, 1e-3)), must(nodes.GroupNorm(x, 2, options))
+		},
 		"Rectify": func(g inputs) (_, _ *G.Node) { x := image(g); return must(G.Rectify(x)), must(nodes.ReLU(x)) },
 		"LeakyRelu": func(g inputs) (_, _ *G.Node) {
 			x := image(g)
@@ -298,4 +303,11 @@ func TestLogTurnsASoftMaxIntoItsLogarithm(t *testing.T) {
 	require.Same(t, soft, must(G.Log(soft)))
 	require.NoError(t, vm.RunAll())
 	testkit.Close(t, []float64{-math.Ln2, -math.Ln2}, testkit.Values(t, soft.Value()), 1e-12)
+}
+
+func TestConvTypeConvertsBothWays(t *testing.T) {
+	x := graph.New().Const(testkit.Tensor([]float64{-1.5, 0.25, 2}, 3))
+	y := must(G.ConvType(must(G.ConvType(x, G.Float64, G.Int)), G.Int, G.Float32))
+	lowersWholly(t, y)
+	require.Equal(t, []float64{-1, 0, 2}, eval(t, y))
 }
