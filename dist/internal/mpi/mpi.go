@@ -17,7 +17,7 @@ type Library struct {
 	call functions
 }
 
-// Start loads the first of some libraries, and joins the launcher's job. The thread that calls it must also end the process.
+// Start loads the first of some libraries that opens, and joins the launcher's job. The thread that calls it must also end the process.
 func Start(paths ...string) (*Library, error) {
 	loaded, err := dl.Open(paths...)
 	if err != nil {
@@ -28,7 +28,8 @@ func Start(paths ...string) (*Library, error) {
 		return nil, err
 	}
 	var major, minor, threads int32
-	if l.call.ABIVersion(&major, &minor); major != abiVersion {
+	l.call.ABIVersion(&major, &minor)
+	if major != abiVersion {
 		return nil, fmt.Errorf("%s has ABI version %d, not %d", l.Path, major, abiVersion)
 	}
 	if code := l.call.Init(0, 0, threadSerialized, &threads); code != 0 {
@@ -68,15 +69,16 @@ func (l *Library) Broadcast(data []byte) error {
 	return l.check(l.call.Broadcast(unsafe.Pointer(unsafe.SliceData(data)), int64(len(data)), Byte, 0, World))
 }
 
-// Sum sets the count elements of to, on every rank, to the sum of those of from. With no from, it sums those of to.
+// Sum adds count elements at from over all ranks, and writes the sums at to. If from is nil, it sums those at to in place.
 func (l *Library) Sum(to, from unsafe.Pointer, count int, t Datatype) error {
 	defer runtime.KeepAlive(from)
 	return l.check(l.call.AllReduce(cmp.Or(uintptr(from), inPlace), to, int64(count), t, sum, World))
 }
 
-// Gather returns the word of each rank. MPI would spin while it waits for the last of them; this leaves the core to others.
+// Gather returns the word that each rank gives. MPI's blocking call would spin until
+// the last rank comes, so this polls instead, and sleeps in between to free the core.
 func (l *Library) Gather(ctx context.Context, comm Comm, word uint64) ([]uint64, error) {
-	const spinning, longestNap = 50 * time.Microsecond, time.Millisecond
+	const spinning, longestSleep = 50 * time.Microsecond, time.Millisecond
 	_, size, err := l.Place(comm)
 	if err != nil {
 		return nil, err
@@ -89,19 +91,20 @@ func (l *Library) Gather(ctx context.Context, comm Comm, word uint64) ([]uint64,
 	defer pinned.Unpin()
 	err = l.check(l.call.StartGather(unsafe.Pointer(&words[size]), 8, Byte, unsafe.Pointer(&words[0]), 8, Byte, comm, &request))
 	for start := time.Now(); err == nil; {
-		if err = l.check(l.call.Test(&request, &done, 0)); done != 0 {
+		err = l.check(l.call.Test(&request, &done, 0))
+		if done != 0 {
 			return words[:size], err
 		}
 		if waited := time.Since(start); waited > spinning {
-			time.Sleep(min(waited/16, longestNap))
+			time.Sleep(min(waited/16, longestSleep))
 		}
 		err = cmp.Or(err, ctx.Err())
 	}
 	return nil, err
 }
 
-// Exit leaves the job, and ends the process. It does so through C, in whose
-// exit handlers MPICH takes leave of its launcher, which otherwise kills the other ranks.
+// Exit leaves the job, and ends the process. It calls C's exit, because MPICH tells its launcher from
+// an exit handler that it has finished. Without that, the launcher would kill the other ranks.
 func (l *Library) Exit(status int) {
 	if l.call.Finalize() != 0 {
 		status = max(status, 1)
