@@ -69,11 +69,11 @@ func (d *driver[T]) sectionGradient(s *team.Scratch, in operands[T], at section,
 		for block := lo; block < hi; block++ {
 			rows := piece(block, size, count)
 			rows.lo += first
+			d.Gather(s, sources, in.srcImage(at), rows)
+			d.GatherSums(s, sums, in.dstImage(at), rows)
 			if check != nil {
 				check.observe(share, at, rows, d.plan.rows)
 			}
-			d.Gather(s, sources, in.srcImage(at), rows)
-			d.GatherSums(s, sums, in.dstImage(at), rows)
 			for i, p := range d.plan.products {
 				simd.Multiply(s, d.rounded, weights.matrix(p.b, 0), sources.matrix(p.a, 0).Transposed(), sums.matrix(p.c, 0),
 					p.depth*at.k.count, simd.Padded[T](at.n.count), rows.count, block > lo, d.upcoming(weights, i))

@@ -44,8 +44,8 @@ func newGradientCheck[T simd.Float](t *team.Team, in operands[T], shares int) *g
 	}
 }
 
-// observe is called before each block of rows, of all the rows, is gathered for a section. It scans the same fraction of
-// the images, so that they come from memory only once. Each channel is scanned with the first section that has it.
+// observe is called when a block of rows, out of all, has been gathered for a section. It scans the same fraction of
+// the images, most of which is then in the cache. Each channel is scanned with the first section that has it.
 func (c *gradientCheck[T]) observe(share int, at section, rows span, all int) {
 	if at.n.lo == 0 {
 		c.srcScan.add(share, span{at.group*c.k + at.k.lo, at.k.count}, rows, all)
