@@ -37,29 +37,31 @@ func pick[T simd.Float](p ir.Pick, s signature) kernel {
 			for n := lo; n < hi; n++ {
 				index := operand[int32](c, 1)[n*smallSize:][:smallSize]
 				if p.Scatter {
-					scatterPlaces(result[T](c)[n*largeSize:][:largeSize], operand[T](c, 0)[n*smallSize:], index, channels)
+					scatterPixels(result[T](c)[n*largeSize:][:largeSize], operand[T](c, 0)[n*smallSize:], index, channels)
 				} else {
-					gatherPlaces(result[T](c)[n*smallSize:], operand[T](c, 0)[n*largeSize:][:largeSize], index, channels)
+					gatherPixels(result[T](c)[n*smallSize:], operand[T](c, 0)[n*largeSize:][:largeSize], index, channels)
 				}
 			}
 		})
 	}
 }
 
-func gatherPlaces[T simd.Float](dst, image []T, index []int32, channels int) {
+// gatherPixels reads, for each element of index, that channel of the pixel that it names.
+func gatherPixels[T simd.Float](dst, image []T, index []int32, channels int) {
 	for at := 0; at < len(index); at += channels {
-		for channel, place := range index[at : at+channels] {
-			dst[at+channel] = image[int(place)*channels+channel]
+		for channel, pixel := range index[at : at+channels] {
+			dst[at+channel] = image[int(pixel)*channels+channel]
 		}
 	}
 }
 
-// scatterPlaces clears the image just ahead of the places that it adds to, so that it passes through the cache once.
-func scatterPlaces[T simd.Float](image, src []T, index []int32, channels int) {
+// scatterPixels is the transpose of gatherPixels. It clears the image just ahead of the
+// pixels that it adds to, so that the image passes through the cache only once.
+func scatterPixels[T simd.Float](image, src []T, index []int32, channels int) {
 	const ahead = 4096
 	cleared := 0
 	for at := 0; at < len(index); {
-		at = addAtPlaces(image[:cleared], src, index, at, channels)
+		at = addToPixels(image[:cleared], src, index, at, channels)
 		if at < len(index) {
 			if index[at] < 0 || cleared == len(image) {
 				panic(fmt.Errorf("index %d is outside the plane", index[at]))
@@ -72,8 +74,8 @@ func scatterPlaces[T simd.Float](image, src []T, index []int32, channels int) {
 	clear(image[cleared:])
 }
 
-// addAtPlaces adds the elements from at on, and returns the first whose place is past the image's end.
-func addAtPlaces[T simd.Float](image, src []T, index []int32, at, channels int) int {
+// addToPixels adds the elements from at on, and returns the first whose pixel is past the image's end.
+func addToPixels[T simd.Float](image, src []T, index []int32, at, channels int) int {
 	src = src[:len(index)]
 	for channel := at % channels; uint(at) < uint(len(index)); at++ {
 		cell := int(index[at])*channels + channel

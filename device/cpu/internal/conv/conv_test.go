@@ -118,16 +118,16 @@ func (l layer[T]) spaced(role ir.ConvRole, data []T, filler T) (wide []T) {
 func (l layer[T]) run(t require.TestingT, k Kernel[T], bias []T) []T {
 	const guard = 32
 	nan, size := T(math.NaN()), l.shapes[l.Find].Size()
-	var crew team.Team
-	crew.FollowRuntime()
-	crew.For(crew.Size(), func(s *team.Scratch, _ int) {
+	var workers team.Team
+	workers.FollowRuntime()
+	workers.For(workers.Size(), func(s *team.Scratch, _ int) {
 		simd.Copy(simd.Rows(team.Take[T](s, 1<<15), 0), simd.Scalar([]T{nan}), 1, 1<<15)
 	})
 	padded := slices.Concat(make([]T, guard), l.spaced(l.Find, slices.Repeat([]T{nan}, size), 0), make([]T, guard))
 	result, reportd, visits := padded[guard:len(padded)-guard], make([]T, size), make([]int, size)
 	operand := func(i int) []T { return l.spaced(operandRoles[l.Find][i], l.data[operandRoles[l.Find][i]], nan) }
 	stride, channels := l.pixelStride(l.Find), l.shapes[l.Find][3]
-	k(&crew, result, operand(0), operand(1), bias, func(_ *team.Scratch, b team.Block) {
+	k(&workers, result, operand(0), operand(1), bias, func(_ *team.Scratch, b team.Block) {
 		for i := range b.Rows * b.Cols {
 			at := b.Offset + i/b.Cols*b.Stride + i%b.Cols
 			dense := at/stride*channels + at%stride

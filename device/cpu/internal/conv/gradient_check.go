@@ -74,7 +74,7 @@ func (c *gradientCheck[T]) correctGradient(t *team.Team) bool {
 	var waitingCost atomic.Int64
 	waiting := team.Take[uint8](&t.Scratch, c.groups*c.n)
 	c.eachChannel(t, nil, func(s *team.Scratch, channel int, suspects []int32) {
-		cost := c.crowdedCost(channel, suspects)
+		cost := c.excessCost(channel, suspects)
 		waitingCost.Add(int64(cost))
 		waiting[channel] = oneIf(cost > 0)
 		if cost == 0 {
@@ -108,8 +108,8 @@ func (c *gradientCheck[T]) eachChannel(t *team.Team, marked []uint8, f func(s *t
 	})
 }
 
-// crowdedCost estimates the cycles to add up the suspects of a channel of dst. It returns 0 if they are about as few as chance makes them.
-func (c *gradientCheck[T]) crowdedCost(channel int, suspects []int32) int {
+// excessCost estimates the cycles to add up the suspects of a channel of dst. It returns 0 if they are no more than dense data has by chance.
+func (c *gradientCheck[T]) excessCost(channel int, suspects []int32) int {
 	count := 0
 	for _, mask := range suspects {
 		count += bits.OnesCount32(uint32(mask))

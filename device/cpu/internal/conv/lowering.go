@@ -41,8 +41,8 @@ type productPlan struct {
 // product is one matrix product, by the indices of its three planes. Its inner dimension is depth times the channels of src.
 type product struct{ a, b, c, depth int }
 
-// eachRun cuts rows into runs that share an image and a line of a grid. limit
-// says how long a run from a given column may be.
+// eachRun takes rows as the cells of a grid of down × across for each image, and cuts them into runs along its lines.
+// limit says how long a run from a given column may be. f is told how far into rows each run starts.
 func eachRun(rows span, down, across int, limit func(col int) int, f func(row, n, line, col, count int)) {
 	for row := 0; row < rows.count; {
 		at := rows.lo + row

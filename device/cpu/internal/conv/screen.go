@@ -69,16 +69,16 @@ func pixelMagnitudes[T simd.Float](t *team.Team, im image[T], groups int) []T {
 }
 
 // Screen depends on the data and the shapes alone, so a tile's verdict is the same at any number of threads.
-func (t *tiled[T]) Screen(crew *team.Team, src []T) screening[T] {
+func (t *tiled[T]) Screen(workers *team.Team, src []T) screening[T] {
 	images, lines, tiles := t.groups*t.src.N, len(t.down.starts), len(t.across.starts)
 	all := screening[T]{
-		verdicts:   team.Take[verdict](&crew.Scratch, images*lines*tiles),
-		magnitudes: pixelMagnitudes(crew, newImage(t.src, src, span{0, t.groups * t.k}), t.groups),
-		empty:      team.Take[uint8](&crew.Scratch, images*t.dst.H*t.dst.W),
+		verdicts:   team.Take[verdict](&workers.Scratch, images*lines*tiles),
+		magnitudes: pixelMagnitudes(workers, newImage(t.src, src, span{0, t.groups * t.k}), t.groups),
+		empty:      team.Take[uint8](&workers.Scratch, images*t.dst.H*t.dst.W),
 	}
 	clear(all.verdicts)
 	clear(all.empty)
-	crew.Range(images*lines, winograd.Outputs*t.src.W, func(s *team.Scratch, lo, hi int) {
+	workers.Range(images*lines, winograd.Outputs*t.src.W, func(s *team.Scratch, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			line := tileLine[T]{t, all.part(i/lines, images), t.down.starts[i%lines]}
 			line.verdicts = equalPart(line.verdicts, i%lines, lines)

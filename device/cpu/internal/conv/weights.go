@@ -7,7 +7,7 @@ import (
 )
 
 // Weights stay in PyTorch's layout, and are packed anew each time that they are
-// used: that costs little beside reading them, and no copy can go stale.
+// used: that costs little beside reading them, and no packed copy can go stale when a solver changes them.
 
 // section is a rectangle of one group's weights: channels k of src by channels n of dst.
 type section struct {

@@ -61,7 +61,8 @@ func SumBandsTimes[T Float](band Band, height int, c Matrix[T], a, b Stack[T], l
 	a.layer(layers-1).pointer(band.Size, band.Size)
 	b.layer(layers-1).pointer(band.Size, n)
 	p := newProduct(fast, c, a.Matrix, b.Matrix, band.Size, n, band.Size)
-	p.batches, p.aBatch, p.bBatch = layers, 4*a.Step, 4*b.Step
+	p.batches = layers
+	p.aBatch, p.bBatch = 4*a.Step, 4*b.Step
 	for j := 0; j < n; j += bandPanel {
 		for i := band.Rows.Lo; i < band.Rows.Hi; i += height {
 			rows, lo, cols := band.block(i, height)

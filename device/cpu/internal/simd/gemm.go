@@ -42,15 +42,18 @@ func newProduct[T Float](fast *kernels, c, a, b Matrix[T], m, n, k int) product 
 	}
 }
 
-// block computes m × n elements of c from (i, j) on, out of k terms from l on.
+// block computes m × n elements of c from (i, j) on, as sums of the k terms from l on.
 func (p *product) block(i, j, l, m, n, k int, accumulate bool, next []float32) {
 	at := func(start *float32, bytes int) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(start), bytes)) }
 	panel, a := len(p.fast.gemm)*p.fast.lanes, at(p.a, i*p.aRow+l*p.aCol)
-	ahead, share, step := a, 0, 0
-	if len(next) > 0 { // A panel's kernel prefetches once, or if 64 wide twice, every 4 steps of k.
+	// Each panel prefetches its share of next, in steps of that many bytes. With nothing to prefetch, it touches a again.
+	ahead := a
+	share, step := 0, 0
+	if len(next) > 0 { // A panel's kernel prefetches once in every 4 steps of k, or twice if it is 64 wide.
 		prefetches := max((m+GemmRows-1)/GemmRows*(k/4)*p.batches*max(panel/32, 1), 1)
 		share = 4 * (len(next) / ((n + panel - 1) / panel))
-		ahead, step = first(next), min(share/prefetches+1, 64)
+		ahead = first(next)
+		step = min(share/prefetches+1, 64)
 	}
 	for done, fetched := 0, 0; done < n; done, fetched = done+panel, fetched+share {
 		p.fast.gemm[p.fast.vectors(min(panel, n-done))-1](at(p.c, i*p.cRow+4*(j+done)), a, at(p.b, l*p.bRow+4*(j+done)), at(ahead, fetched),
@@ -61,7 +64,7 @@ func (p *product) block(i, j, l, m, n, k int, accumulate bool, next []float32) {
 func gemmPortable[T Float](c, a, b Matrix[T], m, n, k int, accumulate bool) {
 	for j := 0; j < n; j += portableLanes {
 		for i := 0; i < m; i += 2 {
-			below := min(i+1, m-1) // a last, odd row is computed twice
+			below := min(i+1, m-1) // If m is odd, the last row is computed twice.
 			upper, lower := (*[4]T)(c.Data[i*c.Row+j:]), (*[4]T)(c.Data[below*c.Row+j:])
 			var u0, u1, u2, u3, l0, l1, l2, l3 T
 			if accumulate {

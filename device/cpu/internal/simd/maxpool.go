@@ -26,7 +26,7 @@ func (p PoolRow[T]) Max(dst []T) {
 	}
 }
 
-// ArgMax writes the places, h*Width + w, of what [PoolRow.Max] finds first.
+// ArgMax writes the index, h*Width + w, of the first pixel that holds what [PoolRow.Max] writes.
 func (p PoolRow[T]) ArgMax(dst []int32) {
 	dst = dst[:len(p.Cols)*p.Channels]
 	if fast := assembly[T](); fast != nil {
@@ -43,7 +43,7 @@ func (p PoolRow[T]) run(kernel poolKernel, dst *float32) {
 		len(p.Cols), p.Channels, 4*p.Channels, int(p.Rows.Lo)*p.Width, p.Width, int(p.Rows.Hi-p.Rows.Lo))
 }
 
-// winner finds the place that gives element i of the row.
+// winner finds the index of the pixel that gives element i of the row.
 func (p PoolRow[T]) winner(i int) int {
 	cols, plane := p.Cols[i/p.Channels], p.Image[i%p.Channels:]
 	best := int(p.Rows.Lo)*p.Width + int(cols.Lo)

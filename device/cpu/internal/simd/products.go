@@ -2,22 +2,21 @@ package simd
 
 import "unsafe"
 
-// Term is how far, in elements, one product's two factors lie from the starts of their rows.
+// Term is the offsets, in elements, of one product's two factors.
 type Term struct{ A, B int }
 
-// TermsIn returns the terms that fit in scratch memory.
-func TermsIn(room []int) []Term {
-	return unsafe.Slice((*Term)(unsafe.Pointer(unsafe.SliceData(room))), len(room)/2)
+// TermsIn views scratch memory as half as many terms.
+func TermsIn(scratch []int) []Term {
+	return unsafe.Slice((*Term)(unsafe.Pointer(unsafe.SliceData(scratch))), len(scratch)/2)
 }
 
-// AddProducts adds to each of the rows of dst, element by element, the products of the
-// rows of a and b as each term shifts them. Rows have n contiguous elements.
+// AddProducts adds a(i, j+t.A) * b(i, j+t.B) to dst(i, j), for each term t. Rows have n contiguous elements.
 func AddProducts[T Float](dst, a, b Matrix[T], terms []Term, rows, n int) {
 	if len(terms) == 0 {
 		return
 	}
 	if fast := assembly[T](); fast != nil {
-		var far [2]uint // a negative shift is far too
+		var far [2]uint // The largest offsets. A negative one wraps around, and so fails the check.
 		for _, t := range terms {
 			far = [2]uint{max(far[0], uint(t.A)), max(far[1], uint(t.B))}
 		}

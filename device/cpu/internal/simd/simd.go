@@ -47,11 +47,11 @@ type kernels struct {
 // vectors is n / lanes.
 func (k *kernels) vectors(n int) int { return n >> bits.TrailingZeros(uint(k.lanes)) }
 
-// path is a way to run the kernels. The portable one has no assembly.
+// path is one instruction set's kernels. The portable path has none, and runs Go code.
 type path struct {
 	name    string
 	kernels *kernels
-	paired  *kernels // on pairs of bfloat16, where those are faster
+	paired  *kernels // the kernels on pairs of bfloat16, if this processor runs those faster
 }
 
 var (
@@ -73,7 +73,7 @@ func EachPath(f func(name string)) {
 
 // assembly returns the kernels for T, or nil if the portable ones serve it.
 func assembly[T ir.Number]() *kernels {
-	if one := T(1); unsafe.Sizeof(one) == 4 && one/2 != 0 {
+	if isFloat32 := unsafe.Sizeof(T(0)) == 4 && T(1)/2 != 0; isFloat32 {
 		return active.kernels
 	}
 	return nil

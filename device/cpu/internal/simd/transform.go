@@ -2,8 +2,7 @@ package simd
 
 import "github.com/eddy/eddy/device/cpu/internal/winograd"
 
-// Lines is a strided view of vectors: Data[line*Line + point*Point] starts one.
-// Offset is added to that, so that Point may be negative.
+// Lines is a strided view of vectors: one starts at Data[Offset + line*Line + point*Point]. Point may be negative.
 type Lines[T any] struct {
 	Data                []T
 	Offset, Point, Line int

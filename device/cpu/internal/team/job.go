@@ -17,6 +17,7 @@ type job struct {
 	failure  atomic.Pointer[any]
 }
 
+// share is a range of tasks. Its padding keeps each counter in a cache line of its own.
 type share struct {
 	next atomic.Int64
 	end  int64
@@ -34,12 +35,13 @@ func newJob(workers []*Scratch, tasks int, body func(*Scratch, int)) *job {
 	return j
 }
 
-func (j *job) work(seat int) {
+// work runs tasks until none is left to claim.
+func (j *job) work(worker int) {
 	var done int64
 	for i := range j.shares {
-		s := &j.shares[(seat+i)%len(j.shares)]
+		s := &j.shares[(worker+i)%len(j.shares)]
 		for task := s.next.Add(1) - 1; task < s.end; task = s.next.Add(1) - 1 {
-			j.do(j.workers[seat], int(task))
+			j.do(j.workers[worker], int(task))
 			done++
 		}
 	}
@@ -49,6 +51,7 @@ func (j *job) work(seat int) {
 	}
 }
 
+// do runs one task, and keeps the first panic.
 func (j *job) do(s *Scratch, task int) {
 	defer func() {
 		if r := recover(); r != nil {

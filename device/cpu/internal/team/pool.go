@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// patience is how long an idle goroutine spins before it parks. It bridges the
-// gap between two kernels, yet gives way soon to another process.
-const patience = 200 * time.Microsecond
+// spinTime is how long an idle goroutine spins before it parks. That is longer than
+// the gap between two kernels, and short enough not to starve another process.
+const spinTime = 200 * time.Microsecond
 
 // pool is the process's helper goroutines. They serve one loop at a time.
 var pool helperPool
@@ -25,7 +25,7 @@ type helper struct {
 	wake   chan struct{}
 }
 
-// run shares the tasks between the caller and the helpers, unless those are taken.
+// run shares the tasks between the caller and the helpers, and returns true. It returns false at once if another loop has the helpers.
 func (p *helperPool) run(workers []*Scratch, tasks int, body func(*Scratch, int)) bool {
 	if !p.owner.TryLock() {
 		return false
@@ -52,20 +52,20 @@ func (p *helperPool) run(workers []*Scratch, tasks int, body func(*Scratch, int)
 	return true
 }
 
-func (p *helperPool) serve(h *helper, seat int) {
+func (p *helperPool) serve(h *helper, worker int) {
 	var j *job
-	wanted := func() bool {
+	hasWork := func() bool {
 		j = p.current.Load()
-		return j != nil && seat < len(j.workers) && !j.drained.Load()
+		return j != nil && worker < len(j.workers) && !j.drained.Load()
 	}
 	for {
-		if spin(wanted) {
-			j.work(seat)
+		if spin(hasWork) {
+			j.work(worker)
 			continue
 		}
-		// Look once more after raising the flag, or a job posted just before would be missed.
+		// Look once more after setting parked, or a job posted just before would be missed.
 		h.parked.Store(true)
-		if !wanted() || !h.parked.CompareAndSwap(true, false) {
+		if !hasWork() || !h.parked.CompareAndSwap(true, false) {
 			j = nil
 			<-h.wake
 		}
@@ -83,7 +83,7 @@ func spin(ready func() bool) bool {
 		}
 		if since.IsZero() {
 			since = time.Now()
-		} else if time.Since(since) > patience {
+		} else if time.Since(since) > spinTime {
 			return false
 		}
 		runtime.Gosched()

@@ -3,7 +3,7 @@ package team
 
 import "runtime"
 
-// Team is what one stream's kernels work with. One goroutine uses it at a time.
+// Team is the workers and the scratch memory of one stream. One goroutine uses it at a time.
 type Team struct {
 	Scratch // shared by the tasks, until the next Reset
 	workers []*Scratch
@@ -12,8 +12,8 @@ type Team struct {
 // Size is the number of cores that the loops use.
 func (t *Team) Size() int { return len(t.workers) }
 
-// Reset takes back the shared scratch memory. Every worker gets as much of its
-// own as the hungriest has needed, so that no later schedule of the same tasks allocates.
+// Reset takes back the shared scratch memory. It grows each worker's own to the most that any
+// worker has needed, so that the same tasks never allocate again, whichever workers run them.
 func (t *Team) Reset() {
 	t.reset()
 	need := 0
@@ -50,8 +50,8 @@ func (t *Team) For(tasks int, body func(s *Scratch, task int)) {
 // Grain is the number of elements that make a task worth handing to another core.
 const Grain = 8192
 
-// Range covers the items from 0 up to n with tasks, given the elements in one item.
-// The split depends on those two alone.
+// Range splits the items from 0 up to n into tasks of about [Grain] elements, given the number of elements in one item.
+// The split does not depend on the number of cores.
 func (t *Team) Range(n, elements int, body func(s *Scratch, lo, hi int)) {
 	size := max(Grain/elements, n/1024, 1)
 	t.For(CeilDiv(n, size), func(s *Scratch, task int) { body(s, task*size, min((task+1)*size, n)) })

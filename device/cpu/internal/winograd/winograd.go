@@ -62,7 +62,8 @@ func build() (all []Matrix, table [Taps][Taps + 1]Algorithm) {
 	add := func(m Matrix) Transform {
 		i := slices.IndexFunc(all, func(known Matrix) bool { return reflect.DeepEqual(known, m) })
 		if i < 0 {
-			i, all = len(all), append(all, m)
+			i = len(all)
+			all = append(all, m)
 		}
 		return Transform(i)
 	}
@@ -96,7 +97,7 @@ func transposed(entry func(int, int) float64) func(int, int) float64 {
 	return func(row, col int) float64 { return entry(col, row) }
 }
 
-// power is a point to the k-th, in a polynomial with that many terms.
+// power is a point raised to the power k. At infinity, only the highest of a polynomial's terms counts.
 func power(point, k, terms int) float64 {
 	switch {
 	case point < len(finite):
@@ -107,6 +108,7 @@ func power(point, k, terms int) float64 {
 	return 0
 }
 
+// output and filter give the entries of those matrices. filter also divides by the denominator of Lagrange's interpolation.
 func output(point, k int) float64 { return power(point, k, Outputs) }
 
 func filter(point, k int) float64 {

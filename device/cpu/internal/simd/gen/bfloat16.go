@@ -19,7 +19,7 @@ func emitPairing(s isa) []spec.Entry {
 		DATA(2*word, U16(word/2+word%2*32))
 	}
 	name := mapping{"Pair", 2, func(_ isa, r mapRegisters) {
-		vcvtneps2bf16(r.x) // the form with two sources would do, but Bochs gets it wrong
+		vcvtneps2bf16(r.x) // The form with two sources would be shorter, but Bochs emulates it wrongly.
 		vcvtneps2bf16(r.y)
 		VMOVUPS(order, r.t)
 		VPERMT2W(r.y, r.t, r.x)

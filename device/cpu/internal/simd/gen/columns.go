@@ -47,9 +47,9 @@ func (s isa) tailMask() Op {
 func (s isa) columns(n Op, unroll int, body func(span)) {
 	left := copied(n)
 	if unroll > 1 {
-		consume(left, unroll*s.lanes, func() { body(span{s, unroll, nil}) })
+		whileAtLeast(left, unroll*s.lanes, func() { body(span{s, unroll, nil}) })
 	}
-	consume(left, s.lanes, func() { body(span{s, 1, nil}) })
+	whileAtLeast(left, s.lanes, func() { body(span{s, 1, nil}) })
 	unless(JZ, func() { body(span{s, 1, left}) })
 }
 

@@ -38,7 +38,7 @@ func parameter(name string) reg.GPVirtual { return copied(argument(name)) }
 
 func at(base reg.Register) Mem { return Mem{Base: base} }
 
-// repeat runs body count times, which must be at least 1, and uses count up.
+// repeat runs body count times, which must be at least 1, and counts it down to zero.
 func repeat(count Op, body func()) {
 	top := newLabel()
 	place(top)
@@ -47,8 +47,8 @@ func repeat(count Op, body func()) {
 	JNZ(top)
 }
 
-// consume runs body, and takes step from left, while left is at least step.
-func consume(left Op, step int, body func()) {
+// whileAtLeast runs body and subtracts step from left, for as long as left is at least step.
+func whileAtLeast(left Op, step int, body func()) {
 	top, done := newLabel(), newLabel()
 	SUBQ(U32(step), left)
 	JL(done)

@@ -21,7 +21,7 @@ func emitGemm(s isa) []spec.Entry {
 			isa: s, width: width, c: parameter("c"), next: parameter("next"),
 			aRows: newStrided(argument("aRow")), aCol: parameter("aCol"), bRow: parameter("bRow"),
 		}
-		consume(argument("m"), spec.GemmRows, func() { g.block(spec.GemmRows) })
+		whileAtLeast(argument("m"), spec.GemmRows, func() { g.block(spec.GemmRows) })
 		for rows := 1; rows < spec.GemmRows; rows++ {
 			CMPQ(argument("m"), U8(rows))
 			unless(JNE, func() { g.block(rows) })
@@ -40,8 +40,8 @@ type gemm struct {
 
 func (g gemm) sum(row, col int) Op { return g.vec(row*g.width + col) }
 
-// hungry reports whether a block ends so soon that it must prefetch the next one's rows of a and c.
-func (g gemm) hungry() bool { return g.wide() && g.width > 2 }
+// prefetchesAhead reports whether a block runs so fast that it must prefetch the next block's rows of a and c.
+func (g gemm) prefetchesAhead() bool { return g.wide() && g.width > 2 }
 
 // block computes some rows of the panel in registers, and moves on to the next.
 func (g gemm) block(rows int) {
@@ -59,7 +59,7 @@ func (g gemm) block(rows int) {
 	CMPB(argument("accumulate"), U8(0))
 	unless(JE, func() { eachSum(copied(g.c), func(sum Op, cell Mem) { VMOVUPS(cell, sum) }) })
 
-	if g.hungry() {
+	if g.prefetchesAhead() {
 		c := parameter("cRow")
 		LEAQ(Mem{Base: c, Index: c, Scale: 2}, c)
 		LEAQ(Mem{Base: g.c, Index: c, Scale: 2}, c)
@@ -69,13 +69,13 @@ func (g gemm) block(rows int) {
 	a, b := parameter("a"), parameter("b")
 	repeat(parameter("batches"), func() {
 		k := parameter("k")
-		consume(k, gemmUnroll, func() {
+		whileAtLeast(k, gemmUnroll, func() {
 			for i := range gemmUnroll {
 				if i < max(g.width*g.bytes()/128, 1) {
 					PREFETCHT1(at(g.next))
 					ADDQ(argument("nextStep"), g.next)
 				}
-				if g.hungry() {
+				if g.prefetchesAhead() {
 					below := GP64()
 					LEAQ(Mem{Base: a, Index: g.aRows.thrice, Scale: 2}, below)
 					for row := i; row < spec.GemmRows; row += gemmUnroll {
@@ -85,7 +85,7 @@ func (g gemm) block(rows int) {
 				g.step(rows, a, b)
 			}
 		})
-		consume(k, 1, func() { g.step(rows, a, b) })
+		whileAtLeast(k, 1, func() { g.step(rows, a, b) })
 		ADDQ(argument("aSkip"), a)
 		ADDQ(argument("bSkip"), b)
 	})

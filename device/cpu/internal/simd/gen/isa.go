@@ -27,12 +27,12 @@ var (
 
 // Predicates of VCMPPS.
 const (
-	equal     = 0
-	unordered = 3
-	notEqual  = 4
-	exceeds   = 6 // greater, or unordered
-	atLeast   = 13
-	greater   = 14
+	equal        = 0
+	unordered    = 3
+	notEqual     = 4
+	greaterOrNaN = 6
+	atLeast      = 13
+	greater      = 14
 )
 
 // In AVX2, the mask of a row's tail and the outcome of a comparison take these registers.
@@ -113,7 +113,7 @@ func (s isa) test(x Op, predicate uint8, y Op) {
 	VCMPPS(U8(predicate), y, x, s.condition())
 }
 
-// testAlso narrows the condition. It overwrites spare.
+// testAlso ands "x predicate y" into the condition. It overwrites spare.
 func (s isa) testAlso(x Op, predicate uint8, y, spare Op) {
 	if s.wide() {
 		VCMPPS(U8(predicate), y, x, reg.K2, reg.K2)

@@ -98,7 +98,7 @@ func (l lanes) Keep(dst spec.Register, a, b, otherwise spec.Value) {
 func (l lanes) ArgMax(best, index, x, candidate spec.Register) {
 	for i := range l.vectors {
 		best, index, x := l.operand(best, i), l.operand(index, i), l.operand(x, i)
-		l.test(x, exceeds, best)
+		l.test(x, greaterOrNaN, best)
 		l.testAlso(best, equal, best, l.m.spare()) // Nothing replaces a NaN.
 		l.choose(x, best, best)
 		l.choose(l.operand(candidate, i), index, index)

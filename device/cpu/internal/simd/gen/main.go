@@ -1,5 +1,5 @@
-// Command gen writes package simd's amd64 assembly. Each kernel is described
-// once, and emitted for every instruction set.
+// Command gen writes package simd's amd64 assembly. Each kernel is described once, and emitted for AVX2 and for AVX-512.
+// Those that NEON can share are in package spec.
 package main
 
 import (
@@ -15,7 +15,8 @@ var tables = flag.String("tables", "", "Go file that lists the kernels of each i
 
 func main() {
 	flag.Parse()
-	source, transpose := "", emitTranspose()
+	var source string
+	transpose := emitTranspose()
 	for _, set := range []isa{avx2, avx512} {
 		entries := []spec.Entry{{Field: "transpose", Value: transpose}}
 		for _, emit := range []func(isa) []spec.Entry{emitGemm, emitMaps, emitTransforms} {

@@ -11,7 +11,7 @@ import (
 )
 
 // The registers of an element-wise kernel. The result replaces x.
-type mapRegisters struct{ x, y, t, u, zero, slope, sloped Op }
+type mapRegisters struct{ x, y, t, u, zero, slope, slopeMask Op }
 
 // mapping is one element-wise function, under its name in package simd.
 type mapping struct {
@@ -72,10 +72,11 @@ func comparison(predicate uint8) func(isa, mapRegisters) {
 	}
 }
 
+// gate emits the leaky ReLU. slopeMask is zero if the slope is, so that a closed gate gives 0 even for an infinity.
 func gate(s isa, r mapRegisters, control Op) {
 	VMULPS(r.slope, r.x, r.t)
-	s.and(r.sloped, r.t, r.t)
-	s.test(control, exceeds, r.zero)
+	s.and(r.slopeMask, r.t, r.t)
+	s.test(control, greaterOrNaN, r.zero)
 	s.choose(r.x, r.t, r.x)
 }
 
@@ -93,7 +94,7 @@ func (m mapping) emit(s isa) string {
 	s.zero(r.zero)
 	VBROADCASTSS(argument("slope"), r.slope)
 	s.test(r.slope, notEqual, r.zero)
-	s.choose(bits(math.MaxUint32), r.zero, r.sloped)
+	s.choose(bits(math.MaxUint32), r.zero, r.slopeMask)
 	s.maskTail(argument("n"))
 	sources := []source{newSource(s, "a")}
 	if m.arity > 1 {
@@ -123,11 +124,11 @@ func (m mapping) emit(s isa) string {
 }
 
 // source walks an operand. If its step is 0, each row is one value, which is
-// spread over a vector on the stack and read from there.
+// broadcast to a vector on the stack and read from there.
 type source struct {
 	name              string
 	row, cursor, step reg.GPVirtual
-	spread            Mem
+	broadcast         Mem
 }
 
 func newSource(s isa, name string) source {
@@ -139,8 +140,8 @@ func (src source) startRow(s isa) {
 	TESTQ(src.step, src.step)
 	unless(JNZ, func() {
 		VBROADCASTSS(at(src.row), s.vec(1))
-		VMOVUPS(s.vec(1), src.spread)
-		LEAQ(src.spread, src.cursor)
+		VMOVUPS(s.vec(1), src.broadcast)
+		LEAQ(src.broadcast, src.cursor)
 	})
 	ADDQ(argument(src.name+"Row"), src.row)
 }

@@ -57,13 +57,14 @@ func emitTransform(s isa, t spec.Transform) {
 	})
 }
 
-// factors finds a coefficient's magnitude: in a register while those last, and else in memory.
+// factors finds a coefficient's magnitude: in a register if there were enough, and otherwise in memory.
 type factors map[float64]Op
 
 func loadFactors(s isa, magnitudes []float64, register int) factors {
 	f := factors{}
 	for _, v := range magnitudes {
-		if f[v] = constant(v); register < s.registers {
+		f[v] = constant(v)
+		if register < s.registers {
 			VMOVUPS(f[v], s.vec(register))
 			f[v] = s.vec(register)
 			register++

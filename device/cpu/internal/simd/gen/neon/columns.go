@@ -21,9 +21,9 @@ func columns(n reg, widest int, cursors []reg, body func(span)) {
 			}
 		}
 	}
-	consume(left, widest*lanes, cover(whole(widest)))
+	whileAtLeast(left, widest*lanes, cover(whole(widest)))
 	unless(fmt.Sprintf("CBZ %s,", left), func() {
-		consume(left, lanes, cover(whole(1)))
+		whileAtLeast(left, lanes, cover(whole(1)))
 		unless(fmt.Sprintf("TBZ $1, %s,", left), cover(span{1, 2}))
 		unless(fmt.Sprintf("TBZ $0, %s,", left), cover(span{1, 1}))
 	})

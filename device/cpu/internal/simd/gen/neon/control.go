@@ -9,7 +9,7 @@ func newLabel() string {
 
 func place(label string) { current.code = append(current.code, label+":\n") }
 
-// repeat runs body count times, which must be at least 1, and uses count up.
+// repeat runs body count times, which must be at least 1, and counts it down to zero.
 func repeat(count reg, body func()) {
 	top := newLabel()
 	place(top)
@@ -18,8 +18,8 @@ func repeat(count reg, body func()) {
 	emit("BNE %s", top)
 }
 
-// consume runs body, and takes step from left, while left is at least step.
-func consume(left reg, step int, body func()) {
+// whileAtLeast runs body and subtracts step from left, for as long as left is at least step.
+func whileAtLeast(left reg, step int, body func()) {
 	emit("SUBS $%d, %s", step, left)
 	unless("BLT", func() {
 		top := newLabel()

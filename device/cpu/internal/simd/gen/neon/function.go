@@ -68,7 +68,8 @@ func emit(format string, operands ...any) {
 func inPrologue(body func()) {
 	mark := len(current.code)
 	body()
-	current.prologue, current.code = append(current.prologue, current.code[mark:]...), current.code[:mark]
+	current.prologue = append(current.prologue, current.code[mark:]...)
+	current.code = current.code[:mark]
 }
 
 // argument is where a parameter lies on the stack.

@@ -19,7 +19,7 @@ func emitGemm() []spec.Entry {
 				cRow: parameter("cRow"), aRows: newStrided("aRow", spec.GemmRows+1), aCol: parameter("aCol"), bRow: parameter("bRow"),
 			}
 			m := parameter("m")
-			consume(m, spec.GemmRows, func() {
+			whileAtLeast(m, spec.GemmRows, func() {
 				g.block(spec.GemmRows)
 				g.a.add(g.aRows[spec.GemmRows-1])
 			})
@@ -39,7 +39,8 @@ type gemm struct {
 
 // block computes some rows of the panel in registers, and moves c on to the next.
 func (g gemm) block(rows int) {
-	row, sums, accumulate := whole(g.width), make([]vec, rows), newReg()
+	row, accumulate := whole(g.width), newReg()
+	sums := make([]vec, rows)
 	for i := range sums {
 		sums[i] = row.bank()
 	}
@@ -59,9 +60,9 @@ func (g gemm) block(rows int) {
 	s := sweep{g, sums, copied(g.a), parameter("b")}
 	repeat(parameter("batches"), func() {
 		k := parameter("k")
-		ifEqual(g.aCol, 4, func() { consume(k, lanes, s.alongRows) })
-		ifEqual(g.aRows[0], 4, func() { consume(k, lanes, s.alongColumns) })
-		consume(k, 1, s.byElements)
+		ifEqual(g.aCol, 4, func() { whileAtLeast(k, lanes, s.alongRows) })
+		ifEqual(g.aRows[0], 4, func() { whileAtLeast(k, lanes, s.alongColumns) })
+		whileAtLeast(k, 1, s.byElements)
 		for i, cursor := range []reg{s.aCursor, s.b} {
 			emit("MOVD %s, %s", argument([]string{"aSkip", "bSkip"}[i]), k)
 			cursor.add(k)
@@ -71,7 +72,7 @@ func (g gemm) block(rows int) {
 	eachRow(g.c, row.store)
 }
 
-// sweep is a block's pass over k. Its ways to read a all sum in the same order.
+// sweep is a block's loop over k. It has three ways to read a, which all sum in the same order.
 type sweep struct {
 	gemm
 	sums       []vec
@@ -132,7 +133,7 @@ func (s sweep) loadRows(elements int) vec {
 }
 
 // step adds the outer product of a column of a and the next row of b. That row
-// comes two vectors at a time, since the largest block leaves two registers.
+// comes two vectors at a time, since the largest block leaves only two registers free.
 func (s sweep) step(column func(row int) element) {
 	for col := 0; col < s.width; col += 2 {
 		scoped(func() {

@@ -108,7 +108,7 @@ func specialise(names []string, chosen []source, body func([]source)) {
 	ifZero(parameter(names[0]+"Step"), variant(true), variant(false))
 }
 
-// startRow moves on a row. It returns how to read a span of the row it leaves, and the cursors for that.
+// startRow returns a function that reads a span of the current row, and its cursors. Then it advances to the next row.
 func (s source) startRow() (read func(span) vec, cursors []reg) {
 	defer s.row.add(s.stride)
 	if s.uniform {
@@ -123,7 +123,7 @@ func (s source) startRow() (read func(span) vec, cursors []reg) {
 func (m mapping) emitRows(sources []source) {
 	widest := unroll
 	if slices.ContainsFunc(spec.Formulas, func(f spec.Formula) bool { return f.Name == m.name }) {
-		widest = 2 // their constants take most of the registers
+		widest = 2 // A formula's constants take most of the registers
 	}
 	dstRow, dstStride, n := parameter("dst"), parameter("dstRow"), parameter("n")
 	repeat(parameter("rows"), func() {
@@ -131,7 +131,8 @@ func (m mapping) emitRows(sources []source) {
 		cursors, readers := []reg{dst}, []func(span) vec{}
 		for _, s := range sources {
 			read, own := s.startRow()
-			readers, cursors = append(readers, read), append(cursors, own...)
+			readers = append(readers, read)
+			cursors = append(cursors, own...)
 		}
 		columns(n, widest, cursors, func(p span) {
 			var operands [2]vec

@@ -63,7 +63,7 @@ func (r reg) add(amount any) { emit("ADD %s, %s", amount, r) }
 
 func immediate(value int) string { return fmt.Sprint("$", value) }
 
-// vec is a vector register, or with a step of 1 a bank: a register for each vector of a span.
+// vec is a vector register. With a step of 1 it is a bank, which has a register for each vector of a span.
 type vec struct{ number, step int }
 
 // at is the register that serves vector i of a span.

@@ -16,7 +16,7 @@ type Transform struct {
 	Factors         []float64 // the magnitudes of the coefficients, other than 1
 }
 
-// Step gives an output as Even, or if it has Odd, that as Even + Odd and the next as Even - Odd.
+// Step sets an output to the sum of Even. If it has Odd, it sets that output to Even + Odd and the next one to Even - Odd.
 type Step struct {
 	Output    int
 	Even, Odd []Term
@@ -67,7 +67,8 @@ func terms(coefficients []float64) (sum []Term) {
 
 func factors(m winograd.Matrix) (all []float64) {
 	for _, v := range slices.Concat(m...) {
-		if v = math.Abs(v); v != 0 && v != 1 && !slices.Contains(all, v) {
+		v = math.Abs(v)
+		if v != 0 && v != 1 && !slices.Contains(all, v) {
 			all = append(all, v)
 		}
 	}
@@ -85,7 +86,8 @@ func mirrored(a, b []float64) bool {
 // butterfly returns half the sum and half the difference of a and b.
 func butterfly(a, b []float64) (same, opposite []float64) {
 	for i := range a {
-		same, opposite = append(same, (a[i]+b[i])/2), append(opposite, (a[i]-b[i])/2)
+		same = append(same, (a[i]+b[i])/2)
+		opposite = append(opposite, (a[i]-b[i])/2)
 	}
 	return same, opposite
 }
