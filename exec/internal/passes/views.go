@@ -9,8 +9,8 @@ import (
 const (
 	// maxStridedOperands bounds the kernels that are asked about windows: each operand's question would list all the others.
 	maxStridedOperands = 64
-	// viewDelay is by how many values a view's last use may follow that of the tensor it keeps alive.
-	viewDelay = 32
+	// maxViewDelay is for how many kernels a part may keep the rest of its whole alive.
+	maxViewDelay = 8
 )
 
 // makeViews spares concatenations, crops and transpositions their copies. The parts of a concatenation are written
@@ -25,12 +25,12 @@ func (t target) makeViews(p *ir.Program) *ir.Program {
 	for _, v := range p.Outputs {
 		m.isOutput[v] = true
 	}
+	wasteful := wastefulViews(p)
 	for _, v := range slices.Backward(p.Values) {
-		if concat, ok := v.Primitive.(ir.Concat); ok && !t.Fuses(v) {
+		if concat, ok := v.Primitive.(ir.Concat); ok && !t.Fuses(v) && !wasteful[v] {
 			m.assemble(v, partWindows(v, concat))
 		}
 	}
-	wasteful := wastefulViews(p)
 	for _, v := range p.Values {
 		if !t.Fuses(v) && !wasteful[v] {
 			m.view(v)
@@ -66,21 +66,53 @@ func partWindows(v *ir.Value, concat ir.Concat) []ir.Window {
 	return windows
 }
 
-// wastefulViews marks the crops that are small, and would keep a computed tensor alive long after its last other use.
+// wastefulViews marks the crops and the concatenations that would cost memory in place: some of their
+// parts are needed long after the whole, and would keep the others alive. A copy lets those go.
 func wastefulViews(p *ir.Program) map[*ir.Value]bool {
-	lastUse := lastUses(p)
-	late, lateBytes := map[*ir.Value]bool{}, map[*ir.Value]int{}
+	lastUse, kernels := make(map[*ir.Value]int, len(p.Values)), 0
+	crops := map[*ir.Value][]*ir.Value{}
 	for _, v := range p.Values {
-		if _, isCrop := v.Primitive.(ir.Crop); isCrop {
-			if whole := v.Operands[0].Storage(); whole.Producer() != nil && lastUse[v] > lastUse[whole]+viewDelay {
-				late[v] = true
-				lateBytes[whole] += v.Type.Bytes()
-			}
+		if v.IsComputed() {
+			kernels++
+		}
+		for _, operand := range v.Operands {
+			lastUse[operand.Storage()] = kernels
+		}
+		if _, isCrop := v.Primitive.(ir.Crop); isCrop && v.Operands[0].Producer() != nil {
+			crops[v.Operands[0].Storage()] = append(crops[v.Operands[0].Storage()], v)
 		}
 	}
-	for v := range late {
-		whole := v.Operands[0].Storage()
-		late[v] = lateBytes[whole] < whole.Type.Bytes()/3
+	wasteful := map[*ir.Value]bool{}
+	for _, v := range p.Values {
+		if _, isConcat := v.Primitive.(ir.Concat); isConcat && !slices.Contains(p.Outputs, v) {
+			wasteful[v] = lateParts(v, v.Operands, lastUse) != nil
+		}
+		for _, crop := range lateParts(v, crops[v], lastUse) {
+			wasteful[crop] = true
+		}
+	}
+	return wasteful
+}
+
+// lateParts returns the parts that outlive their whole, unless they need most of its memory for most of that time.
+func lateParts(whole *ir.Value, parts []*ir.Value, lastUse map[*ir.Value]int) (late []*ir.Value) {
+	const manyParts = 8
+	end := 0
+	for _, part := range parts {
+		if last := lastUse[part.Storage()]; part.Producer() != nil && last > lastUse[whole]+maxViewDelay {
+			late = append(late, part)
+			end = max(end, last)
+		}
+	}
+	neededHalfway := 0
+	for _, part := range late {
+		if 2*lastUse[part.Storage()] > lastUse[whole]+end {
+			neededHalfway += part.Type.Bytes()
+		}
+	}
+	// Many parts that are let go one by one, as the steps of a sequence are, have all been needed at the peak.
+	if share := float64(neededHalfway) / float64(whole.Type.Bytes()); share >= 7./8 || len(parts) > manyParts && share >= 1./3 {
+		return nil
 	}
 	return late
 }
