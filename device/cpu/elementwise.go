@@ -6,7 +6,7 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// Neg and Sigmoid have no entry: functionOf makes them from others.
+// Neg and Sigmoid have no entry: apply makes them from others.
 var unaryFuncs = map[ir.Unary]simd.Func{
 	ir.Abs: simd.Abs, ir.Sign: simd.Sign, ir.Floor: simd.Floor, ir.Sqrt: simd.Sqrt, ir.Exp: simd.Exp,
 	ir.Log: simd.Log, ir.Expm1: simd.Expm1, ir.Log1p: simd.Log1p, ir.Sin: simd.Sin, ir.Cos: simd.Cos, ir.Tanh: simd.Tanh, ir.Erf: simd.Erf,
@@ -17,49 +17,45 @@ var binaryFuncs = map[ir.Binary]simd.Func{
 	ir.Pow: simd.Pow, ir.Max: simd.Max, ir.Min: simd.Min, ir.Greater: simd.Greater, ir.AtLeast: simd.AtLeast, ir.Equal: simd.Equal,
 }
 
-// function computes one block of an element-wise primitive. A unary one ignores b.
-type function[T ir.Number] func(dst, a, b simd.Matrix[T], rows, n int)
+// function is an element-wise primitive as vector kernels compute it.
+type function struct {
+	simd.Func
+	slope    float64
+	composed ir.Primitive // Neg or Sigmoid, which take other kernels than Func; or nil
+}
 
-// functionOf returns nil for a primitive that has no vector kernel.
-func functionOf[T ir.Number](p ir.Primitive) function[T] {
+// functionOf reports false for a primitive that has no vector kernel.
+func functionOf(p ir.Primitive) (f function, known bool) {
 	switch p := p.(type) {
 	case ir.Copy:
-		return mapWith[T](simd.Identity, 0)
+		return function{Func: simd.Identity}, true
 	case ir.Gate:
-		return mapWith(simd.Gate, T(p.Slope))
+		return function{Func: simd.Gate, slope: p.Slope}, true
 	case ir.Binary:
-		if f, ok := binaryFuncs[p]; ok {
-			return mapWith[T](f, 0)
-		}
+		f.Func, known = binaryFuncs[p]
 	case ir.Unary:
-		if f, ok := unaryFuncs[p]; ok {
-			return mapWith[T](f, 0)
+		if p == ir.Neg || p == ir.Sigmoid {
+			return function{composed: p}, true
 		}
-		return composedFunction[T](p)
+		f.Func, known = unaryFuncs[p]
 	}
-	return nil
+	return f, known
 }
 
-func mapWith[T ir.Number](f simd.Func, slope T) function[T] {
-	return func(dst, a, b simd.Matrix[T], rows, n int) { simd.Map(f, dst, a, b, rows, n, slope) }
-}
-
-// composedFunction makes a function from several vector kernels, or returns nil.
-func composedFunction[T ir.Number](p ir.Unary) function[T] {
-	unit := T(1)
-	one, minusOne := simd.Scalar([]T{unit}), simd.Scalar([]T{-unit})
-	switch p {
-	case ir.Neg:
-		return func(dst, a, _ simd.Matrix[T], rows, n int) { simd.Map(simd.Mul, dst, a, minusOne, rows, n, 0) }
-	case ir.Sigmoid:
-		return func(dst, a, _ simd.Matrix[T], rows, n int) {
-			simd.Map(simd.Mul, dst, a, minusOne, rows, n, 0)
-			simd.Apply(simd.Exp, dst, dst, rows, n)
-			simd.Map(simd.Add, dst, dst, one, rows, n, 0)
-			simd.Map(simd.Div, dst, one, dst, rows, n, 0)
-		}
+// apply computes one block. A unary function ignores b.
+func apply[T ir.Number](f *function, dst, a, b *simd.Matrix[T], rows, n int) {
+	if f.composed == nil {
+		simd.MapViews(f.Func, dst, a, b, rows, n, T(f.slope))
+		return
 	}
-	return nil
+	one := T(1)
+	units := [2]T{one, -one}
+	simd.Map(simd.Mul, *dst, *a, simd.Scalar(units[1:]), rows, n, 0)
+	if f.composed == ir.Sigmoid {
+		simd.Apply(simd.Exp, *dst, *dst, rows, n)
+		simd.Map(simd.Add, *dst, *dst, simd.Scalar(units[:]), rows, n, 0)
+		simd.Map(simd.Div, *dst, simd.Scalar(units[:]), *dst, rows, n, 0)
+	}
 }
 
 func cast(p ir.Cast, s signature) kernel {

@@ -111,11 +111,11 @@ func (b *loopBuffers[T]) find(buffer sweep.Buffer) []T {
 // phase runs one sweep, or several on the same rows. It cuts the index space into blocks of height × width,
 // and a task takes a strip of blocks, one below the other. All of that follows from shapes alone, so sums keep their order.
 type phase[T ir.Number] struct {
-	sweeps                     []*blockSweep[T]
+	program                    *blockProgram[T]
 	planes, rows               int // the planes are the turns of the outer axes
 	height, width, stripHeight int
 	strips, across             int // tasks down and across a plane
-	slots                      int
+	columns                    int // of the widest sweep
 	finishes                   []finish
 }
 
@@ -128,18 +128,15 @@ type finish struct {
 
 func newPhase[T ir.Number](sweeps sweep.Phase, m *loopMemory) *phase[T] {
 	first := sweeps[0]
-	if slices.ContainsFunc(first.Accesses(), func(a *sweep.Access) bool { return a.Strides[len(a.Strides)-1] > 1 }) && len(sweeps) == 1 {
+	if len(sweeps) == 1 && hasStridedColumns(first) {
 		first.SplitColumns(1) // The vector kernels need contiguous rows.
 	}
 	p := &phase[T]{planes: first.Shape[:len(first.Shape)-2].Size(), rows: first.Rows()}
 	p.cut(sweeps)
+	if p.program = newBlockProgram[T](sweeps); p.program == nil {
+		return nil
+	}
 	for _, s := range sweeps {
-		compiled := newBlockSweep[T](s)
-		if compiled == nil {
-			return nil
-		}
-		p.sweeps = append(p.sweeps, compiled)
-		p.slots = max(p.slots, compiled.slots)
 		p.redirectFolds(s, m)
 	}
 	return p
@@ -157,6 +154,7 @@ func (p *phase[T]) cut(sweeps sweep.Phase) {
 			size = blockElements
 		}
 	}
+	p.columns = columns
 	widest := size
 	if len(sweeps) > 1 {
 		widest = columns
@@ -201,18 +199,17 @@ func dtypeOf[T ir.Number]() ir.DType {
 
 func (p *phase[T]) run(buffers loopBuffers[T]) {
 	buffers.Range(p.planes*p.strips*p.across, p.stripHeight*p.width, func(s *team.Scratch, lo, hi int) {
-		slots := team.Take[T](s, p.slots*simd.Pitch(p.height*p.width))
+		slots := team.Take[T](s, p.program.slots*simd.Pitch(p.height*p.width))
+		var views [usualValues]simd.Matrix[T]
 		for task := lo; task < hi; task++ {
 			b := block{plane: task / p.across / p.strips, strip: task / p.across % p.strips, tile: task % p.across}
 			b.col = b.tile * p.width
+			b.cols = min(p.width, p.columns-b.col)
 			top := b.strip * p.stripHeight
 			for b.row = top; b.row < min(top+p.stripHeight, p.rows); b.row += p.height {
 				b.rows = min(p.height, p.rows-b.row)
 				b.startsStrip = b.row == top
-				for _, compiled := range p.sweeps {
-					b.cols = min(p.width, compiled.Columns()-b.col)
-					compiled.run(s, &buffers, slots, b)
-				}
+				p.program.run(s, &buffers, slots, views[:], &b)
 			}
 		}
 	})

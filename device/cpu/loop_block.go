@@ -9,7 +9,7 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// block is a rectangle of a sweep's index space.
+// block is a rectangle of an index space.
 type block struct {
 	plane, row, col int
 	rows, cols      int
@@ -18,110 +18,168 @@ type block struct {
 	startsStrip     bool
 }
 
-// blockSweep runs a sweep's instructions on one block, each with a vector kernel.
-type blockSweep[T ir.Number] struct {
-	*sweep.Sweep
-	functions []function[T] // for each instruction; nil for a reduction
-	folds     []simd.Func   // for each instruction that is a reduction
-	// Each value, load or instruction, lies in memory at its access, or else in its slot of scratch memory.
-	accesses                []*sweep.Access
-	slotOf                  []int
-	slots                   int
-	foldsRows, foldsColumns bool
+// blockProgram runs the sweeps of a phase on one block, each instruction with a vector kernel.
+type blockProgram[T ir.Number] struct {
+	outer  ir.Shape // the axes before the rows
+	values []blockValue
+	steps  []blockStep
+	slots  int
 }
 
-// newBlockSweep returns nil if a function has no kernel.
-func newBlockSweep[T ir.Number](s *sweep.Sweep) *blockSweep[T] {
-	b := &blockSweep[T]{Sweep: s, accesses: slices.Clone(s.Loads), functions: make([]function[T], len(s.Instructions))}
-	for i, in := range s.Instructions {
-		b.accesses = append(b.accesses, in.Store)
-		fold, folds := in.Fold()
-		b.folds = append(b.folds, binaryFuncs[fold])
-		if folds {
-			continue
+// blockValue lies in memory at its access, or else in a slot of scratch memory.
+type blockValue struct {
+	access   *sweep.Access
+	slot     int
+	columns  int
+	isFolded bool // it is a reduction's result, so the block has a place in it only along the axes that remain
+}
+
+// blockStep is an instruction, whose numbers are those of values.
+type blockStep struct {
+	function
+	dst, a, b               int
+	columns                 int
+	foldsRows, foldsColumns bool
+	isFold                  bool
+}
+
+// newBlockProgram returns nil if a function has no kernel, or a tensor's rows are not contiguous.
+func newBlockProgram[T ir.Number](phase sweep.Phase) *blockProgram[T] {
+	joined, sweepOf := phase.Joined()
+	p := &blockProgram[T]{outer: phase[0].Shape[:len(phase[0].Shape)-2]}
+	loads := len(joined.Loads)
+	for i, a := range joined.Loads {
+		p.values = append(p.values, blockValue{access: a, columns: sweepOf[i].Columns()})
+	}
+	for i, in := range joined.Instructions {
+		s := sweepOf[loads+i]
+		step := blockStep{dst: loads + i, a: in.Args[0], b: in.Args[1], columns: s.Columns()}
+		primitive := in.Primitive
+		if fold, ok := in.Fold(); ok {
+			folded := s.Folded()
+			primitive, step.isFold = fold, true
+			step.foldsRows, step.foldsColumns = folded[len(folded)-2], folded[len(folded)-1]
 		}
-		if b.functions[i] = functionOf[T](in.Primitive); b.functions[i] == nil {
+		var known bool
+		if step.function, known = functionOf(primitive); !known {
 			return nil
 		}
+		p.steps = append(p.steps, step)
+		p.values = append(p.values, blockValue{access: in.Store, columns: s.Columns(), isFolded: step.isFold})
 	}
-	if slices.ContainsFunc(s.Accesses(), func(a *sweep.Access) bool { return a.Strides[len(a.Strides)-1] > 1 }) {
+	if hasStridedColumns(joined) {
 		return nil
 	}
-	if folded := s.Folded(); folded != nil {
-		b.foldsRows, b.foldsColumns = folded[len(folded)-2], folded[len(folded)-1]
+	slots, count := joined.Slots(func(value int) bool { return p.values[value].access == nil }, func(int) bool { return false })
+	for i, slot := range slots {
+		p.values[i].slot = slot
 	}
-	b.slotOf, b.slots = s.Slots(func(value int) bool { return b.accesses[value] == nil }, func(int) bool { return false })
-	return b
+	p.slots = count
+	p.foldProducts()
+	return p
 }
 
-// run takes scratch memory with room for its slots.
-func (s *blockSweep[T]) run(scratch *team.Scratch, buffers *loopBuffers[T], slots []T, b block) {
-	size := simd.Pitch(b.rows * b.cols)
-	value := func(i int) simd.Matrix[T] {
-		if a := s.accesses[i]; a != nil {
-			m := s.plane(buffers, a, b.plane).At(b.row, b.col)
-			m.Row *= 1 + b.skip
-			return m
-		}
-		return simd.Rows(slots[s.slotOf[i]*size:], b.cols)
+func hasStridedColumns(s *sweep.Sweep) bool {
+	return slices.ContainsFunc(s.Accesses(), func(a *sweep.Access) bool { return a.Strides[len(a.Strides)-1] > 1 })
+}
+
+// foldProducts makes one step of a product and the sum that directly follows it, if nothing else needs the product.
+func (p *blockProgram[T]) foldProducts() {
+	const narrowest = 64 // Shorter rows would each wait for the last one's sum.
+	isContiguous := func(value int) bool {
+		a := p.values[value].access
+		return a == nil || a.Strides[len(a.Strides)-1] == 1
 	}
-	for i, in := range s.Instructions {
-		if s.functions[i] == nil {
-			s.fold(scratch, s.folds[i], s.plane(buffers, in.Store, b.plane), value(in.Args[0]), b)
+	for i := len(p.steps) - 1; i > 0; i-- {
+		product, sum := p.steps[i-1], &p.steps[i]
+		if !sum.isFold || sum.Func != simd.Add || product.isFold || product.Func != simd.Mul || sum.a != product.dst || p.values[product.dst].access != nil {
+			continue
+		}
+		usedLater := slices.ContainsFunc(p.steps[i+1:], func(s blockStep) bool { return s.a == product.dst || s.b == product.dst })
+		hasKernel := sum.foldsColumns && isContiguous(product.a) && isContiguous(product.b) ||
+			sum.foldsRows && !sum.foldsColumns && sum.columns >= narrowest
+		if hasKernel && !usedLater {
+			sum.Func, sum.a, sum.b = simd.MulAdd, product.a, product.b
+			p.steps = slices.Delete(p.steps, i-1, i)
+		}
+	}
+}
+
+// usualValues is how many values a caller of run should have room for, to spare it an allocation.
+const usualValues = 96
+
+// run takes scratch memory with room for the slots, and room for a view of each value.
+func (p *blockProgram[T]) run(s *team.Scratch, buffers *loopBuffers[T], slots []T, views []simd.Matrix[T], b *block) {
+	views = slices.Grow(views[:0], len(p.values))[:len(p.values)]
+	slotSize := simd.Pitch(b.rows * b.cols)
+	for i := range p.values {
+		v, view := &p.values[i], &views[i]
+		if v.access == nil {
+			view.Data, view.Row, view.Col = slots[v.slot*slotSize:], min(b.cols, v.columns), 1
+			continue
+		}
+		strides, offset, plane := v.access.Strides, v.access.Offset, b.plane
+		for axis, n := range slices.Backward(p.outer) {
+			offset += plane % n * strides[axis]
+			plane /= n
+		}
+		rowStride, columnStride := strides[len(p.outer)], strides[len(p.outer)+1]
+		if !v.isFolded {
+			offset += b.row*rowStride + b.col*columnStride
+		}
+		view.Data, view.Row, view.Col = buffers.find(v.access.Buffer)[offset:], rowStride*(1+b.skip), columnStride
+	}
+	for i := range p.steps {
+		step := &p.steps[i]
+		dst, x, y, cols := &views[step.dst], &views[step.a], &views[step.b], min(b.cols, step.columns)
+		if !step.isFold {
+			apply(&step.function, dst, x, y, b.rows, cols)
+		} else if single, ok := any(dst).(*simd.Matrix[float32]); ok {
+			foldBlock(s, step, single, any(x).(*simd.Matrix[float32]), any(y).(*simd.Matrix[float32]), b, cols)
 		} else {
-			s.functions[i](value(len(s.Loads)+i), value(in.Args[0]), value(in.Args[1]), b.rows, b.cols)
+			foldBlock(s, step, any(dst).(*simd.Matrix[float64]), any(x).(*simd.Matrix[float64]), any(y).(*simd.Matrix[float64]), b, cols)
 		}
 	}
 }
 
-// plane is the matrix that an access sees in one turn of the outer axes.
-func (s *blockSweep[T]) plane(buffers *loopBuffers[T], a *sweep.Access, plane int) simd.Matrix[T] {
-	outer, offset := len(s.Shape)-2, a.Offset
-	for axis := outer - 1; axis >= 0; axis-- {
-		offset += plane % s.Shape[axis] * a.Strides[axis]
-		plane /= s.Shape[axis]
-	}
-	return simd.Matrix[T]{Data: buffers.find(a.Buffer)[offset:], Row: a.Strides[outer], Col: a.Strides[outer+1]}
-}
-
-// fold reduces a block into its place among a plane's results, or among its partial results.
-func (s *blockSweep[T]) fold(scratch *team.Scratch, f simd.Func, results, x simd.Matrix[T], b block) {
+// foldBlock reduces x, or its products with y, into the block's place among a plane's results or partial results.
+// It folds the columns, or the rows, or both, or neither where only outer axes are reduced.
+func foldBlock[T simd.Float](s *team.Scratch, step *blockStep, results, x, y *simd.Matrix[T], b *block, cols int) {
 	row, col := b.row, b.col
-	if s.foldsRows {
+	if step.foldsRows {
 		row = b.strip
 	}
-	if s.foldsColumns {
+	if step.foldsColumns {
 		col = b.tile
 	}
-	switch to := any(results.At(row, col)).(type) {
-	case simd.Matrix[float32]:
-		foldBlock(scratch, f, to, any(x).(simd.Matrix[float32]), b, s.foldsRows, s.foldsColumns)
-	case simd.Matrix[float64]:
-		foldBlock(scratch, f, to, any(x).(simd.Matrix[float64]), b, s.foldsRows, s.foldsColumns)
-	}
-}
-
-// foldBlock folds the columns of x, or its rows, or both, or neither where only outer axes are reduced.
-func foldBlock[T simd.Float](s *team.Scratch, f simd.Func, to, x simd.Matrix[T], b block, foldsRows, foldsColumns bool) {
+	to, f := results.At(row, col), step.Func
 	switch {
-	case !foldsRows && foldsColumns:
-		simd.Fold(f, to, x, x, b.rows, b.cols)
-	case !foldsRows:
-		simd.Copy(to, x, b.rows, b.cols)
+	case !step.foldsRows && step.foldsColumns:
+		simd.Fold(f, to, *x, *y, b.rows, cols)
+	case !step.foldsRows:
+		simd.Copy(to, *x, b.rows, cols)
+	case !step.foldsColumns && f == simd.MulAdd:
+		if b.startsStrip {
+			clear(to.Data[:cols])
+		}
+		simd.Map(f, simd.Rows(to.Data, 0), *x, *y, b.rows, cols, 0)
 	default:
 		s.Scope(func() {
-			cols := b.cols
-			if foldsColumns {
-				column := simd.Rows(team.Take[T](s, b.rows), 1)
-				simd.Fold(f, column, x, x, b.rows, cols)
-				x, cols = column, 1
+			terms := *x
+			if step.foldsColumns {
+				terms = simd.Rows(team.Take[T](s, b.rows), 1)
+				simd.Fold(f, terms, *x, *y, b.rows, cols)
+				cols = 1
+			}
+			if f == simd.MulAdd {
+				f = simd.Add
 			}
 			if b.startsStrip {
-				foldDown(s, f, to.Data, x, b.rows, cols)
+				foldDown(s, f, to.Data, terms, b.rows, cols)
 				return
 			}
 			line, sum := team.Take[T](s, cols), simd.Rows(to.Data, 0)
-			foldDown(s, f, line, x, b.rows, cols)
+			foldDown(s, f, line, terms, b.rows, cols)
 			simd.Map(f, sum, sum, simd.Rows(line, 0), 1, cols, 0)
 		})
 	}

@@ -83,26 +83,27 @@ func withEpilogue[T simd.Float](p ir.Epilogue, s signature) kernel {
 			load.Buffer.Index += p.Operands - 1
 		}
 	}
-	work := newBlockSweep[T](only)
+	work := newBlockProgram[T](schedule.Phases[0])
 	if work == nil {
 		return nil
 	}
 	pitch := max(rows.Strides[0], columns)
 	return func(c *call) {
 		buffers := loopBuffers[T]{call: c}
-		run(c, func(scratch *team.Scratch, b team.Block) { work.runOnResult(scratch, &buffers, b, pitch) })
+		run(c, func(scratch *team.Scratch, b team.Block) { work.runOnResult(scratch, &buffers, b, pitch, only.Rows()) })
 	}
 }
 
-// runOnResult runs the sweep on a block of a product's result, whose rows lie pitch apart. It cuts the block where it leaves a plane.
-func (s *blockSweep[T]) runOnResult(scratch *team.Scratch, buffers *loopBuffers[T], whole team.Block, pitch int) {
+// runOnResult runs the program on a block of a product's result, whose rows lie pitch apart. It cuts the block where it leaves a plane.
+func (p *blockProgram[T]) runOnResult(s *team.Scratch, buffers *loopBuffers[T], whole team.Block, pitch, planeRows int) {
 	height, step := max(blockElements/whole.Cols, 1), max(whole.Stride/pitch, 1)
-	slots := team.Take[T](scratch, s.slots*simd.Pitch(height*whole.Cols))
+	slots := team.Take[T](s, p.slots*simd.Pitch(height*whole.Cols))
+	var views [usualValues]simd.Matrix[T]
 	for done := 0; done < whole.Rows; {
 		row := whole.Offset/pitch + done*step
-		b := block{plane: row / s.Rows(), row: row % s.Rows(), col: whole.Offset % pitch, cols: whole.Cols, skip: step - 1}
-		b.rows = min(height, whole.Rows-done, team.CeilDiv(s.Rows()-b.row, step))
-		s.run(scratch, buffers, slots, b)
+		b := block{plane: row / planeRows, row: row % planeRows, col: whole.Offset % pitch, cols: whole.Cols, skip: step - 1}
+		b.rows = min(height, whole.Rows-done, team.CeilDiv(planeRows-b.row, step))
+		p.run(s, buffers, slots, views[:], &b)
 		done += b.rows
 	}
 }

@@ -33,6 +33,41 @@ func phasesOf(sweeps []*Sweep, o Options) []Phase {
 	return phases
 }
 
+// Joined lists the loads and the instructions of all the phase's sweeps as one sweep, for a device that keeps a block's values
+// from one sweep to the next. What several sweeps compute is listed once. It also returns the sweep that each value comes from.
+func (p Phase) Joined() (joined *Sweep, sweepOf []*Sweep) {
+	joined = &Sweep{Shape: p[0].Shape}
+	numbers := make([][]int, len(p)) // of each sweep's values in the joined one
+	for i, s := range p {
+		for _, load := range s.Loads {
+			number := len(joined.Loads)
+			for earlier, other := range joined.Loads {
+				if other.Buffer == load.Buffer && slices.Equal(other.Strides, load.Strides) && other.Offset == load.Offset && sweepOf[earlier].Columns() == s.Columns() {
+					number = earlier
+				}
+			}
+			if number == len(joined.Loads) {
+				joined.Loads = append(joined.Loads, load)
+				sweepOf = append(sweepOf, s)
+			}
+			numbers[i] = append(numbers[i], number)
+		}
+	}
+	for i, s := range p {
+		for _, in := range s.Instructions {
+			in.Args = [2]int{numbers[i][in.Args[0]], numbers[i][in.Args[1]]}
+			index := slices.Index(joined.Instructions, in) // One with a store is equal to no other.
+			if index < 0 {
+				index = len(joined.Instructions)
+				joined.Instructions = append(joined.Instructions, in)
+				sweepOf = append(sweepOf, s)
+			}
+			numbers[i] = append(numbers[i], len(joined.Loads)+index)
+		}
+	}
+	return joined, sweepOf
+}
+
 // foldedRows returns the number of rows of the first sweep that reduces each of its rows, or 0 if the device has no use for that.
 func foldedRows(sweeps []*Sweep, o Options) int {
 	for _, s := range sweeps {

@@ -1,24 +1,67 @@
 package plan
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // allocation is a stretch of an arena that is in use from one step to another, both included.
 type allocation struct{ first, last, size, offset int }
 
-// maxPacked is how many allocations are placed by size, which packs tightly but takes quadratic time.
+// maxPacked is how many allocations are placed by first fit, which packs tightly but takes quadratic time.
 const maxPacked = 2048
 
 // assignOffsets places allocations so that no two that are in use at once overlap. It returns the size of the arena.
 func assignOffsets(allocations []*allocation) (arenaSize int) {
 	bySize := slices.SortedStableFunc(slices.Values(allocations), func(a, b *allocation) int { return b.size - a.size })
 	packed := min(len(bySize), maxPacked)
-	return assignBySizeClass(bySize[packed:], assignFirstFit(bySize[:packed]))
+	return assignBySizeClass(bySize[packed:], pack(bySize[:packed]))
+}
+
+// priorities are orders in which to place allocations, the highest first. None is the best for every program.
+var priorities = []func(*allocation) float64{
+	func(a *allocation) float64 { return float64(a.size) },
+	func(a *allocation) float64 { return float64(a.size) * float64(a.last-a.first+1) },
+	func(a *allocation) float64 { return float64(a.last) },
+}
+
+// pack places the allocations in whichever of the orders needs the least memory, and returns that.
+func pack(allocations []*allocation) (end int) {
+	var best []*allocation
+	for _, priority := range priorities {
+		order := slices.SortedStableFunc(slices.Values(allocations), func(a, b *allocation) int { return cmp.Compare(priority(b), priority(a)) })
+		size := assignFirstFit(order)
+		if size <= peakLoad(allocations) { // No order can do better.
+			return size
+		}
+		if best == nil || size < end {
+			best, end = order, size
+		}
+	}
+	return assignFirstFit(best)
+}
+
+// peakLoad is the most bytes that are in use at one step.
+func peakLoad(allocations []*allocation) (peak int) {
+	changes := map[int]int{}
+	for _, a := range allocations {
+		changes[a.first] += a.size
+		changes[a.last+1] -= a.size
+	}
+	load := 0
+	for _, step := range slices.Sorted(maps.Keys(changes)) {
+		load += changes[step]
+		peak = max(peak, load)
+	}
+	return peak
 }
 
 // assignFirstFit gives each allocation in turn the lowest offset at which it fits. It returns where the highest ends.
 func assignFirstFit(allocations []*allocation) (end int) {
 	var byOffset []*allocation
 	for _, a := range allocations {
+		a.offset = 0
 		for _, other := range byOffset {
 			if other.offset >= a.offset+a.size {
 				break

@@ -44,6 +44,11 @@ const (
 // and b, whose Col is 1 or 0. Rows are done in order, so a dst that is also a,
 // with Row 0, folds b's rows. Only the gates use slope.
 func Map[T ir.Number](f Func, dst, a, b Matrix[T], rows, n int, slope T) {
+	MapViews(f, &dst, &a, &b, rows, n, slope)
+}
+
+// MapViews is [Map] for callers that keep their views, and make so many calls that copying those would show.
+func MapViews[T ir.Number](f Func, dst, a, b *Matrix[T], rows, n int, slope T) {
 	if dst.Row == n && a.Row == n*a.Col && b.Row == n*b.Col { // The rows are contiguous, so they can be one long row.
 		n *= rows
 		rows = 1
@@ -57,7 +62,7 @@ func Map[T ir.Number](f Func, dst, a, b Matrix[T], rows, n int, slope T) {
 	}
 }
 
-func runMap[T ir.Number](fast *kernels, f Func, dst, a, b Matrix[T], rows, n int, slope T) {
+func runMap[T ir.Number](fast *kernels, f Func, dst, a, b *Matrix[T], rows, n int, slope T) {
 	vector := 4 * fast.lanes
 	fast.maps[f](dst.pointer(rows, n), a.pointer(rows, n), b.pointer(rows, n),
 		rows, n, 4*dst.Row, 4*a.Row, 4*b.Row, vector*a.Col, vector*b.Col, float32(slope))

@@ -27,7 +27,7 @@ func paired[T Float](s *team.Scratch, a, b Matrix[T], m, n, k int) (left, right 
 	zeros := Scalar(ir.Reinterpret[T](zero))
 	pair := func(dst, low, high Matrix[T], rows, n int) {
 		if rows > 0 && n > 0 {
-			runMap(active.paired, 0, dst, low, high, rows, n, 0)
+			runMap(active.paired, 0, &dst, &low, &high, rows, n, 0)
 		}
 	}
 	take := func(rows, cols int) Matrix[T] { return Rows(team.Take[T](s, rows*Pitch(cols)), Pitch(cols)) }
