@@ -35,7 +35,7 @@ func TestTheReferenceProviderKeepsTheContract(t *testing.T) {
 	d, err := device.Open("npu:reference")
 	require.NoError(t, err)
 	for kind, tally := range devicetest.Run(t, d, devicetest.Options{}) {
-		onCPU := slices.Contains([]string{"adam", "assign", "gather", "random", "sgd"}, kind)
+		onCPU := slices.Contains([]string{"adam", "assign", "gather", "put", "random", "sgd"}, kind)
 		require.Equal(t, onCPU, tally.Ran == 0, kind)
 	}
 }
