@@ -22,6 +22,7 @@ type workload struct {
 	Name, Op, Mode string
 	Attrs          json.RawMessage
 	Inputs         map[string][]int
+	Places         int // the input "index" holds integers below this
 	Sparse         sparsity
 }
 
@@ -34,7 +35,7 @@ type images struct {
 
 // random returns an input of noise as it is held, and as the operator sees it.
 func (im images) random(name string, shape []int) (held, seen *graph.Node) {
-	if !im.channelsLast || len(shape) != 4 || name == "weight" {
+	if !im.channelsLast || len(shape) != 4 || name == "weight" || name == "grid" {
 		held = im.Leaf(graph.Input, name, graph.Normal(1), tensor.Float32, shape...)
 		return held, held
 	}
@@ -81,6 +82,10 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 	im, inputs := images{g, attributes.Layout == "", w.Sparse}, conformance.Nodes{}
 	var wrt []*graph.Node
 	for _, name := range slices.Sorted(maps.Keys(w.Inputs)) {
+		if name == "index" {
+			inputs[name] = g.Leaf(graph.Input, name, graph.Uniform(0, float64(w.Places)), tensor.Int64, w.Inputs[name]...)
+			continue
+		}
 		held, seen := im.random(name, w.Inputs[name])
 		wrt, inputs[name] = append(wrt, held), seen
 	}

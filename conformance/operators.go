@@ -53,6 +53,8 @@ type Attributes struct {
 	Groups                    int
 
 	Outside string
+
+	Args Args
 }
 
 // ParseAttributes fills in the defaults, and refuses names that it does not know.
@@ -89,6 +91,10 @@ func lookUp[T any](g *graph.Graph, table map[string]T, name string) T {
 // Build adds an operator to a graph through the public API, and returns its outputs.
 func Build(g *graph.Graph, operator string, a Attributes, in Nodes) (Nodes, error) {
 	out, layout := Nodes{}, lookUp(g, layouts, a.Layout)
+	if build := tensorOperators[operator]; build != nil {
+		out["y"] = g.Try(build(use{g, a.Args, in, out, in["x"]}))
+		return out, g.Err()
+	}
 	conv := nodes.ConvOptions{Stride: a.Stride, Padding: a.Padding, Dilation: a.Dilation, OutputPadding: a.OutputPadding, Groups: a.Groups}
 	switch operator {
 	case "interpolate":

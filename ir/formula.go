@@ -17,6 +17,7 @@ type Term struct{ Algebra }
 
 // Algebra is the operations from which formulas are built. Those of two tensors broadcast them.
 type Algebra interface {
+	MatrixAlgebra
 	// Type is for ranks and element types. A length in it may be one of many at which the formula runs.
 	Type() Type
 	// Scalar is a constant with this tensor's element type.
@@ -105,13 +106,7 @@ func (t valueTerm) Map(f Unary) Term { return t.add(f, t.value.Type.Shape, t.val
 
 func (t valueTerm) Zip(f Binary, other Term) Term {
 	a, b := t.value, valueOf(other)
-	rank := max(len(a.Type.Shape), len(b.Type.Shape))
-	shape := a.Type.Shape.Raised(rank)
-	for axis, n := range b.Type.Shape.Raised(rank) {
-		if n != 1 {
-			shape[axis] = n
-		}
-	}
+	shape := broadcastShape(a.Type.Shape, b.Type.Shape)
 	if constant, ok := b.Constant(); ok && (f == Mul && constant == 1 || f == Add && constant == 0) {
 		return t.to(Reshape{}, shape)
 	}

@@ -15,7 +15,7 @@ import (
 // Case builds on x, of shape [2, 4, 6, 6].
 type Case struct {
 	Free   string // a letter of "nchw" for each of x's axes that may have any length
-	Smooth bool   // it has no kink at 0, at ±1 or at a tie
+	Smooth bool   // it has no kink at 0, at ±1 or at a tie, and multiplies nothing by a mask's zeros
 	Build  func(m Maker, x *Node) (*Node, error)
 }
 
@@ -114,6 +114,25 @@ var Cases = map[string]Case{
 	"Einsum/diagonal": {"nchw", true, func(m Maker, x *Node) (*Node, error) {
 		return Einsum("...ii", m.Try(Einsum("...ij,...kj", x, x)))
 	}},
+
+	"Attention": {"nchw", true, func(m Maker, x *Node) (*Node, error) {
+		return Attention(x, m.Try(Sin(x)), m.Try(Concat(3, x, x)), AttentionOptions{})
+	}},
+	"Attention/causal": {"nchw", false, func(m Maker, x *Node) (*Node, error) {
+		return Attention(x, m.Try(Sin(x)), m.Try(Concat(3, x, x)), AttentionOptions{Causal: true})
+	}},
+	"Attention/masked": {"nchw", false, func(m Maker, x *Node) (*Node, error) {
+		// Each query sees the earlier keys only, so the first sees none.
+		mask := m.Try(Tril(m.Try(Full(m.Const(testkit.Tensor([]int32{1})), m.length(x, 2), m.length(x, 2))), -1))
+		return Attention(x, m.Try(Sin(x)), x, AttentionOptions{Mask: mask, Scale: 0.3})
+	}},
+	"Attention/biased": {"nchw", false, func(m Maker, x *Node) (*Node, error) {
+		return Attention(x, x, x, AttentionOptions{Mask: m.Try(Mean(x, ReduceOptions{Axes: []int{0, 1, 3}})), Causal: true})
+	}},
+	"InstanceNorm": {"nhw", true, func(m Maker, x *Node) (*Node, error) {
+		return InstanceNorm(m.Try(Sin(x)), NormOptions{Weight: m.weight(x, 4), Bias: m.weight(x, 4), Epsilon: 0.1})
+	}},
+	"RMSNorm": of("nchw", true, func(x *Node) (*Node, error) { return RMSNorm(x, 2, NormOptions{Epsilon: 0.1}) }),
 
 	"ELU":         of("nchw", false, func(x *Node) (*Node, error) { return ELU(x, 0.7) }),
 	"CELU":        of("nchw", false, func(x *Node) (*Node, error) { return CELU(x, 0.7) }),
