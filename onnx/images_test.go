@@ -45,27 +45,39 @@ func (d drawer) images() *tensor.Dense {
 	return x
 }
 
+// otherSizes is how many inputs of other sizes each model is run on.
+const otherSizes = 4
+
 // atAnySize builds a random op at one size, and runs its model at that and at others. others makes the inputs after the first.
 func atAnySize(t *testing.T, build func(d *drawer, m *maker) (y *Node, others func(x *tensor.Dense) []gorgonia.Value, err error)) {
 	r, check := onnxkit.Runtime(t), checked(t)
+	var tally struct{ drawn, built, agreedAtOtherSizes int }
+	defer func() { // Attributes and sizes that eddy refuses test nothing, so they must be the lesser part.
+		require.Greater(t, 2*tally.built, tally.drawn, "%+v", tally)
+		require.Greater(t, 2*tally.agreedAtOtherSizes, otherSizes*tally.built, "%+v", tally)
+	}()
 	rapid.Check(t, func(t *rapid.T) {
+		tally.drawn++
 		d, m := &drawer{T: t}, newMaker()
 		d.channels = d.int(1, 3)
 		y, others, err := build(d, m)
 		if err != nil {
 			t.Skip(err)
 		}
+		tally.built++
 		require.True(t, check(m.export(t, r, y, onnx.Options{Target: "reference", Fixed: true, Finite: !d.special && d.flag()})).agrees(t, 2e-5))
 		free := check(m.export(t, r, y, onnx.Options{Target: "reference"}))
 		shape := d.layout.Images(free.Inputs[0].Shape)
 		require.Equal(t, []int{-1, -1, -1}, []int{shape.N, shape.H, shape.W})
 		require.True(t, free.agrees(t, 2e-5))
-		for range 4 {
+		for range otherSizes {
 			values := []gorgonia.Value{d.images()}
 			if others != nil {
 				values = append(values, others(values[0].(*tensor.Dense))...)
 			}
-			free.agrees(t, 2e-5, values...)
+			if free.agrees(t, 2e-5, values...) {
+				tally.agreedAtOtherSizes++
+			}
 		}
 	})
 }

@@ -45,8 +45,6 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 		return productOf[T](p, s).kernel()
 	case ir.Epilogue:
 		return withEpilogue[T](p, s)
-	case ir.ResultOf:
-		return loopOfExpansion[T](p, s)
 	case ir.Resample:
 		return resample[T](p, s)
 	case ir.MaxPool:
@@ -127,7 +125,7 @@ func compileStrided(p ir.Strided, s signature) kernel {
 	}
 	s.strided = &p
 	switch of := p.Of.(type) {
-	case ir.Copy, ir.Crop: // Reading single elements at a stride is left to a transposition, which does it in tiles.
+	case ir.Copy, ir.Crop, ir.Transpose: // Single elements at a stride are read faster by a transposition of a dense tensor.
 		if from := s.in[0].Shape; p.Operands[0].Run(from) > 1 || from.Size() == 1 {
 			return compile(of, s)
 		}

@@ -33,18 +33,6 @@ func fusedLoop[T ir.Number](p ir.Loop, s signature) kernel {
 	return scheduled[T](schedule)
 }
 
-// loopOfExpansion compiles one result of a composite, for a single call. A plan has its passes expand and fuse composites instead.
-func loopOfExpansion[T ir.Number](p ir.ResultOf, s signature) kernel {
-	expansion := ir.Loop{Body: ir.Expansion(p, s.in, s.out).Pruned(nil)}
-	if output := expansion.Body.Outputs[0]; !output.IsComputed() { // A loop computes its outputs, so that one is copied.
-		expansion.Body.Outputs[0] = expansion.Body.Append(output.Origin, ir.Broadcast{}, output.Type, output)
-	}
-	if expansion.CheckOperands(s.in) != nil {
-		return nil
-	}
-	return fusedLoop[T](expansion, s)
-}
-
 func embedSum[T ir.Number](p ir.EmbedSum, s signature) kernel {
 	add := scheduled[T](sweep.OfEmbedSum(p, s.in, s.out))
 	return func(c *call) {

@@ -94,7 +94,11 @@ func concat[T ir.Number](p ir.Concat, s signature) kernel {
 
 func transpose[T ir.Number](p ir.Transpose, s signature) kernel {
 	shape := s.out.Shape
-	dstStrides, srcStrides := shape.Strides(), ir.Permute(s.in[0].Shape.Strides(), p.Order)
+	windows := s.windows(p)
+	if !windows.Results[0].IsDense(shape) {
+		return nil
+	}
+	dstStrides, srcStrides := shape.Strides(), windows.Operands[0].Transposed(p).Strides
 	list := loops(shape, dstStrides, srcStrides)
 	last := len(list) - 1
 	contiguous := slices.IndexFunc(list, func(l loop) bool { return l.strides[1] == 1 })

@@ -72,11 +72,14 @@ func TestTheDeviceSuite(t *testing.T) {
 		defer func(before cudatest.Held) { require.Equal(t, before, emulator(t).Counts().Held) }(emulator(t).Counts().Held)
 	}
 	for kind, tally := range devicetest.Run(t, g, devicetest.Options{Requests: *requests, Seed: *seed}) {
-		if kind == "strided" || kind == "epilogue" { // Products take dense tensors, and leave their epilogues to a following loop.
-			require.True(t, kind == "epilogue" || tally.Ran > 0)
-			continue
+		switch kind {
+		case "norm", "epilogue": // CUDA takes their parts.
+			require.Zero(t, tally.Ran, kind)
+		case "strided": // Only loops take windows.
+			require.Positive(t, tally.Ran)
+		default:
+			require.Zero(t, tally.Declined, kind)
 		}
-		require.Zero(t, tally.Declined, kind)
 	}
 }
 

@@ -53,15 +53,8 @@ func (c Case) reference(p ir.Primitive) (results, operands []ir.Tensor, err erro
 		result := ir.NewTensor(c.Result)
 		return []ir.Tensor{result}, operands, cpu.EvaluateInto(result, p, operands...)
 	}
-	known := map[*ir.Value]ir.Tensor{}
-	for _, output := range ir.Expansion(composite, c.operandTypes(), c.Result).Outputs {
-		result, err := evaluate.Value(output, known, func(slot int) (ir.Tensor, error) { return operands[slot], nil })
-		if err != nil {
-			return nil, nil, err
-		}
-		results = append(results, result)
-	}
-	return results, operands, nil
+	results, err = evaluate.Parts(composite, c.Result, operands, len(ir.ResultTypes(p, c.operandTypes(), c.Result)))
+	return results, operands, err
 }
 
 func (c Case) check(b *bench, launch launcher, o Options) {

@@ -40,7 +40,7 @@ func Run(t *testing.T, d device.Device, o Options) map[string]Tally {
 		t.Run(kind, func(t *testing.T) {
 			var tally Tally
 			for n := range cmp.Or(o.Requests, 40) {
-				g := generator{Rand: rand.New(rand.NewPCG(o.Seed, uint64(i<<32|n))), finite: o.Finite, unfused: fuses}
+				g := generator{Rand: rand.New(rand.NewPCG(o.Seed, uint64(i<<32|n))), request: n, finite: o.Finite, unfused: fuses}
 				switch err := Check(d, all[kind](&g), o); {
 				case errors.Is(err, device.ErrDeclined):
 					tally.Declined++

@@ -36,7 +36,14 @@ func ExampleCheck() {
 
 func TestTheCPUPasses(t *testing.T) {
 	for kind, tally := range devicetest.Run(t, cpu.Device{}, devicetest.Options{}) {
-		require.Equal(t, devicetest.Tally{Ran: 40}, tally, kind)
+		switch kind {
+		case "norm": // It takes the parts, as a loop.
+			require.Equal(t, devicetest.Tally{Declined: 40}, tally)
+		case "strided": // A transposition's result and a convolution's weight must be dense, for example.
+			require.Greater(t, tally.Ran, 30)
+		default:
+			require.Equal(t, devicetest.Tally{Ran: 40}, tally, kind)
+		}
 	}
 }
 

@@ -4,7 +4,7 @@ import "github.com/eddy/eddy/ir"
 
 func unary(g *generator) Case {
 	x := g.awkward(g.float(), g.shape(0))
-	return caseOf(ir.Unary(g.IntN(int(ir.UnaryCount))), x.Shape, x)
+	return caseOf(ir.Unary(g.request%int(ir.UnaryCount)), x.Shape, x)
 }
 
 // pair is two operands that together span a shape.
@@ -18,7 +18,7 @@ func (g *generator) pair(p ir.Primitive, dtype ir.DType) Case {
 }
 
 func binary(g *generator) Case {
-	p := ir.Binary(g.IntN(int(ir.BinaryCount)))
+	p := ir.Binary(g.request % int(ir.BinaryCount))
 	c := g.pair(p, g.number())
 	if p == ir.Pow && !c.Result.DType.IsFloat() { // Go leaves a power that overflows undefined
 		for i, t := range c.Operands {

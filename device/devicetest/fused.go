@@ -104,7 +104,7 @@ func embedSum(g *generator) Case {
 
 // strided puts some tensors of a case into wider buffers, as the parts of a concatenation along the last axis are.
 func strided(g *generator) Case {
-	c := oneOf(g, loop, loop, binary, reduce, copying, crop, conv, matMul, epilogue)(g)
+	c := oneOf(g, loop, loop, binary, reduce, copying, crop, transpose, conv, matMul, epilogue)(g)
 	operands := c.operandTypes()
 	p := ir.AsStrided(c.Primitive, operands, c.Result)
 	widen := func(windows []ir.Window, types []ir.Type) {
@@ -121,7 +121,7 @@ func strided(g *generator) Case {
 	return c
 }
 
-// norm is a norm or its gradient as a plan gives it to a device that declines the composite: as a loop of its parts.
+// norm is a norm or its gradient.
 func norm(g *generator) Case {
 	shape := ir.Shape{g.between(2, 3), oneOf(g, 4, 8), g.between(3, 9), oneOf(g, 4, 8, 36)}
 	kind := g.IntN(4)
@@ -130,14 +130,19 @@ func norm(g *generator) Case {
 	parameters := [...]ir.Shape{shape[3:], {shape[1], 1, 1}, shape[3:], shape[3:]}[kind]
 	dtype := g.float()
 	c := caseOf(p, shape, g.noise(dtype, shape), g.noise(dtype, parameters), g.noise(dtype, parameters))
-	var composite ir.Composite = p
 	if g.oneIn(2) {
 		results, _, err := c.reference(p)
 		try(err)
-		composite = ir.NormGradient{Of: p}
+		c.Primitive = ir.NormGradient{Of: p}
 		c.Operands = slices.Concat(c.Operands, []ir.Tensor{g.noise(dtype, shape)}, results[1:])
 	}
-	body := ir.Expansion(composite, c.operandTypes(), c.Result)
+	return c
+}
+
+// normAsLoop is what a plan gives a device that declines a norm: a loop of its parts.
+func normAsLoop(g *generator) Case {
+	c := norm(g)
+	body := ir.Expansion(c.Primitive.(ir.Composite), c.operandTypes(), c.Result)
 	for i, output := range body.Outputs {
 		if !output.IsComputed() || slices.Index(body.Outputs, output) < i {
 			body.Outputs[i] = body.Append(output.Origin, ir.Broadcast{}, output.Type, output)

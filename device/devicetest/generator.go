@@ -18,11 +18,14 @@ var generators = map[string]func(*generator) Case{
 }
 
 // fusedGenerators draw the primitives that a [device.Fuser] never sees.
-var fusedGenerators = map[string]func(*generator) Case{"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided, "norm": norm}
+var fusedGenerators = map[string]func(*generator) Case{
+	"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided, "norm": norm, "norm_as_loop": normAsLoop,
+}
 
 // generator draws the parts of a case.
 type generator struct {
 	*rand.Rand
+	request int // its number among those of its kind, so that each function of a family gets its turn
 	finite  bool
 	unfused bool // primitives are to be as ops give them
 }

@@ -3,8 +3,10 @@
 package evaluate
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/ir"
 )
@@ -37,11 +39,41 @@ func Node[N comparable](node N, known map[N]ir.Tensor, describe func(N) Step[N])
 			return ir.Tensor{}, err
 		}
 	}
-	if value, err = cpu.Evaluate(step.Primitive, step.Type, operands...); err != nil {
+	if value, err = primitive(step.Primitive, step.Type, operands); err != nil {
 		return ir.Tensor{}, fmt.Errorf("%v: %w", step.Name, err)
 	}
 	known[node] = value
 	return value, nil
+}
+
+// primitive runs a primitive on the CPU, or its parts if it is a composite that the CPU declines.
+func primitive(p ir.Primitive, result ir.Type, operands []ir.Tensor) (ir.Tensor, error) {
+	value, err := cpu.Evaluate(p, result, operands...)
+	composite, isComposite := p.(ir.Composite)
+	if !isComposite || !errors.Is(err, device.ErrDeclined) {
+		return value, err
+	}
+	results, err := Parts(composite, result, operands, 1)
+	if err != nil {
+		return ir.Tensor{}, err
+	}
+	return results[0], nil
+}
+
+// Parts computes the first few results of a composite from its expansion.
+func Parts(c ir.Composite, result ir.Type, operands []ir.Tensor, count int) ([]ir.Tensor, error) {
+	types := make([]ir.Type, len(operands))
+	for i, t := range operands {
+		types[i] = t.Type
+	}
+	results, known := make([]ir.Tensor, count), map[*ir.Value]ir.Tensor{}
+	for i, output := range ir.Expansion(c, types, result).Outputs[:count] {
+		var err error
+		if results[i], err = Value(output, known, func(slot int) (ir.Tensor, error) { return operands[slot], nil }); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
 }
 
 // Value is [Node] for a value of a program, whose inputs come from read. It runs no update.

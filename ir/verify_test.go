@@ -1,0 +1,101 @@
+package ir_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/eddy/eddy/ir"
+)
+
+// verify checks a program that applies one primitive. The first shape is the result's.
+func verify(p ir.Primitive, shapes []ir.Shape) error {
+	program := new(ir.Program)
+	for slot, shape := range shapes[1:] {
+		program.Append(ir.Origin{}, ir.Input{Slot: slot}, ir.Type{Shape: shape})
+	}
+	program.Append(ir.Origin{}, p, ir.Type{Shape: shapes[0]}, slices.Clone(program.Values)...)
+	return program.Verify()
+}
+
+func TestVerifyRefusesAnyWrongLength(t *testing.T) {
+	conv := ir.Conv{Stride: [2]int{1, 1}, Padding: [2]int{1, 0}, Dilation: [2]int{1, 2}, Groups: 2}
+	input, weight, output := ir.Shape{2, 6, 9, 9}, ir.Shape{4, 3, 3, 3}, ir.Shape{2, 4, 9, 5}
+	finding := func(role ir.ConvRole) ir.Conv {
+		other := conv
+		other.Find = role
+		return other
+	}
+	for _, c := range []struct {
+		p      ir.Primitive
+		shapes []ir.Shape
+	}{
+		{conv, []ir.Shape{output, input, weight}},
+		{finding(ir.ConvInput), []ir.Shape{input, output, weight}},
+		{finding(ir.ConvWeight), []ir.Shape{weight, input, output}},
+		{ir.MatMul{Transpose: [2]bool{false, true}}, []ir.Shape{{2, 3, 5}, {2, 3, 4}, {5, 4}}},
+		{ir.Correlation{Reach: 1, Stride: 1, Margin: 1}, []ir.Shape{{2, 9, 7, 7}, input, input}},
+		{ir.Concat{Axis: 1}, []ir.Shape{{2, 7}, {2, 3}, {2, 4}}},
+		{ir.Transpose{Order: []int{1, 0}}, []ir.Shape{{3, 2}, {2, 3}}},
+		{ir.Mul, []ir.Shape{{2, 3}, {2, 3}, {3}}},
+	} {
+		require.NoError(t, verify(c.p, c.shapes), c.p.Name())
+		require.Error(t, verify(c.p, c.shapes[:len(c.shapes)-1]), "%s with an operand missing", c.p.Name())
+		for i, shape := range c.shapes {
+			for axis, n := range shape {
+				wrong := slices.Clone(c.shapes)
+				wrong[i] = shape.With(axis, n+2)
+				require.Error(t, verify(c.p, wrong), "%s of %v", c.p.Name(), wrong)
+			}
+		}
+	}
+}
+
+type withoutKind struct{ ir.Copy }
+
+func (withoutKind) Traits() ir.Traits { return ir.Traits{} }
+
+func TestVerifyRefusesEmptyTraits(t *testing.T) {
+	require.ErrorContains(t, verify(withoutKind{}, []ir.Shape{{2}, {2}}), "no kind")
+}
+
+// places lists where a window has each element, in row-major order.
+func places(w ir.Window, shape ir.Shape) []int {
+	list := make([]int, shape.Size())
+	for i := range list {
+		list[i] = w.Offset
+		for axis, stride := range shape.Strides() {
+			list[i] += i / stride % shape[axis] * w.Strides[axis]
+		}
+	}
+	return list
+}
+
+func TestAReshapedWindowFindsTheSameElements(t *testing.T) {
+	reshaped := 0
+	rapid.Check(t, func(t *rapid.T) {
+		factors := rapid.SliceOfN(rapid.IntRange(1, 3), 1, 6).Draw(t, "factors")
+		group := func() ir.Shape {
+			shape := ir.Shape{1}
+			for _, factor := range factors {
+				if rapid.Bool().Draw(t, "cut") {
+					shape = append(shape, 1)
+				}
+				shape[len(shape)-1] *= factor
+			}
+			return shape
+		}
+		from, to := group(), group()
+		axis := rapid.IntRange(0, len(from)-1).Draw(t, "axis")
+		window := ir.Window{Offset: 5, Strides: from.With(axis, from[axis]+rapid.IntRange(0, 1).Draw(t, "gap")).Strides()}
+		other, ok := window.Reshaped(from, to)
+		require.True(t, ok || !window.IsDense(from))
+		if ok {
+			reshaped++
+			require.Equal(t, places(window, from), places(other, to))
+		}
+	})
+	require.Positive(t, reshaped)
+}
