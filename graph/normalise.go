@@ -42,7 +42,7 @@ func (e *Expr) BatchNormalised(weight, bias *Expr, epsilon float64, running Runn
 		append(args, running.Mean.Reshape(perChannel...), running.Variance.Reshape(perChannel...), running.Training)...)
 
 	statistic := func(result int) *Expr {
-		return NewExpr(own.Formula(result), args...).Apply(op.StopGradient{}).Reshape(e.Type.Shape[1])
+		return NewExpr(own.Formula(result), stopGradients(args)...).Reshape(e.Type.Shape[1])
 	}
 	count := e.Count(axes...)
 	moveTowards := func(leaf, batch *Expr) *Expr {
@@ -56,15 +56,24 @@ func (e *Expr) BatchNormalised(weight, bias *Expr, epsilon float64, running Runn
 		moveTowards(running.Variance, statistic(ir.NormVariance).Mul(besselsCorrection)))
 }
 
+func stopGradients(exprs []*Expr) []*Expr {
+	stopped := make([]*Expr, len(exprs))
+	for i, e := range exprs {
+		stopped[i] = e.Apply(op.StopGradient{})
+	}
+	return stopped
+}
+
 func init() {
 	Register(func(n op.Norm, b Backward, arg int) *Expr {
 		if n.Given {
 			return b.gradientOfDecomposition(n, arg)
 		}
-		args := append(slices.Clone(b.In), b.Grad)
-		for _, statistic := range []int{ir.NormRoughMean, ir.NormMeanError, ir.NormVariance} {
-			args = append(args, NewExpr(n.Formula(statistic), b.In...))
-		}
+		// The mean's error is 0 but for rounding, whatever x is, so no derivative of any order passes through it.
+		args := append(slices.Clone(b.In), b.Grad,
+			NewExpr(n.Formula(ir.NormRoughMean), b.In...),
+			NewExpr(n.Formula(ir.NormMeanError), stopGradients(b.In)...),
+			NewExpr(n.Formula(ir.NormVariance), b.In...))
 		return NewExpr(op.Formula{Label: n.Label + "_grad", Of: ir.NormGradient{Of: n.Norm}, Result: arg}, args...)
 	})
 }

@@ -73,7 +73,7 @@ func TestTheDeviceSuite(t *testing.T) {
 	}
 	for kind, tally := range devicetest.Run(t, g, devicetest.Options{Requests: *requests, Seed: *seed}) {
 		switch kind {
-		case "norm", "epilogue": // CUDA takes their parts.
+		case "composite", "epilogue": // CUDA takes their parts.
 			require.Zero(t, tally.Ran, kind)
 		case "strided": // Only loops take windows.
 			require.Positive(t, tally.Ran)

@@ -43,8 +43,8 @@ func TestEveryPrimitiveIsDrawn(t *testing.T) {
 	all := maps.Clone(generators)
 	maps.Copy(all, fusedGenerators)
 	for _, draw := range all {
-		for seed := range uint64(16) {
-			drawn[reflect.TypeOf(draw(&generator{Rand: rand.New(rand.NewPCG(seed, 0))}).Primitive).Name()] = true
+		for seed := range 24 {
+			drawn[reflect.TypeOf(draw(&generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), request: seed}).Primitive).Name()] = true
 		}
 	}
 	for _, name := range declaredPrimitives(t) {

@@ -37,7 +37,7 @@ func ExampleCheck() {
 func TestTheCPUPasses(t *testing.T) {
 	for kind, tally := range devicetest.Run(t, cpu.Device{}, devicetest.Options{}) {
 		switch kind {
-		case "norm": // It takes the parts, as a loop.
+		case "composite": // It takes the parts.
 			require.Equal(t, devicetest.Tally{Declined: 40}, tally)
 		case "strided": // A transposition's result and a convolution's weight must be dense, for example.
 			require.Greater(t, tally.Ran, 30)

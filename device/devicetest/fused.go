@@ -139,6 +139,15 @@ func norm(g *generator) Case {
 	return c
 }
 
+// composite draws the primitives that a device may well decline, since it then gets their parts.
+func composite(g *generator) Case {
+	if g.request%2 == 0 {
+		return norm(g)
+	}
+	dtype, queries, keys := g.float(), ir.Shape{2, g.between(1, 9), 8}, ir.Shape{2, g.between(1, 9), 8}
+	return caseOf(ir.Attention{Causal: g.oneIn(2)}, queries, g.noise(dtype, queries), g.noise(dtype, keys), g.noise(dtype, keys))
+}
+
 // normAsLoop is what a plan gives a device that declines a norm: a loop of its parts.
 func normAsLoop(g *generator) Case {
 	c := norm(g)

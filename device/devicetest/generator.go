@@ -19,7 +19,7 @@ var generators = map[string]func(*generator) Case{
 
 // fusedGenerators draw the primitives that a [device.Fuser] never sees.
 var fusedGenerators = map[string]func(*generator) Case{
-	"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided, "norm": norm, "norm_as_loop": normAsLoop,
+	"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided, "composite": composite, "norm_as_loop": normAsLoop,
 }
 
 // generator draws the parts of a case.

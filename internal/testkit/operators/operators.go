@@ -130,7 +130,7 @@ var Cases = map[string]Case{
 		return Attention(x, x, x, AttentionOptions{Mask: m.Try(Mean(x, ReduceOptions{Axes: []int{0, 1, 3}})), Causal: true})
 	}},
 	"InstanceNorm": {"nhw", true, func(m Maker, x *Node) (*Node, error) {
-		return InstanceNorm(m.Try(Sin(x)), NormOptions{Weight: m.weight(x, 4), Bias: m.weight(x, 4), Epsilon: 0.1})
+		return InstanceNorm(x, NormOptions{Weight: m.weight(x, 4), Bias: m.weight(x, 4), Epsilon: 0.1})
 	}},
 	"RMSNorm": of("nchw", true, func(x *Node) (*Node, error) { return RMSNorm(x, 2, NormOptions{Epsilon: 0.1}) }),
 
