@@ -237,7 +237,7 @@ func TestStopAtNaNNamesTheNodeAndItsLine(t *testing.T) {
 	run(t, n.Machine, nil, n.loss)
 	_, err := n.Run(background, nil, n.step)
 	require.ErrorIs(t, err, exec.ErrNotFinite)
-	require.Regexp(t, fmt.Sprintf(`in the gradient of sqrt \(node \d+\) built at \S*machine_test.go:%d:`, line+1), err.Error())
+	require.Regexp(t, fmt.Sprintf(`in the gradient of sqrt \(node \d+\) built at \S*machine_test.go:%d, called from `, line+1), err.Error())
 	require.Equal(t, before, n.weights(t))
 
 	_, err = n.Run(background, exec.Feed{n.x: testkit.Tensor([]float32{0, float32(math.NaN()), 0}, 1, 3, 1, 1)}, n.y)

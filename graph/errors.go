@@ -13,7 +13,7 @@ import (
 //
 //	x = g.Try(nodes.ReLU(x))
 //
-// If err is not nil, the graph keeps it, with the caller's line, for [Graph.Err]. The result
+// If err is not nil, the graph keeps it, with the calls that led to it, for [Graph.Err]. The result
 // is then a stand-in that makes everything built from it fail with the same error. It has a value,
 // and as many axes as a tensor can, each of length 1, so that code like x.Shape()[1] goes on to that check.
 func (g *Graph) Try(n *Node, err error) *Node {
@@ -35,7 +35,7 @@ func (g *Graph) fail(err error, dtype ir.DType) *Node {
 	return carrier.addInput(err.Error(), values.Dtype(dtype), value.Shape, values.Value(value, values.Dtype(dtype)))
 }
 
-// siteError is an error with the line of the user's code that met it first.
+// siteError is an error with the calls in the user's code that met it first.
 type siteError struct {
 	error
 	site string

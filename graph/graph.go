@@ -39,6 +39,8 @@ type notes struct {
 	training *Expr
 	live     []live
 	edits    int // how often an annotation or a role has changed
+
+	layerModes sync.Map // a layer's name → the bool that [Graph.SetLayerTraining] was given
 }
 
 var allNotes sync.Map // weak.Pointer[gorgonia.ExprGraph] → *notes

@@ -202,7 +202,16 @@ func (g *Graph) Freeze(leaves ...*Node) error { return g.SetRole(Frozen, leaves.
 
 // Training returns the int32 scalar input that is 1, as at first, in training
 // mode and 0 in evaluation mode. Feed it to choose the mode of one run.
+//
+// While a layer is being built, the result is that layer's own mode, which [Graph.SetLayerTraining] affects too.
 func (g *Graph) Training() *Node {
+	if g.scope.Layer == "" {
+		return g.trainingInput()
+	}
+	return g.Try(Apply(layerMode{g.scope.Layer, &g.layerModes}, g.trainingInput()))
+}
+
+func (g *Graph) trainingInput() *Node {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.readForeign()
@@ -213,7 +222,7 @@ func (g *Graph) Training() *Node {
 func (g *Graph) SetTraining(on bool) {
 	g.store().Lock()
 	defer g.store().Unlock()
-	if mode, ok := g.Training().Value().(*gorgonia.I32); ok {
+	if mode, ok := g.trainingInput().Value().(*gorgonia.I32); ok {
 		*mode = 0
 		if on {
 			*mode = 1

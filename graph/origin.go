@@ -1,17 +1,10 @@
 package graph
 
-import (
-	"fmt"
-	"path"
-	"reflect"
-	"runtime"
-	"strings"
-)
-
 // Origin is where, and under which scopes, an expression was built. A gradient's refers to its forward node.
 type Origin struct {
 	Device  string // see [Expr.Device]
 	Span    int64  // the [Graph.Recompute] scope, or 0
+	Layer   string // see [Graph.EnterLayer]
 	stack   []uintptr
 	forward *Expr // the expression whose gradient this is part of
 }
@@ -46,8 +39,7 @@ func (g *Graph) Recompute(build func()) {
 // here is the origin of what is being built now.
 func (g *Graph) here() *Origin {
 	origin := g.scope
-	var stack [16]uintptr
-	origin.stack = stack[:runtime.Callers(2, stack[:])]
+	origin.stack = callers()
 	return &origin
 }
 
@@ -86,23 +78,4 @@ func (o *Origin) Stamp(e *Expr) {
 			o.Stamp(arg)
 		}
 	}
-}
-
-var modulePath = path.Dir(reflect.TypeFor[Graph]().PkgPath()) + "/"
-
-// site is the file and line of the user's code, or "" if that is not known.
-func (o *Origin) site() string {
-	if o == nil || len(o.stack) == 0 {
-		return ""
-	}
-	frames := runtime.CallersFrames(o.stack)
-	for more := true; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		inside, ours := strings.CutPrefix(frame.Function, modulePath)
-		if !ours || strings.HasPrefix(inside, "examples/") || strings.HasSuffix(frame.File, "_test.go") {
-			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
-		}
-	}
-	return ""
 }

@@ -1,14 +1,19 @@
-// Package nn holds layers: ops together with the parameters that they own.
+// Package nn is for writing models: [Value] chains operators into formulas, and layers own parameters.
 //
-// A layer makes its parameters when it is first applied, sized from its input and
-// named after it as in PyTorch; applying it again shares them. Layers return no
-// error: see [graph.Graph.Try], and check [graph.Graph.Err] once at the end.
+// A layer makes its parameters when it is first applied, sized from its input; applying it again shares them.
+// Their names come from nesting, as in a PyTorch state_dict: see [Named] and [Sequential]. A layer's own Name
+// goes after those of the layers around it, and may be empty if there are any.
+//
+// Nothing here returns an error while a model is built. Check [Value.Err] or [graph.Graph.Err] once, at the end.
 package nn
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
+
+	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/nodes"
@@ -19,7 +24,8 @@ type Layer interface {
 	Apply(x *graph.Node) *graph.Node
 }
 
-// Sequential applies its layers in turn.
+// Sequential applies its layers in turn. A [Forward], and a layer with parameters but no Name, is named by
+// its index, as is a Sequential that holds one of those. Other layers keep their names.
 type Sequential []Layer
 
 // Apply implements [Layer].
@@ -27,6 +33,9 @@ func (s Sequential) Apply(x *graph.Node) *graph.Node {
 	for i, layer := range s {
 		if layer == nil {
 			layer = Func(func(*graph.Node) (*graph.Node, error) { return nil, fmt.Errorf("layer %d of a Sequential is nil", i) })
+		}
+		if lacksName(layer) {
+			layer = Named(strconv.Itoa(i), layer)
 		}
 		x = layer.Apply(x)
 	}
@@ -56,6 +65,18 @@ func ReLU() Layer { return Func(nodes.ReLU) }
 // LeakyReLU is [nodes.LeakyReLU].
 func LeakyReLU(slope float64) Layer { return with(nodes.LeakyReLU, slope) }
 
+// GELU is [nodes.GELU].
+func GELU() Layer { return Func(nodes.GELU) }
+
+// SiLU is [nodes.SiLU].
+func SiLU() Layer { return Func(nodes.SiLU) }
+
+// Tanh is [nodes.Tanh].
+func Tanh() Layer { return Func(nodes.Tanh) }
+
+// Sigmoid is [nodes.Sigmoid].
+func Sigmoid() Layer { return Func(nodes.Sigmoid) }
+
 // Dropout is [nodes.Dropout].
 func Dropout(rate float64) Layer { return with(nodes.Dropout, rate) }
 
@@ -70,26 +91,28 @@ func AvgPool(side int) Layer { return with(nodes.AvgPool2D, nodes.PoolOptions{Ke
 
 func both(n int) [2]int { return [2]int{n, n} }
 
-// owner builds a named layer's node. It makes each parameter once, with x's element type.
+// owner builds a named layer's node. It makes each parameter once.
 type owner struct {
 	*graph.Graph
-	name string
-	x    *graph.Node
+	dtype tensor.Dtype // of the parameters: the input's, unless the layer changes it
 }
 
 // own runs build if x has at least that many axes, and puts the layer's name before any error. After an
 // error, each of the layer's fields that is still nil gets the stand-in, so that using it gives that error too.
 func own(name string, x *graph.Node, rank int, fields []**graph.Node, build func(owner) (*graph.Node, error)) *graph.Node {
 	y := Func(func(x *graph.Node) (*graph.Node, error) {
-		if name == "" {
-			return nil, errors.New("a layer with parameters needs a Name")
+		g := graph.Wrap(x.Graph())
+		fullName := g.NameInLayer(name)
+		if fullName == "" {
+			return nil, errors.New("a layer with parameters needs a Name, or a place in a Sequential or in Named")
 		}
+		defer g.EnterLayer(name)()
 		if x.Dims() < rank {
-			return nil, fmt.Errorf("layer %q: it needs at least %d axes, but the input has shape %v", name, rank, x.Shape())
+			return nil, fmt.Errorf("layer %q: it needs at least %d axes, but the input has shape %v", fullName, rank, x.Shape())
 		}
-		y, err := build(owner{graph.Wrap(x.Graph()), name, x})
+		y, err := build(owner{g, x.Dtype()})
 		if err != nil {
-			return nil, fmt.Errorf("layer %q: %w", name, err)
+			return nil, fmt.Errorf("layer %q: %w", fullName, err)
 		}
 		return y, nil
 	}).Apply(x)
@@ -104,9 +127,22 @@ func own(name string, x *graph.Node, rank int, fields []**graph.Node, build func
 // leaf returns the node in a layer's field, which it fills on the first call.
 func (o owner) leaf(field **graph.Node, role graph.Role, name string, init graph.Initialiser, shape ...int) *graph.Node {
 	if *field == nil {
-		*field = o.Leaf(role, o.name+"."+name, init, o.x.Dtype(), shape...)
+		*field = o.Leaf(role, o.NameInLayer(name), init, o.dtype, shape...)
 	}
 	return *field
+}
+
+// paramsByName holds the parameters of a layer that has too many kinds of them for a field each.
+type paramsByName map[string]*graph.Node
+
+// param is leaf for a parameter among those.
+func (o owner) param(params *paramsByName, name string, init graph.Initialiser, shape ...int) Value {
+	if *params == nil {
+		*params = paramsByName{}
+	}
+	node := (*params)[name]
+	(*params)[name] = o.leaf(&node, graph.Parameter, name, init, shape...)
+	return Of(node)
 }
 
 // Weights holds a layer's parameters, once it has been applied.

@@ -42,12 +42,13 @@ func TestTheFirstErrorReachesTheEnd(t *testing.T) {
 		"layer 1 of a Sequential is nil":                                                nil,
 		`layer "empty": Out must be positive`:                                           &nn.Linear{Name: "empty"},
 		`layer "deep": it needs at least 5 axes`:                                        &nn.LayerNorm{Name: "deep", Axes: 5},
-		"needs a Name":                                                                  &nn.BatchNorm{},
+		"needs a Name":                                                                  nn.Func(func(x *graph.Node) (*graph.Node, error) { return new(nn.BatchNorm).Apply(x), nil }),
 	} {
 		g := graph.New()
 		y := nn.Sequential{&nn.Conv2D{Name: "fine", Out: 3, Kernel: 1}, layer, nn.ReLU(), &nn.Linear{Name: "last", Out: 2}}.Apply(g.Input("x", tensor.Float32, 1, 2, 4, 4))
 		require.ErrorContains(t, g.Err(), want)
-		require.Equal(t, 1, strings.Count(g.Err().Error(), "nn_test.go:"), "the error names its line once")
+		require.Equal(t, 1, strings.Count(g.Err().Error(), "(at "), "the error names its calls once")
+		require.ErrorContains(t, g.Err(), "nn_test.go:")
 		_, err := exec.Eval(y, nil)
 		require.ErrorContains(t, err, want)
 	}
