@@ -20,6 +20,7 @@ type exportCommand struct {
 	Size    size   `default:"640x480" placeholder:"WxH" help:"The size of frames that the model is made for (default: 640x480). It takes others too, unless it is fixed."`
 	Fixed   bool   `help:"Fix the model at that size, and at one pair."`
 	Target  string `placeholder:"NAME" help:"Hold the model to what a compiler accepts, such as tensorrt or bm (default: all of ONNX)."`
+	iterated
 }
 
 func (c exportCommand) Run(to console) error {
@@ -30,7 +31,7 @@ func (c exportCommand) Run(to console) error {
 		return err
 	}
 	atomicfile.Clean(filepath.Dir(c.Out))
-	p, err := hardware{}.load(c.Weights)
+	p, err := c.configure(hardware{}.load(c.Weights))
 	if err != nil {
 		return err
 	}

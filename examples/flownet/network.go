@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/dist"
 	"github.com/eddy/eddy/examples/flownet/models"
@@ -48,9 +50,26 @@ func (h hardware) load(weights string) (*models.Predictor, error) {
 	return models.Load(weights, h.options()...)
 }
 
+// iterated is the flag that only RAFT has.
+type iterated struct {
+	Iterations *int `json:"iterations,omitempty" placeholder:"N" help:"The number of RAFT's updates (default: 12)."`
+}
+
+// configure applies the flag to a predictor that has just been made, unless that failed.
+func (i iterated) configure(p *models.Predictor, err error) (*models.Predictor, error) {
+	if err != nil || i.Iterations == nil {
+		return p, err
+	}
+	if err := p.SetIterations(*i.Iterations); err != nil {
+		return nil, fmt.Errorf("--iterations: %w", err)
+	}
+	return p, nil
+}
+
 // trained is the flags that choose a trained network.
 type trained struct {
 	Weights string `default:"shipped" placeholder:"FILE" help:"Weights or a checkpoint (default: the built-in ones)."`
+	iterated
 	hardware
 }
 
@@ -58,5 +77,5 @@ func (t trained) predictor() (*models.Predictor, error) {
 	if err := t.open(); err != nil {
 		return nil, err
 	}
-	return t.load(t.Weights)
+	return t.configure(t.load(t.Weights))
 }

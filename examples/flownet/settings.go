@@ -33,6 +33,7 @@ type settings struct {
 	ValidateEvery   uint32 `json:"validate-every" placeholder:"N" help:"Steps between validations (default: a tenth of the run, from 200 to 5000)."`
 	LogEvery        uint32 `json:"log-every" default:"10" placeholder:"N" help:"Steps between records in the log (default: 10)."`
 	SaveEvery       uint32 `json:"save-every" placeholder:"N" help:"Steps between checkpoints (default: 10 seconds' worth, or more for large models)."`
+	iterated
 	hardware
 
 	Fingerprint string `json:"fingerprint" kong:"-"`           // of the data sets' pairs

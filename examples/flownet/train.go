@@ -88,6 +88,9 @@ func (s *training) create(force bool) (err error) {
 		return err
 	}
 	s.Fingerprint = s.runData.fingerprint
+	if count := s.predictor.Iterations(); count > 0 {
+		s.Iterations = &count
+	}
 	s.StoredMean = s.predictor.Model.StoresMean()
 	s.folder.Dir = cmp.Or(s.folder.Dir, filepath.Join("runs", s.Model+time.Now().Format("-20060102-150405")))
 	if !force {
@@ -142,10 +145,10 @@ func (s *training) buildModel(weights string) (err error) {
 		if s.StoredMean {
 			model = model.WithStoredMean()
 		}
-		s.predictor, err = model.NewPredictor(s.Seed, s.options()...)
+		s.predictor, err = s.configure(model.NewPredictor(s.Seed, s.options()...))
 		return err
 	}
-	s.predictor, err = s.load(weights)
+	s.predictor, err = s.configure(s.load(weights))
 	if err == nil && s.Model != "" && s.predictor.Model.Name != s.Model {
 		return fmt.Errorf("%s holds the weights of %s, not of %s", weights, s.predictor.Model.Name, s.Model)
 	}

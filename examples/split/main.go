@@ -43,21 +43,21 @@ func main() {
 
 // build returns the loss of a model that looks at noise, and at the same noise two pixels to the right.
 func build(g *graph.Graph, on devices) (loss *graph.Node) {
-	scene := g.Leaf(graph.Input, "scene", graph.Normal(1), tensor.Float32, 2, 3, 16, 18)
-	a, b := g.Try(nodes.Slice(scene, 3, 2, 18)), g.Try(nodes.Slice(scene, 3, 0, 16))
-	truth := g.Const(tensor.New(tensor.WithShape(1, 2, 1, 1), tensor.WithBacking([]float32{2, 0})))
+	scene := nn.Of(g.Leaf(graph.Input, "scene", graph.Normal(1), tensor.Float32, 2, 3, 16, 18))
+	a, b := scene.Slice(3, 2, 18), scene.Slice(3, 0, 16)
+	truth := scene.Const([]float64{2, 0}, 1, 2, 1, 1)
 
-	var cost, flow *graph.Node
+	var cost, flow nn.Value
 	g.On(on.features, func() {
 		features := nn.Sequential{&nn.Conv2D{Name: "features", Out: 8, Kernel: 3, Padding: 1}, nn.LeakyReLU(0.1)}
-		a, b = features.Apply(a), features.Apply(b)
+		a, b = a.Through(features), b.Through(features)
 	})
 	g.On(on.matching, func() {
-		cost = g.Try(nodes.Correlation(a, b, nodes.CorrelationOptions{Pad: 2, MaxDisplacement: 2}))
+		cost = a.Correlation(b, nodes.CorrelationOptions{Pad: 2, MaxDisplacement: 2})
 	})
-	g.On(on.head, func() { flow = (&nn.Conv2D{Name: "head", Out: 2, Kernel: 3, Padding: 1}).Apply(cost) })
+	g.On(on.head, func() { flow = cost.Through(&nn.Conv2D{Name: "head", Out: 2, Kernel: 3, Padding: 1}) })
 	// Nothing else needs placing. The loss runs where the flow is, a gradient where its node is, and an update where its parameter is.
-	return g.Try(nodes.EndPointError(flow, g.Try(nodes.BroadcastLike(truth, flow)), nodes.EndPointOptions{}))
+	return flow.EndPointError(truth.BroadcastLike(flow), nodes.EndPointOptions{}).Node()
 }
 
 func train(on devices, out io.Writer) (placement *exec.Placement, err error) {

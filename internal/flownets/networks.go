@@ -15,24 +15,24 @@ import (
 type Flows = func(frame1, frame2 *graph.Node) []*graph.Node
 
 // S is FlowNetS, the plain network, which sees both frames as six channels.
-func S(g *graph.Graph) Flows {
+func S(*graph.Graph) Flows {
 	stem := newStem()
-	refine := newRefiner(g)
+	refine := newRefiner()
 	return func(frame1, frame2 *graph.Node) []*graph.Node {
-		return refine(stem(g.Try(nodes.Concat(1, frame1, frame2))))
+		return nn.Nodes(refine(stem(nn.Concat(1, nn.Of(frame1), nn.Of(frame2))))...)
 	}
 }
 
 // C is FlowNetC, which applies the stem to each frame and correlates the results.
-func C(g *graph.Graph) Flows {
+func C(*graph.Graph) Flows {
 	stem := newStem()
 	redirect := encoder("conv_redir", 32, 1, 1)
-	refine := newRefiner(g)
+	refine := newRefiner()
 	return func(frame1, frame2 *graph.Node) []*graph.Node {
-		quarter, a := stem(frame1)
-		_, b := stem(frame2)
-		cost := g.Try(nodes.Correlation(a, b, nodes.CorrelationOptions{Pad: 20, MaxDisplacement: 20, Stride2: 2}))
-		return refine(quarter, g.Try(nodes.Concat(1, redirect.Apply(a), leaky.Apply(cost))))
+		quarter, a := stem(nn.Of(frame1))
+		_, b := stem(nn.Of(frame2))
+		cost := a.Correlation(b, nodes.CorrelationOptions{Pad: 20, MaxDisplacement: 20, Stride2: 2})
+		return nn.Nodes(refine(quarter, nn.Concat(1, a.Through(redirect), cost.Through(leaky)))...)
 	}
 }
 
@@ -47,17 +47,17 @@ func upsampler(name string, out int) nn.Layer {
 }
 
 // newStem is the first three layers, which give features at a quarter and an eighth of the size.
-func newStem() func(frames *graph.Node) (quarter, eighth *graph.Node) {
+func newStem() func(frames nn.Value) (quarter, eighth nn.Value) {
 	toQuarter := nn.Sequential{encoder("conv1", 64, 7, 2), encoder("conv2", 128, 5, 2)}
 	toEighth := encoder("conv3", 256, 5, 2)
-	return func(frames *graph.Node) (quarter, eighth *graph.Node) {
-		quarter = toQuarter.Apply(frames)
-		return quarter, toEighth.Apply(quarter)
+	return func(frames nn.Value) (quarter, eighth nn.Value) {
+		quarter = frames.Through(toQuarter)
+		return quarter, quarter.Through(toEighth)
 	}
 }
 
 // newRefiner is all that follows the stem: the encoder down to level 6, and the decoder back up to level 2.
-func newRefiner(g *graph.Graph) func(quarter, eighth *graph.Node) []*graph.Node {
+func newRefiner() func(quarter, eighth nn.Value) []nn.Value {
 	down := [...]nn.Layer{
 		3: encoder("conv3_1", 256, 3, 1),
 		4: nn.Sequential{encoder("conv4", 512, 3, 2), encoder("conv4_1", 512, 3, 1)},
@@ -70,18 +70,18 @@ func newRefiner(g *graph.Graph) func(quarter, eighth *graph.Node) []*graph.Node 
 		upFlow[level] = upsampler(fmt.Sprintf("upsampled_flow%d_to_%d", level+1, level), 2)
 		head[level] = &nn.Conv2D{Name: fmt.Sprint("predict_flow", level), Out: 2, Kernel: 3, Padding: 1, NoBias: true}
 	}
-	return func(quarter, x *graph.Node) []*graph.Node {
-		skips := [len(down)]*graph.Node{2: quarter}
+	return func(quarter, x nn.Value) []nn.Value {
+		skips := [len(down)]nn.Value{2: quarter}
 		for level := 3; level <= 6; level++ {
-			x = down[level].Apply(x)
+			x = x.Through(down[level])
 			skips[level] = x
 		}
-		flows := []*graph.Node{head[6].Apply(x)}
+		flows := []nn.Value{x.Through(head[6])}
 		for level := 5; level >= 2; level-- {
-			features := g.Try(nodes.CropLike(upFeatures[level].Apply(x), skips[level]))
-			flow := g.Try(nodes.CropLike(upFlow[level].Apply(flows[0]), skips[level]))
-			x = g.Try(nodes.Concat(1, skips[level], features, flow))
-			flows = append([]*graph.Node{head[level].Apply(x)}, flows...)
+			features := x.Through(upFeatures[level]).CropLike(skips[level])
+			flow := flows[0].Through(upFlow[level]).CropLike(skips[level])
+			x = nn.Concat(1, skips[level], features, flow)
+			flows = append([]nn.Value{x.Through(head[level])}, flows...)
 		}
 		return flows
 	}

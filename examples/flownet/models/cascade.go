@@ -11,7 +11,6 @@ import (
 // cascade finds flow in two stages. The search matches learned features, from coarse to fine with one
 // set of weights, down to cells of 4×4 pixels. The polish, a lighter net, then works on cells of 2×2.
 type cascade struct {
-	matcher
 	context, features, outline nn.Layer
 	searcher, polisher         decoder
 }
@@ -19,86 +18,84 @@ type cascade struct {
 // How often the search runs at each scale but its finest, where it would cost most and runs once.
 const trainingRepeats, predictingRepeats = 3, 2
 
-func newCascade(g *graph.Graph) Network {
-	b := builder{g}
+func newCascade(*graph.Graph) Network {
 	// With no biases, unit features do not depend on contrast.
 	onFrames := func(name string, out int) *conv {
-		return &conv{builder: b, name: name, out: out, kernel: 4, start: 8, pace: 8, onFrames: true, noBias: true}
+		return &conv{name: name, out: out, kernel: 4, start: 8, pace: 8, onFrames: true, noBias: true}
 	}
 	feature := func(name string) *conv {
-		return &conv{builder: b, name: name, out: featureChannels, kernel: 3, dilation: 1, start: 1, pace: 1, noBias: true}
+		return &conv{name: name, out: featureChannels, kernel: 3, dilation: 1, start: 1, pace: 1, noBias: true}
 	}
-	blend := newBlender(b)
 	return cascade{
-		matcher:  newMatcher(b),
 		context:  nn.Sequential{onFrames("search.features.0", featureChannels), leaky, feature("search.features.1"), leaky},
 		features: feature("search.features.2"),
 		outline:  nn.Sequential{onFrames("polish.features.0", 16), leaky},
-		searcher: newDecoder(blend, "search", 48, []int{1, 2, 4, 1}, []int{8, 3, 1}),
-		polisher: newDecoder(blend, "polish", 32, []int{1, 2}, []int{4, 1}),
+		searcher: newDecoder("search", 48, []int{1, 2, 4, 1}, []int{8, 3, 1}),
+		polisher: newDecoder("polish", 32, []int{1, 2}, []int{4, 1}),
 	}
 }
 
 // view is a frame at one scale: its colours around 0, and its grey levels.
-type view struct{ colour, grey *graph.Node }
+type view struct{ colour, grey nn.Value }
 
 // views halves a frame again and again.
-func (c cascade) views(frame *graph.Node, count int) (views []view) {
-	grey := c.scale(c.Try(nodes.Sum(frame, nodes.ReduceOptions{Axes: []int{1}, Keep: true})), 255.0/3)
+func views(frame nn.Value, count int) (all []view) {
+	grey := frame.SumKeep(1).Mul(255.0 / 3)
 	for range count {
-		views = append(views, view{c.shift(frame, -0.45), grey})
-		frame, grey = c.halve(frame), c.halve(grey)
+		all = append(all, view{frame.Sub(0.45), grey})
+		frame, grey = frame.AvgPool2D(halving), grey.AvgPool2D(halving)
 	}
-	return views
+	return all
 }
 
 // align warps the second frame onto the first. Warping pixels, and not features, also undoes zooms and turns.
-func (c cascade) align(second, flow *graph.Node) *graph.Node {
-	return c.Try(nodes.Warp(second, c.finer(flow, second), nodes.WarpOptions{Border: true}))
+func align(second, flow nn.Value) nn.Value {
+	return second.Warp(finer(flow, second), nodes.WarpOptions{Border: true})
 }
 
-func (c cascade) unit(context *graph.Node) *graph.Node {
-	return c.Try(nodes.Normalise(c.features.Apply(context), 1, 1e-3))
+func (c cascade) unit(context nn.Value) nn.Value {
+	return context.Through(c.features).Normalise(1, 1e-3)
 }
 
 // search improves the flow of a coarser scale, if there is one, and gives the result of each pass.
-func (c cascade) search(flow *graph.Node, first, second view, passes int) (flows []*graph.Node) {
-	context := c.context.Apply(first.colour)
+func (c cascade) search(flow nn.Value, first, second view, passes int) (flows []nn.Value) {
+	context := first.colour.Through(c.context)
 	own := c.unit(context)
-	if flow == nil {
-		flow = c.still(context)
+	if flow.Node() == nil {
+		flow = still(context)
 	} else {
-		flow = c.finer(flow, context)
+		flow = finer(flow, context)
 	}
 	for range passes {
-		flow = c.Try(nodes.StopGradient(flow))
-		flow = c.searchOnce(flow, context, own, first, view{c.align(second.colour, flow), c.align(second.grey, flow)})
+		flow = flow.StopGradient()
+		flow = c.searchOnce(flow, context, own, first, view{align(second.colour, flow), align(second.grey, flow)})
 		flows = append(flows, flow)
 	}
 	return flows
 }
 
 // searchOnce is one pass of the search. context and own are the first frame's features, before and after [cascade.unit].
-func (c cascade) searchOnce(flow, context, own *graph.Node, first, aligned view) *graph.Node {
-	other := c.unit(c.context.Apply(aligned.colour))
-	similarity, best := c.match(own, other)
-	imbalance := c.scale(c.correlate(c.sub(other, own), c.add(own, other), 1), 2) // exactly 0 where the flow is right
-	return c.searcher.improve(flow, append(c.lucasKanade(first.grey, aligned.grey), similarity, best, imbalance, context)...)
+func (c cascade) searchOnce(flow, context, own nn.Value, first, aligned view) nn.Value {
+	other := c.unit(aligned.colour.Through(c.context))
+	similarity, best := match(own, other)
+	// The imbalance is exactly 0 where the flow is right.
+	imbalance := other.Sub(own).Correlation(own.Add(other), nodes.CorrelationOptions{Pad: 1, MaxDisplacement: 1}).Mul(2 * featureChannels)
+	return c.searcher.improve(flow, append(lucasKanade(first.grey, aligned.grey), similarity, best, imbalance, context)...)
 }
 
-func (c cascade) polishOnce(flow, outline, firstGrey, alignedGrey *graph.Node) *graph.Node {
-	return c.polisher.improve(flow, append(c.lucasKanade(firstGrey, alignedGrey), outline)...)
+func (c cascade) polishOnce(flow, outline, firstGrey, alignedGrey nn.Value) nn.Value {
+	return c.polisher.improve(flow, append(lucasKanade(firstGrey, alignedGrey), outline)...)
 }
 
-func (c cascade) polish(flow *graph.Node, first, second view) *graph.Node {
-	outline := c.outline.Apply(first.colour)
-	flow = c.Try(nodes.StopGradient(c.finer(flow, outline)))
-	return c.finer(c.polishOnce(flow, outline, first.grey, c.align(second.grey, flow)), first.grey)
+func (c cascade) polish(flow nn.Value, first, second view) nn.Value {
+	outline := first.colour.Through(c.outline)
+	flow = finer(flow, outline).StopGradient()
+	return finer(c.polishOnce(flow, outline, first.grey, align(second.grey, flow)), first.grey)
 }
 
 // flows gives the final flow, and the search's passes at each scale from fine to coarse, in cells of that scale.
-func (c cascade) flows(frame1, frame2 *graph.Node, count, repeats int) (flow *graph.Node, searched [][]*graph.Node) {
-	first, second := c.views(frame1, count), c.views(frame2, count)
+func (c cascade) flows(frame1, frame2 nn.Value, count, repeats int) (flow nn.Value, searched [][]nn.Value) {
+	first, second := views(frame1, count), views(frame2, count)
 	for i := count - 1; i > 0; i-- {
 		passes := repeats
 		if i == 1 {
@@ -111,33 +108,33 @@ func (c cascade) flows(frame1, frame2 *graph.Node, count, repeats int) (flow *gr
 }
 
 func (c cascade) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
-	flow, searched := c.flows(frame1, frame2, trainingScales, trainingRepeats)
-	t := target{truth, valid}
-	terms := []*graph.Node{t.robustError(c.builder, flow)}
-	t = t.coarser(c.builder)
+	flow, searched := c.flows(nn.Of(frame1), nn.Of(frame2), trainingScales, trainingRepeats)
+	t := target{nn.Of(truth), nn.Of(valid)}
+	loss := t.robustError(flow)
+	t = t.coarser()
 	for _, passes := range searched {
-		t = t.coarser(c.builder)
+		t = t.coarser()
 		for _, flow := range passes {
-			terms = append(terms, c.scale(t.robustError(c.builder, flow), 1/float64(len(passes))))
+			loss = loss.Add(t.robustError(flow).Mul(1 / float64(len(passes))))
 		}
 	}
-	return sum(c.Graph, terms)
+	return loss.Node()
 }
 
 func (c cascade) Predict(frame1, frame2 *graph.Node, s Scales) *graph.Node {
-	flow, _ := c.flows(frame1, frame2, max(s.BothSides, 2), predictingRepeats)
-	return flow
+	flow, _ := c.flows(nn.Of(frame1), nn.Of(frame2), max(s.BothSides, 2), predictingRepeats)
+	return flow.Node()
 }
 
 func (c cascade) passes(s Scales) []int {
 	return append([]int{1, 1}, slices.Repeat([]int{predictingRepeats}, max(s.BothSides-2, 0))...)
 }
 
-func (c cascade) refineAligned(flow, frame1, aligned *graph.Node, isFinest bool) *graph.Node {
-	first, second := c.views(frame1, 1)[0], c.views(aligned, 1)[0]
+func (c cascade) refineAligned(flow, frame1, aligned nn.Value, isFinest bool) nn.Value {
+	first, second := views(frame1, 1)[0], views(aligned, 1)[0]
 	if isFinest {
-		return c.polishOnce(flow, c.outline.Apply(first.colour), first.grey, second.grey)
+		return c.polishOnce(flow, first.colour.Through(c.outline), first.grey, second.grey)
 	}
-	context := c.context.Apply(first.colour)
+	context := first.colour.Through(c.context)
 	return c.searchOnce(flow, context, c.unit(context), first, second)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/flownets"
+	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/nodes"
 )
 
@@ -78,15 +79,15 @@ func (m Model) WithStoredMean() Model {
 func (m Model) StoresMean() bool { return m.storesMean }
 
 func (f flowNet) centred(frame1, frame2 *graph.Node) []*graph.Node {
-	mean := f.g.Try(nodes.Reshape(f.mean, 3, 1, 1))
-	return f.flows(f.g.Try(nodes.Sub(frame1, mean)), f.g.Try(nodes.Sub(frame2, mean)))
+	mean := nn.Of(f.mean).Reshape(3, 1, 1)
+	return f.flows(nn.Of(frame1).Sub(mean).Node(), nn.Of(frame2).Sub(mean).Node())
 }
 
 func (f flowNet) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
-	return flownets.Loss(f.g, f.centred(frame1, frame2), f.g.Try(nodes.Scale(truth, 1.0/flowUnit)), valid)
+	return flownets.Loss(f.g, f.centred(frame1, frame2), nn.Of(truth).Mul(1.0/flowUnit).Node(), valid)
 }
 
 func (f flowNet) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {
-	finest := f.g.Try(nodes.Scale(f.centred(frame1, frame2)[0], flowUnit))
-	return f.g.Try(nodes.Interpolate(finest, nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame1}))
+	finest := nn.Of(f.centred(frame1, frame2)[0]).Mul(flowUnit)
+	return finest.Interpolate(nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame1}).Node()
 }

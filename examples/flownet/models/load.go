@@ -9,6 +9,7 @@ import (
 
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/ir"
+	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/safetensors"
 )
 
@@ -26,10 +27,10 @@ func Shipped(options ...exec.Option) (*Predictor, error) {
 	return restore(file, options)
 }
 
-// Load reads weights or a training checkpoint, and knows the model by the tensors' names.
+// Load reads weights or a training checkpoint, eddy's or PyTorch's, and knows the model by the tensors' names.
 // A FlowNet's weights that eddy did not save are taken for a published checkpoint of FlowNetPytorch, and get its input mean.
 func Load(path string, options ...exec.Option) (*Predictor, error) {
-	file, err := safetensors.Read(path)
+	file, err := nn.ReadWeights(path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,20 +42,19 @@ func Load(path string, options ...exec.Option) (*Predictor, error) {
 }
 
 func restore(file safetensors.File, options []exec.Option) (*Predictor, error) {
-	i := slices.IndexFunc(All, func(m Model) bool { return file.Tensors[m.identifyingParam].Data != nil })
-	if i < 0 {
-		return nil, unknownWeightsError(file)
+	model, prefix, err := identify(file)
+	if err != nil {
+		return nil, err
 	}
-	model := All[i]
 	if isFlowNet := strings.HasPrefix(model.Name, "flownet"); isFlowNet {
-		file = withPublishedMean(file)
-		if _, stated := file.Tensors[meanName]; stated {
+		file = withPublishedMean(file, prefix)
+		if _, stated := file.Tensors[prefix+meanName]; stated {
 			model = model.WithStoredMean()
 		}
 	}
 	p, err := model.NewPredictor(0, options...)
 	if err == nil {
-		err = p.Graph.Restore(file)
+		_, err = nn.Restore(p.Graph, file, nn.LoadOptions{Prefix: prefix, Rename: model.rename})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", model.Name, err)
@@ -62,10 +62,33 @@ func restore(file safetensors.File, options []exec.Option) (*Predictor, error) {
 	return p, nil
 }
 
+// identify finds the model that a file has weights for, and what goes before their names, such as "state_dict." or "module.".
+func identify(file safetensors.File) (model Model, prefix string, err error) {
+	for _, m := range All {
+		var prefixes []string
+		for name := range file.Tensors {
+			if m.rename != nil {
+				name = m.rename(name)
+			}
+			if prefix, found := strings.CutSuffix(name, m.identifyingParam); found && (prefix == "" || strings.HasSuffix(prefix, ".")) {
+				prefixes = append(prefixes, prefix)
+			}
+		}
+		slices.Sort(prefixes)
+		if len(prefixes) > 1 {
+			return m, "", fmt.Errorf("it has names of %s under each of %q, so it is not clear which weights to take", m.Name, prefixes)
+		}
+		if len(prefixes) == 1 {
+			return m, prefixes[0], nil
+		}
+	}
+	return model, "", unknownWeightsError(file)
+}
+
 // withPublishedMean adds the mean of FlowNetPytorch's published checkpoints to weights that eddy did not save, unless they state one.
-func withPublishedMean(file safetensors.File) safetensors.File {
+func withPublishedMean(file safetensors.File, prefix string) safetensors.File {
 	_, savedByEddy := file.Metadata["eddy.format"]
-	if _, stated := file.Tensors[meanName]; stated || savedByEddy {
+	if _, stated := file.Tensors[prefix+meanName]; stated || savedByEddy {
 		return file
 	}
 	var mean []float64
@@ -73,7 +96,7 @@ func withPublishedMean(file safetensors.File) safetensors.File {
 		mean = append(mean, float64(value))
 	}
 	file.Tensors = maps.Clone(file.Tensors)
-	file.Tensors[meanName] = ir.TensorOf(ir.Type{DType: ir.Float32, Shape: ir.Shape{len(mean)}}, mean...)
+	file.Tensors[prefix+meanName] = ir.TensorOf(ir.Type{DType: ir.Float32, Shape: ir.Shape{len(mean)}}, mean...)
 	return file
 }
 

@@ -62,5 +62,5 @@ func TestAMismatchListsNamesAndShapes(t *testing.T) {
 	}
 	delete(file.Tensors, "features.0.weight")
 	_, err = load(t, file)
-	require.ErrorContains(t, err, `"conv1.0.weight" (flownets), but ["decoder.0.bias" [48], "decoder.0.weight" [48 85 3 3]`)
+	require.ErrorContains(t, err, `"update_block.gru.convz.weight" (raft-small), but ["decoder.0.bias" [48], "decoder.0.weight" [48 85 3 3]`)
 }

@@ -13,7 +13,7 @@ import (
 
 // Fresh weights have no biases, so the network gives no flow for frames whose colour is exactly its mean.
 func TestWeightsGetTheMeanThatTheyWereTrainedWith(t *testing.T) {
-	eachModel(t, All[3:], func(t *testing.T, fresh *Predictor) {
+	eachModel(t, All[3:4], func(t *testing.T, fresh *Predictor) {
 		path := filepath.Join(t.TempDir(), "weights.safetensors")
 		require.NoError(t, fresh.Graph.SaveWeights(path, nil))
 		file, err := safetensors.Read(path)

@@ -16,7 +16,7 @@ import (
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
-	"github.com/eddy/eddy/nodes"
+	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/optim"
 	"github.com/eddy/eddy/safetensors"
 )
@@ -48,8 +48,8 @@ func eachModel(t *testing.T, models []Model, test func(*testing.T, *Predictor)) 
 	}
 }
 
-func allValid(g *graph.Graph, truth *graph.Node) *graph.Node {
-	return g.Try(nodes.Shift(g.Try(nodes.Scale(g.Try(nodes.Slice(truth, 1, 0, 1)), 0)), 1))
+func allValid(truth *graph.Node) *graph.Node {
+	return nn.Of(truth).Slice(1, 0, 1).FullLike(1).Node()
 }
 
 func TestOneGraphMatchesPyTorchAtTwoSizes(t *testing.T) {
@@ -104,7 +104,7 @@ func TestTrainingHasTheSameBitsOnAnyNumberOfThreads(t *testing.T) {
 			p, err := model.NewPredictor(1)
 			require.NoError(t, err)
 			truth := p.Graph.Input("truth", tensor.Float32, 1, 2, model.Side, model.Side)
-			o, err := optim.Minimise(p.Network.Loss(p.Frame1, p.Frame2, truth, allValid(p.Graph, truth)), model.Optimiser)
+			o, err := optim.Minimise(p.Network.Loss(p.Frame1, p.Frame2, truth, allValid(truth)), model.Optimiser)
 			require.NoError(t, err)
 			feed := exec.Feed{p.Frame1: testkit.Random[float32](1, 2, 3, 70, 90), p.Frame2: testkit.Random[float32](2, 2, 3, 70, 90), truth: testkit.Random[float32](3, 2, 2, 70, 90)}
 			testkit.WithThreads(threads, func() {
@@ -132,5 +132,5 @@ func TestTheDefaultModelsGradients(t *testing.T) {
 	g := graph.New()
 	image := func(name string, channels int) *graph.Node { return g.Input(name, tensor.Float32, 1, channels, 32, 32) }
 	truth := image("truth", 2)
-	gradcheck.Test(t, All[0].New(g).Loss(image("frame1", 3), image("frame2", 3), truth, allValid(g, truth)), gradcheck.Options{})
+	gradcheck.Test(t, All[0].New(g).Loss(image("frame1", 3), image("frame2", 3), truth, allValid(truth)), gradcheck.Options{})
 }

@@ -80,6 +80,9 @@ func (p *Predictor) predictWhole(ctx context.Context, first, second planes) (pla
 }
 
 func (p *Predictor) output(s Scales) *graph.Node {
+	if _, usesScales := p.Network.(refiner); !usesScales {
+		s = Scales{} // One output serves every size.
+	}
 	if p.outputs[s] == nil {
 		p.outputs[s] = p.Network.Predict(p.Frame1, p.Frame2, s)
 	}

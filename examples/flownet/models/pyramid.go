@@ -11,18 +11,16 @@ import (
 
 // pyramid is the plainest way to refine flow from coarse to fine: one feature net and one decoder, once at each scale.
 type pyramid struct {
-	matcher
 	features, decoder nn.Layer
 }
 
-func newPyramid(g *graph.Graph) Network {
+func newPyramid(*graph.Graph) Network {
 	conv := func(name string, i, out, stride, dilation int) *nn.Conv2D {
 		return &nn.Conv2D{Name: fmt.Sprint(name, ".", i), Out: out, Kernel: 3, Stride: stride, Padding: dilation, Dilation: dilation}
 	}
 	head := conv("decoder", 4, 2, 1, 1)
 	head.Init = graph.Normal(0.01)
 	return pyramid{
-		matcher: newMatcher(builder{g}),
 		features: nn.Sequential{
 			conv("features", 0, 16, 1, 1), leaky,
 			conv("features", 1, featureChannels, 2, 1), leaky,
@@ -40,35 +38,34 @@ func newPyramid(g *graph.Graph) Network {
 }
 
 // describe gives the features of a frame at each scale, coarsest first.
-func (p pyramid) describe(frame *graph.Node, count int) (scales []*graph.Node) {
+func (p pyramid) describe(frame nn.Value, count int) (scales []nn.Value) {
 	for range count {
-		detail := p.scale(p.lessLocalMean(frame, 9), 8)
-		scales = append(scales, p.Try(nodes.Normalise(p.features.Apply(detail), 1, 1e-4)))
-		frame = p.halve(frame)
+		scales = append(scales, detail(frame, 9).Mul(8).Through(p.features).Normalise(1, 1e-4))
+		frame = frame.AvgPool2D(halving)
 	}
 	slices.Reverse(scales)
 	return scales
 }
 
 // refine matches a's features with b's, around the flow so far.
-func (p pyramid) refine(flow, a, b *graph.Node) *graph.Node {
-	flow = p.Try(nodes.StopGradient(flow))
-	return p.correct(flow, a, p.Try(nodes.Warp(b, flow, nodes.WarpOptions{})))
+func (p pyramid) refine(flow, a, b nn.Value) nn.Value {
+	flow = flow.StopGradient()
+	return p.correct(flow, a, b.Warp(flow, nodes.WarpOptions{}))
 }
 
 // correct adds what the decoder finds from a's features and those that the flow has aligned with them.
-func (p pyramid) correct(flow, a, aligned *graph.Node) *graph.Node {
-	similarity, best := p.match(a, aligned)
-	return p.add(flow, p.decoder.Apply(p.concat(similarity, best, p.lessLocalMean(flow, 7), a)))
+func (p pyramid) correct(flow, a, aligned nn.Value) nn.Value {
+	similarity, best := match(a, aligned)
+	return flow.Add(nn.Concat(1, similarity, best, detail(flow, 7), a).Through(p.decoder))
 }
 
 // flows gives the flow after each scale, coarsest first, in cells of that scale.
-func (p pyramid) flows(frame1, frame2 *graph.Node, count int) (flows []*graph.Node) {
+func (p pyramid) flows(frame1, frame2 nn.Value, count int) (flows []nn.Value) {
 	first, second := p.describe(frame1, count), p.describe(frame2, count)
-	flow := p.still(first[0])
+	flow := still(first[0])
 	for i, a := range first {
 		if i > 0 {
-			flow = p.finer(flow, a)
+			flow = finer(flow, a)
 		}
 		flow = p.refine(flow, a, second[i])
 		flows = append(flows, flow)
@@ -77,25 +74,26 @@ func (p pyramid) flows(frame1, frame2 *graph.Node, count int) (flows []*graph.No
 }
 
 func (p pyramid) Loss(frame1, frame2, truth, valid *graph.Node) *graph.Node {
-	var terms []*graph.Node
-	t := target{truth, valid}
-	for _, flow := range slices.Backward(p.flows(frame1, frame2, trainingScales)) {
-		t = t.coarser(p.builder)
-		terms = append(terms, p.Try(nodes.EndPointError(flow, t.mean(p.Graph), nodes.EndPointOptions{Valid: t.valid})))
+	var terms []nn.Value
+	t := target{nn.Of(truth), nn.Of(valid)}
+	for _, flow := range slices.Backward(p.flows(nn.Of(frame1), nn.Of(frame2), trainingScales)) {
+		t = t.coarser()
+		terms = append(terms, flow.EndPointError(t.mean(), nodes.EndPointOptions{Valid: t.valid.Node()}))
 	}
-	return sum(p.Graph, terms)
+	return nn.Stack(0, terms...).Sum().Node()
 }
 
 func (p pyramid) Predict(frame1, frame2 *graph.Node, s Scales) *graph.Node {
+	first, second := nn.Of(frame1), nn.Of(frame2)
 	if s.Small {
-		return p.flows(p.double(frame1), p.double(frame2), s.Count+1)[s.Count]
+		return p.flows(first.Interpolate(doubling), second.Interpolate(doubling), s.Count+1)[s.Count].Node()
 	}
-	return p.finer(p.flows(frame1, frame2, s.Count)[s.Count-1], frame1)
+	return finer(p.flows(first, second, s.Count)[s.Count-1], first).Node()
 }
 
 func (p pyramid) passes(s Scales) []int { return slices.Repeat([]int{1}, s.Count) }
 
 // refineAligned takes the features of a warped frame for the warped features of that frame. They agree wherever the flow is smooth.
-func (p pyramid) refineAligned(flow, first, aligned *graph.Node, _ bool) *graph.Node {
+func (p pyramid) refineAligned(flow, first, aligned nn.Value, _ bool) nn.Value {
 	return p.correct(flow, p.describe(first, 1)[0], p.describe(aligned, 1)[0])
 }

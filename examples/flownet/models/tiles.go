@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nn"
 )
 
 // tiling is a way to cut a large frame up. The network sees each tile with a margin, and its result is kept for the tile alone.
@@ -70,7 +71,7 @@ type refiner interface {
 	// passes returns the number of refinements at each scale, from the frames' own to the coarsest.
 	passes(Scales) []int
 	// refineAligned improves flow on cells of 2×2 pixels, by which the second frame has been warped.
-	refineAligned(flow, first, aligned *graph.Node, isFinest bool) *graph.Node
+	refineAligned(flow, first, aligned nn.Value, isFinest bool) nn.Value
 }
 
 // refinement is the nodes that run a refiner step by step.
@@ -87,14 +88,14 @@ type refinerPass struct {
 }
 
 func (p *Predictor) newRefinement(r refiner) *refinement {
-	b, cells := builder{p.Graph}, ceilDiv(p.Model.Side, 2)
-	flow := p.Graph.Input("coarse flow", p.Frame1.Dtype(), 1, 2, cells, cells)
-	coarse := r.refineAligned(flow, p.Frame1, p.Frame2, false)
-	finest := r.refineAligned(flow, p.Frame1, p.Frame2, true)
-	return &refinement{flow: flow, halved: b.halve(p.Frame1), enlarged: b.finer(flow, p.Frame1), refined: map[refinerPass]*graph.Node{
-		{}:                             coarse,
-		{isLast: true}:                 b.finer(coarse, p.Frame1),
-		{isLast: true, isFinest: true}: b.finer(finest, p.Frame1),
+	first, second, cells := nn.Of(p.Frame1), nn.Of(p.Frame2), ceilDiv(p.Model.Side, 2)
+	flow := nn.Input(p.Graph, "coarse flow", first.Dtype(), 1, 2, cells, cells)
+	coarse := r.refineAligned(flow, first, second, false)
+	finest := r.refineAligned(flow, first, second, true)
+	return &refinement{flow: flow.Node(), halved: first.AvgPool2D(halving).Node(), enlarged: finer(flow, first).Node(), refined: map[refinerPass]*graph.Node{
+		{}:                             coarse.Node(),
+		{isLast: true}:                 finer(coarse, first).Node(),
+		{isLast: true, isFinest: true}: finer(finest, first).Node(),
 	}}
 }
 

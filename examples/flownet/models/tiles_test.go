@@ -10,6 +10,7 @@ import (
 	"github.com/eddy/eddy/examples/flownet/synth"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/nn"
 )
 
 func fieldOf(p planes) flow.Field { return flow.Field{Width: p.size.X, Height: p.size.Y, UV: p.values} }
@@ -45,17 +46,14 @@ func TestThePyramidsFlowDoesNotDependOnItsTiles(t *testing.T) {
 }
 
 // difference is a network whose flow is the blurred difference of its frames' red and green.
-type difference struct {
-	Network
-	builder
-}
+type difference struct{ Network }
 
-func (d difference) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {
-	return d.localMean(d.channels(d.sub(frame2, frame1), 0, 2), 5)
+func (difference) Predict(frame1, frame2 *graph.Node, _ Scales) *graph.Node {
+	return nn.Of(frame2).Sub(frame1).Slice(1, 0, 2).AvgPool2D(around(5)).Node()
 }
 
 func TestOtherNetworksRunOnTilesAtFullResolution(t *testing.T) {
-	p, err := Model{New: func(g *graph.Graph) Network { return difference{builder: builder{g}} }, Side: 8}.NewPredictor(0)
+	p, err := Model{New: func(*graph.Graph) Network { return difference{} }, Side: 8}.NewPredictor(0)
 	require.NoError(t, err)
 	frame := func(seed uint64) planes {
 		return planes{3, image.Pt(2057, 2049), testkit.Noise[float32](seed, 3*2057*2049)}
