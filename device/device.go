@@ -32,6 +32,14 @@ type Device interface {
 	NewStream() (Stream, error)
 }
 
+// Extended is a device that understands three more kinds of request, and may decline those too: a primitive with
+// several results, an [ir.Strided] one, and a whole [ir.Formula]. Any other device gets their parts, on dense tensors.
+type Extended interface {
+	Device
+	// TakesExtendedRequests does nothing but mark the device.
+	TakesExtendedRequests()
+}
+
 // Request is a primitive at the types that it is to run on.
 type Request struct {
 	Primitive ir.Primitive
@@ -39,6 +47,15 @@ type Request struct {
 	Result    ir.Type
 	Precision Precision
 	Op        ir.Named // the op.Op that the primitive comes from, or nil
+}
+
+// IsExtended reports whether only an [Extended] device may be given the request.
+func (r Request) IsExtended() bool {
+	switch r.Primitive.(type) {
+	case ir.Strided, ir.Formula:
+		return true
+	}
+	return len(ir.ResultTypes(r.Primitive, r.Operands, r.Result)) > 1
 }
 
 // RequestFor describes the kernel that computes a value, and any further results that it has.

@@ -32,6 +32,8 @@ type remoteKernel struct {
 // Needs asks for memory that Launch checks nobody else uses.
 func (remoteKernel) Needs() (int, []byte) { return 300, []byte("table") }
 
+func (*remote) TakesExtendedRequests() {}
+
 func (r *remote) Name() string { return r.name }
 
 func (r *remote) Compile(request device.Request) (device.Kernel, error) {

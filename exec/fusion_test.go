@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/eddy/eddy/autodiff"
+	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
@@ -93,7 +95,7 @@ func TestFusionAndViewsChangeNoResult(t *testing.T) {
 		x := l.Leaf(graph.Input, "x", graph.Normal(1), dtype, 2, 16, l.int(2, 5), 4*l.int(1, 5))
 		l.made = append(l.made, x)
 		for range l.int(2, 7) {
-			l.On([]string{"", "", "cpu", "gpu"}[l.int(0, 3)], func() { l.made = append(l.made, l.next()) })
+			l.On([]string{"", "", "cpu", "gpu", "own"}[l.int(0, 4)], func() { l.made = append(l.made, l.next()) })
 		}
 		y := l.made[len(l.made)-1]
 		loss := l.Try(nodes.Sum(l.Try(nodes.Sin(y)), nodes.ReduceOptions{}))
@@ -105,7 +107,7 @@ func TestFusionAndViewsChangeNoResult(t *testing.T) {
 			fetch = append(fetch, gradients...)
 		}
 		run := func(threads int, options ...exec.Option) (values [][]float64) {
-			m, err := exec.New(l.Graph, append(options, exec.WithDevices(&remote{name: "gpu"}))...)
+			m, err := exec.New(l.Graph, append(options, exec.WithDevices(&remote{name: "gpu"}, delegate{}))...)
 			require.NoError(t, err)
 			defer func() { require.NoError(t, m.Close()) }()
 			if len(options) == 0 && threads == 1 {
@@ -129,4 +131,22 @@ func TestFusionAndViewsChangeNoResult(t *testing.T) {
 	for _, made := range []string{"= view(", "= assembly(", "= extract(", "= embed_sum(", "= conv+", "= matmul+"} {
 		require.True(t, strings.Contains(plans.String(), made), "no plan had %s", made)
 	}
+}
+
+// delegate is the least that a device of one's own can be: it accepts everything, and has the CPU evaluate one dense result.
+type delegate struct{}
+
+func (delegate) Name() string                                    { return "own" }
+func (delegate) Compile(r device.Request) (device.Kernel, error) { return r, nil }
+func (d delegate) NewStream() (device.Stream, error)             { return d, nil }
+func (delegate) Wait() error                                     { return nil }
+func (delegate) Close() error                                    { return nil }
+
+func (delegate) Launch(k device.Kernel, call device.Call) error {
+	r := k.(device.Request)
+	operands := make([]ir.Tensor, len(r.Operands))
+	for i, t := range r.Operands {
+		operands[i] = ir.Tensor{Type: t, Data: call.Operands[i].Bytes()}
+	}
+	return cpu.EvaluateInto(ir.Tensor{Type: r.Result, Data: call.Results[0].Bytes()}, r.Primitive, operands...)
 }

@@ -25,35 +25,3 @@ func (b Box) check(small, large Shape) error {
 	}
 	return nil
 }
-
-// Crop takes a box out of its operand.
-type Crop struct{ Box }
-
-func (Crop) Name() string                     { return "crop" }
-func (Crop) Traits() Traits                   { return Traits{Kind: Computed} }
-func (Crop) Flops([]Type, Type) float64       { return 0 }
-func (c Crop) Adjoint(int) (Primitive, []int) { return Embed(c), gradientOnly }
-func (c Crop) ChannelsLast() Primitive        { return Crop{c.moved()} }
-
-func (c Crop) Check(operands []Type, result Type) error {
-	if err := checkAlike(operands, 1, result); err != nil {
-		return err
-	}
-	return c.check(result.Shape, operands[0].Shape)
-}
-
-// Embed puts its operand into a box of a tensor of zeros.
-type Embed struct{ Box }
-
-func (Embed) Name() string                     { return "embed" }
-func (Embed) Traits() Traits                   { return Traits{Kind: Computed} }
-func (Embed) Flops([]Type, Type) float64       { return 0 }
-func (e Embed) Adjoint(int) (Primitive, []int) { return Crop(e), gradientOnly }
-func (e Embed) ChannelsLast() Primitive        { return Embed{e.moved()} }
-
-func (e Embed) Check(operands []Type, result Type) error {
-	if err := checkAlike(operands, 1, result); err != nil {
-		return err
-	}
-	return e.check(operands[0].Shape, result.Shape)
-}

@@ -29,6 +29,9 @@ func (Device) Compile(r device.Request) (device.Kernel, error) {
 	return nil, device.Decline("the CPU has no %s of %v", r.Primitive.Name(), r.Operands)
 }
 
+// TakesExtendedRequests implements [device.Extended].
+func (Device) TakesExtendedRequests() {}
+
 // NewStream implements [device.Device].
 func (Device) NewStream() (device.Stream, error) { return new(stream), nil }
 

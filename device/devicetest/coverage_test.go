@@ -42,6 +42,7 @@ func TestEveryPrimitiveIsDrawn(t *testing.T) {
 	}
 	all := maps.Clone(generators)
 	maps.Copy(all, fusedGenerators)
+	maps.Copy(all, extendedGenerators)
 	for _, draw := range all {
 		for seed := range 24 {
 			drawn[reflect.TypeOf(draw(&generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), request: seed}).Primitive).Name()] = true

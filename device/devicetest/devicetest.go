@@ -36,6 +36,9 @@ func Run(t *testing.T, d device.Device, o Options) map[string]Tally {
 	if !fuses {
 		maps.Copy(all, fusedGenerators)
 	}
+	if _, isExtended := d.(device.Extended); isExtended && !fuses {
+		maps.Copy(all, extendedGenerators)
+	}
 	for i, kind := range slices.Sorted(maps.Keys(all)) {
 		t.Run(kind, func(t *testing.T) {
 			var tally Tally

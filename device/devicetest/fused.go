@@ -75,6 +75,13 @@ func loop(g *generator) Case {
 	return Case{ir.Loop{Body: &b.Program}, b.operands, b.Outputs[0].Type}
 }
 
+func loopWithOneResult(g *generator) Case {
+	c := loop(g)
+	body := c.Primitive.(ir.Loop).Body
+	body.Outputs = body.Outputs[:1]
+	return c
+}
+
 func epilogue(g *generator) Case {
 	c := oneOf(g, conv, matMul)(g)
 	for ir.IsFilter(c.Primitive, ir.Result) {

@@ -18,9 +18,10 @@ var generators = map[string]func(*generator) Case{
 }
 
 // fusedGenerators draw the primitives that a [device.Fuser] never sees.
-var fusedGenerators = map[string]func(*generator) Case{
-	"loop": loop, "epilogue": epilogue, "embed_sum": embedSum, "strided": strided, "composite": composite, "norm_as_loop": normAsLoop,
-}
+var fusedGenerators = map[string]func(*generator) Case{"loop": loopWithOneResult, "epilogue": epilogue, "embed_sum": embedSum}
+
+// extendedGenerators draw the requests that only a [device.Extended] device sees.
+var extendedGenerators = map[string]func(*generator) Case{"results": loop, "strided": strided, "composite": composite, "norm_as_loop": normAsLoop}
 
 // generator draws the parts of a case.
 type generator struct {

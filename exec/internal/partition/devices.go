@@ -60,6 +60,9 @@ func (d *Devices) compile(v *ir.Value, r device.Request) (device.Kernel, error) 
 // Accepts reports whether v's device has a kernel for it. With windows, it must also have one for dense tensors.
 func (d *Devices) Accepts(v *ir.Value, further ...*ir.Value) bool {
 	r := device.RequestFor(v, d.Precision, further...)
+	if _, isExtended := d.Of(v).(device.Extended); r.IsExtended() && !isExtended {
+		return false
+	}
 	_, err := d.compile(v, r)
 	if _, isStrided := r.Primitive.(ir.Strided); isStrided && err == nil && v.Origin.Device != Host {
 		r.Primitive = v.Primitive

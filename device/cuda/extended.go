@@ -1,0 +1,4 @@
+package cuda
+
+// TakesExtendedRequests implements [device.Extended]: fused loops have several results, and take strided tensors.
+func (*gpu) TakesExtendedRequests() {}
