@@ -41,7 +41,7 @@ func Backprop(outputs, seeds, wrt []*graph.Expr) ([]*graph.Expr, error) {
 		if !seeds[i].Type.Equal(output.Type) {
 			return nil, fmt.Errorf("a vector of %v was given for %v, which is %v", seeds[i].Type, output, output.Type)
 		}
-		new(graph.Origin).Stamp(output) // or one that has no node would pass for part of its own gradient
+		new(graph.Origin).Stamp(output) // An output without an origin would otherwise be stamped as part of its own gradient.
 		receive(output, seeds[i].Apply(op.Matching{Label: "the gradient's seed"}, output), output)
 	}
 	varying, again := graph.Dependents(forward, wrt...), recomputation{}
@@ -49,7 +49,7 @@ func Backprop(outputs, seeds, wrt []*graph.Expr) ([]*graph.Expr, error) {
 		if gradients[e] == nil || e.Op == nil {
 			continue
 		}
-		for i, arg := range slices.Backward(e.Args) { // a weight's gradient first: it may be the input's last use
+		for i, arg := range slices.Backward(e.Args) { // A weight's gradient comes first, because it may be the last use of the input.
 			if !varying[arg] || !graph.Flows(e, arg) {
 				continue
 			}

@@ -23,7 +23,8 @@ func NewTaps(inputs, outputs int, row func(o int, tap func(index int, weight flo
 		case last >= int(t.Start[len(t.Start)-1]) && t.Index[last] == at:
 			t.Weight[last] += weight
 		default:
-			t.Index, t.Weight = append(t.Index, at), append(t.Weight, weight)
+			t.Index = append(t.Index, at)
+			t.Weight = append(t.Weight, weight)
 		}
 	}
 	for o := range outputs {

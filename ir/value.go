@@ -47,7 +47,8 @@ func (v *Value) Storage() *Value {
 
 // Producer returns the value whose computation yields v's elements, or nil if they are bound from outside.
 func (v *Value) Producer() *Value {
-	switch v = v.Storage(); v.Primitive.Traits().Kind {
+	v = v.Storage()
+	switch v.Primitive.Traits().Kind {
 	case Bound:
 		return nil
 	case Extracted:

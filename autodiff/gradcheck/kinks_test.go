@@ -55,7 +55,9 @@ func TestNoKinkRaisesAFalseAlarm(t *testing.T) {
 		"a sum of kinks":         func(a, b *graph.Expr) *graph.Expr { return a.Map(ir.Abs).Sub(relu(b)).Total() },
 		"a product with a jump":  func(a, b *graph.Expr) *graph.Expr { return a.Map(ir.Floor).Mul(b) },
 		"a warp by whole pixels": func(a, b *graph.Expr) *graph.Expr { return a.Apply(op.GridSample{Coordinates: ir.Displacement}, b) },
-		"a warp of a warp":       func(a, b *graph.Expr) *graph.Expr { return a.Apply(op.GridSample{Coordinates: ir.Displacement}, b).Apply(op.GridSample{Coordinates: ir.Displacement}, b).Map(ir.Sin) },
+		"a warp of a warp": func(a, b *graph.Expr) *graph.Expr {
+			return a.Apply(op.GridSample{Coordinates: ir.Displacement}, b).Apply(op.GridSample{Coordinates: ir.Displacement}, b).Map(ir.Sin)
+		},
 	}
 	wholeNumbers := graph.Draw(func(r *rand.Rand) float64 { return math.Round(r.NormFloat64()) })
 	for name, f := range formulas {

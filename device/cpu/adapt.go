@@ -36,12 +36,14 @@ func (v conversion) around(p ir.Primitive, outer signature) kernel {
 	inner, before := signature{in: slices.Clone(outer.in), precision: outer.precision}, make([]kernel, len(outer.in))
 	var converted bool
 	for i, t := range outer.in {
-		if inner.in[i], converted = v.converted(i, t); converted {
+		inner.in[i], converted = v.converted(i, t)
+		if converted {
 			before[i] = compile(v.to, signature{in: []ir.Type{t}, out: inner.in[i]})
 		}
 	}
 	var after kernel
-	if inner.out, converted = v.converted(ir.Result, outer.out); converted {
+	inner.out, converted = v.converted(ir.Result, outer.out)
+	if converted {
 		after = compile(v.back, signature{in: []ir.Type{inner.out}, out: outer.out})
 	}
 	k := compile(p, inner)

@@ -28,7 +28,8 @@ func foldings(from, to ir.Shape) []folding {
 		}
 		for length := l.count; length > 1; {
 			pass := folding{count(list[:i]), length, inner, max(team.Grain/inner, 128)}
-			passes, length = append(passes, pass), pass.parts()
+			passes = append(passes, pass)
+			length = pass.parts()
 		}
 	}
 	return passes
@@ -85,7 +86,8 @@ func foldDown[T simd.Float](s *team.Scratch, f simd.Func, dst []T, src simd.Matr
 		s.Scope(func() {
 			wide, whole := team.Take[T](s, together*n), rows/together
 			foldRows(f, wide, simd.Rows(src.Data, together*n), whole, together*n)
-			if foldRows(f, dst, simd.Rows(wide, n), together, n); whole*together < rows {
+			foldRows(f, dst, simd.Rows(wide, n), together, n)
+			if whole*together < rows {
 				simd.Map(f, sum, sum, src.At(whole*together, 0), rows-whole*together, n, 0)
 			}
 		})
@@ -96,7 +98,8 @@ func foldDown[T simd.Float](s *team.Scratch, f simd.Func, dst []T, src simd.Matr
 
 func foldRows[T simd.Float](f simd.Func, dst []T, src simd.Matrix[T], rows, n int) {
 	sum := simd.Rows(dst, 0)
-	if copy(dst[:n], src.Data); rows > 1 {
+	copy(dst[:n], src.Data)
+	if rows > 1 {
 		simd.Map(f, sum, sum, src.At(1, 0), rows-1, n, 0)
 	}
 }

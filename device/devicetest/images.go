@@ -85,7 +85,8 @@ func conv(g *generator) Case {
 	shapes := [...][3]ir.Shape{ir.ConvOutput: {output, input, weight}, ir.ConvInput: {input, output, weight}, ir.ConvWeight: {weight, input, output}}[p.Find]
 	operands := []ir.Tensor{g.noise(dtype, shapes[1]), g.noise(dtype, shapes[2])}
 	if !g.unfused && p.Find != ir.ConvWeight {
-		if p.Bias = g.oneIn(2); p.Bias {
+		p.Bias = g.oneIn(2)
+		if p.Bias {
 			operands = append(operands, g.noise(dtype, shapes[0][3:]))
 		}
 		p.Activation = oneOf(g, nil, &ir.Gate{}, &ir.Gate{Slope: 0.1})

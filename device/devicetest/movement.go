@@ -28,7 +28,9 @@ func (g *generator) boxIn(large ir.Shape) (box ir.Box, small ir.Shape) {
 	for _, n := range large {
 		start, step := oneOf(g, 0, g.IntN(min(n, 5))), oneOf(g, 1, 1, 2)
 		most := (n-start-1)/step + 1
-		box.Start, box.Step, small = append(box.Start, start), append(box.Step, step), append(small, oneOf(g, most, g.between(1, most)))
+		box.Start = append(box.Start, start)
+		box.Step = append(box.Step, step)
+		small = append(small, oneOf(g, most, g.between(1, most)))
 	}
 	return box, small
 }
@@ -49,7 +51,8 @@ func concat(g *generator) Case {
 	length := first.Shape[axis]
 	for range g.between(1, 3) {
 		n := oneOf(g, 1, 2, 4)
-		parts, length = append(parts, g.noise(first.DType, first.Shape.With(axis, n))), length+n
+		parts = append(parts, g.noise(first.DType, first.Shape.With(axis, n)))
+		length = length + n
 	}
 	return caseOf(ir.Concat{Axis: axis}, first.Shape.With(axis, length), parts...)
 }

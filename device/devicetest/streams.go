@@ -72,7 +72,8 @@ func concurrently(b *bench) {
 	var counters []*counter
 	var streams []device.Stream
 	for range errs {
-		counters, streams = append(counters, b.newCounter()), append(streams, b.newStream())
+		counters = append(counters, b.newCounter())
+		streams = append(streams, b.newStream())
 	}
 	var group sync.WaitGroup
 	for i, c := range counters {
@@ -95,7 +96,8 @@ func copies(b *bench) {
 		get(source.Read(want[device.Alignment:]))
 		sent := slices.Clone(want[device.Alignment:])
 		try(s.Upload(buffer.Slice(device.Alignment, size), sent))
-		if clear(sent); !bytes.Equal(read(s, buffer), want) {
+		clear(sent)
+		if !bytes.Equal(read(s, buffer), want) {
 			try(fmt.Errorf("%d bytes came back changed", size))
 		}
 	}

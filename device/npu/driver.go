@@ -53,7 +53,8 @@ func (r *driver) Survey() (findings []device.Finding) {
 	for _, t := range targets {
 		finding := device.Finding{Name: "npu:" + t.name}
 		d, err := r.Open(t.name)
-		if finding.Err = err; err == nil {
+		finding.Err = err
+		if err == nil {
 			provider := t.provider
 			if t.name == reference {
 				provider = "the CPU provider, for tests,"

@@ -54,7 +54,8 @@ func (s *stream) Launch(k device.Kernel, c device.Call) error {
 
 func (s *stream) Wait() error {
 	last := s.last
-	if s.last = nil; last == nil {
+	s.last = nil
+	if last == nil {
 		return nil
 	}
 	return <-last

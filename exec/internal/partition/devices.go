@@ -15,7 +15,7 @@ const Host = "cpu"
 type Devices struct {
 	Named     map[string]device.Device // by the names in its values' origins
 	Precision device.Precision
-	Checked   bool // every result is looked at, so any kernel can fail
+	Checked   bool // Every result is checked for NaNs, so any kernel can fail.
 	Declined  []Decline
 }
 

@@ -28,7 +28,9 @@ func (d *Devices) Split(p *ir.Program) ([]*Partition, Needs) {
 
 // needs lists a value's operands. An update also needs all that uses its targets before it, and all that can fail.
 func (d *Devices) needs(computed []*ir.Value) Needs {
-	needs, users, lastUpdate := make(Needs, len(computed)), map[*ir.Value][]*ir.Value{}, map[string]*ir.Value{}
+	needs := make(Needs, len(computed))
+	users := map[*ir.Value][]*ir.Value{} // of each input
+	lastUpdate := map[string]*ir.Value{} // on each device
 	var fallible []*ir.Value
 	for _, v := range computed {
 		for _, target := range v.Changed() {
@@ -56,7 +58,7 @@ func (d *Devices) needs(computed []*ir.Value) Needs {
 	return needs
 }
 
-// stages groups each device's values by how often the longest way to them changes device.
+// stages groups each device's values by their stage: the most changes of device on any path that leads to them.
 func stages(computed []*ir.Value, needs Needs) (groups []*Partition) {
 	type key struct {
 		device string
@@ -77,9 +79,10 @@ func stages(computed []*ir.Value, needs Needs) (groups []*Partition) {
 			groups = append(groups, byKey[k])
 		}
 		group := byKey[k]
-		group.Values, groupOf[v] = append(group.Values, v), group
+		group.Values = append(group.Values, v)
+		groupOf[v] = group
 	}
-	awaited := map[*ir.Value]bool{} // by another device, or by a value of its group that is
+	awaited := map[*ir.Value]bool{} // Another device waits for it, directly or through later values of its group.
 	for _, v := range slices.Backward(computed) {
 		for _, need := range needs[v] {
 			from, to := groupOf[need], groupOf[v]
@@ -91,7 +94,7 @@ func stages(computed []*ir.Value, needs Needs) (groups []*Partition) {
 			}
 		}
 	}
-	for _, group := range groups { // those go first, so that the others overlap with what follows from them
+	for _, group := range groups { // Awaited values go first, so that the other device can start while the rest are computed.
 		first := slices.DeleteFunc(slices.Clone(group.Values), func(v *ir.Value) bool { return !awaited[v] })
 		group.Values = append(first, slices.DeleteFunc(group.Values, func(v *ir.Value) bool { return awaited[v] })...)
 	}
@@ -99,13 +102,14 @@ func stages(computed []*ir.Value, needs Needs) (groups []*Partition) {
 	return groups
 }
 
-// join appends each group to its device's last partition, unless a way between them leads through a third.
+// join appends each group to its device's last partition, unless a path between them leads through a third partition.
 func join(groups []*Partition) (joined []*Partition) {
 	last := map[string]*Partition{}
 	for i, group := range groups {
 		into := last[group.Device]
 		if into == nil || group.needsIndirectly(into) {
-			joined, last[group.Device] = append(joined, group), group
+			joined = append(joined, group)
+			last[group.Device] = group
 			continue
 		}
 		into.Values = append(into.Values, group.Values...)
@@ -131,7 +135,8 @@ func (p *Partition) needsIndirectly(other *Partition) bool {
 		}
 		for need := range open[0].after {
 			if !seen[need] {
-				seen[need], open = true, append(open, need)
+				seen[need] = true
+				open = append(open, need)
 			}
 		}
 	}
@@ -143,7 +148,8 @@ func ordered(waiting []*Partition) (done []*Partition) {
 	for len(waiting) > 0 {
 		i := slices.IndexFunc(waiting, func(p *Partition) bool { return len(p.after) == 0 })
 		next := waiting[i]
-		done, waiting = append(done, next), slices.Delete(waiting, i, i+1)
+		done = append(done, next)
+		waiting = slices.Delete(waiting, i, i+1)
 		for _, p := range waiting {
 			delete(p.after, next)
 		}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/eddy/eddy/exec/internal/partition"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -19,7 +20,7 @@ func (t target) gatherComposites(p *ir.Program, chosen func(*ir.Value) bool) *ir
 	}
 	byFirstOperand := map[*ir.Value][]computed{}
 	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
-		if _, isComposite := v.Primitive.(ir.Composite); !isComposite || !chosen(v) {
+		if !is[ir.Composite](v) || !chosen(v) {
 			return next.Keep(v, operands)
 		}
 		whole := &ir.Value{Primitive: v.Primitive, Operands: operands, Type: v.Type, Origin: v.Origin}
@@ -41,7 +42,8 @@ func (t target) gatherComposites(p *ir.Program, chosen func(*ir.Value) bool) *ir
 
 // appendOrExpand adds a composite to a program if its device accepts it, and else its parts. It returns the results.
 func (t target) appendOrExpand(p *ir.Program, v *ir.Value) []*ir.Value {
-	if !t.Fuses(v) && t.Accepts(v) {
+	isHostLoop := is[ir.Loop](v) && v.Origin.Device == partition.Host // The CPU runs any loop, so it need not be asked.
+	if isHostLoop || !t.Fuses(v) && t.Accepts(v) {
 		return p.AppendAll(v)
 	}
 	return v.Primitive.(ir.Composite).Expand(p, v)
@@ -49,6 +51,6 @@ func (t target) appendOrExpand(p *ir.Program, v *ir.Value) []*ir.Value {
 
 // isSame reports whether two values apply equal primitives to the same operands, on one device.
 func isSame(a, b *ir.Value) bool {
-	return (a.Origin.Device == b.Origin.Device || isLiteral(a)) && a.Type.Equal(b.Type) &&
+	return (a.Origin.Device == b.Origin.Device || is[ir.Literal](a)) && a.Type.Equal(b.Type) &&
 		slices.Equal(a.Operands, b.Operands) && reflect.DeepEqual(a.Primitive, b.Primitive)
 }

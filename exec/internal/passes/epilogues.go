@@ -63,14 +63,6 @@ func (t target) fuseEpilogues(p *ir.Program) *ir.Program {
 	}).Pruned(isUpdate)
 }
 
-func isProduct(v *ir.Value) bool {
-	switch v.Primitive.(type) {
-	case ir.Conv, ir.MatMul:
-		return true
-	}
-	return false
-}
-
 func occurrences(values []*ir.Value, v *ir.Value) (count int) {
 	for _, other := range values {
 		if other == v {

@@ -17,7 +17,7 @@ func (t target) assignLayouts(p *ir.Program) *ir.Program {
 		case t.Fuses(v):
 		case v.Primitive == (ir.After{}):
 			return l.after(v, operands)
-		case isReshape(v):
+		case is[ir.Reshape](v):
 			return l.keepMoved(next.Keep(v, operands))
 		case shouldMove(v, operands):
 			return l.move(v, operands)

@@ -2,7 +2,6 @@ package passes
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/eddy/eddy/ir"
@@ -21,11 +20,16 @@ const (
 // A cluster is open until something outside it uses one of its values, and it runs where its last member stood.
 // So a cluster needs only what was complete before that member, and no cycle can arise.
 func (t target) fuseLoops(p *ir.Program) *ir.Program {
-	f := &fuser{target: t, clusterOf: map[*ir.Value]*cluster{}, lastReader: map[*ir.Value]*ir.Value{}, position: map[*ir.Value]int{}}
+	f := &fuser{
+		target:     t,
+		clusterOf:  make(map[*ir.Value]*cluster, len(p.Values)),
+		lastReader: make(map[*ir.Value]*ir.Value, len(p.Values)),
+		position:   make(map[*ir.Value]int, len(p.Values)),
+	}
 	for i, v := range p.Values {
 		f.position[v] = i
 		switch {
-		case isReshape(v): // It belongs to whatever uses it.
+		case is[ir.Reshape](v): // It belongs to whatever uses it.
 		case ir.CanJoinLoop(v) && !v.CanFail() && !t.Fuses(v):
 			f.join(v)
 		default:
@@ -41,7 +45,7 @@ func (t target) fuseLoops(p *ir.Program) *ir.Program {
 // cluster is values that are to be one loop.
 type cluster struct {
 	members  []*ir.Value // in the program's order
-	operands map[*ir.Value]bool
+	operands []*ir.Value
 	start    int // how many other kernels came before its first member
 	size     int // of its largest index space
 	closed   bool
@@ -57,11 +61,9 @@ type fuser struct {
 	otherKernels int
 }
 
-func isReshape(v *ir.Value) bool { return v.Primitive == (ir.Reshape{}) }
-
 // unreshaped returns the value of which v is a reshape, or else v.
 func unreshaped(v *ir.Value) *ir.Value {
-	for isReshape(v) {
+	for is[ir.Reshape](v) {
 		v = v.Operands[0]
 	}
 	return v
@@ -78,24 +80,22 @@ func (f *fuser) closeOperands(v *ir.Value) {
 
 // join starts a cluster with v. It adds those that compute v's operands, and then those that read the same large operands.
 func (f *fuser) join(v *ir.Value) {
-	own := &cluster{members: []*ir.Value{v}, operands: map[*ir.Value]bool{}, start: f.otherKernels, size: v.Type.Shape.Size()}
-	f.clusterOf[v] = own
+	size := v.Type.Shape.Size()
 	for _, operand := range v.Operands {
-		own.operands[operand] = true
-		own.size = max(own.size, operand.Type.Shape.Size())
+		size = max(size, operand.Type.Shape.Size())
 		// A loop would pass a large value that changes its shape through memory, and so gain nothing.
-		if c := f.clusterOf[unreshaped(operand)]; c != nil && changesShape(operand) && operand.Type.Shape.Size() >= max(c.size, smallElements) {
+		if c := f.clusterOf[unreshaped(operand)]; c != nil && operand.Type.Shape.Size() >= max(c.size, smallElements) && changesShape(operand) {
 			c.closed = true
 		}
 	}
-	size := own.size
+	f.clusterOf[v] = &cluster{members: []*ir.Value{v}, operands: v.Operands, start: f.otherKernels, size: size}
 	for _, operand := range v.Operands {
-		f.merge(own, f.clusterOf[unreshaped(operand)])
+		f.merge(f.clusterOf[v], f.clusterOf[unreshaped(operand)])
 	}
 	f.closeOperands(v)
 	for _, operand := range v.Operands {
 		if operand.Type.Shape.Size() == size && size > 1 {
-			f.merge(own, f.clusterOf[f.lastReader[operand]])
+			f.merge(f.clusterOf[v], f.clusterOf[f.lastReader[operand]])
 			f.lastReader[operand] = v
 		}
 	}
@@ -108,7 +108,7 @@ func changesShape(v *ir.Value) bool {
 	return !slices.Equal(from.Raised(rank), to.Raised(rank))
 }
 
-// merge moves the members of other, which may be nil, into own, if the two can be one loop.
+// merge makes one cluster of two, if they can be one loop. The other one may be nil.
 func (f *fuser) merge(own, other *cluster) {
 	if other == nil || other == own || other.closed || f.otherKernels-other.start > maxLoopDelay {
 		return
@@ -117,23 +117,31 @@ func (f *fuser) merge(own, other *cluster) {
 	if a.Type.DType != b.Type.DType || a.Origin.Device != b.Origin.Device || len(own.members)+len(other.members) > maxLoopSteps {
 		return
 	}
-	operands := maps.Clone(other.operands)
-	maps.Copy(operands, own.operands)
-	maps.DeleteFunc(operands, func(operand *ir.Value, _ bool) bool {
-		c := f.clusterOf[unreshaped(operand)]
-		return c == own || c == other
-	})
+	large, small := other, own
+	if len(small.members) > len(large.members) {
+		large, small = small, large
+	}
+	operands := slices.Clone(large.operands)
+	operands = slices.DeleteFunc(operands, func(operand *ir.Value) bool { return slices.Contains(small.members, unreshaped(operand)) })
+	for _, operand := range small.operands {
+		if f.clusterOf[unreshaped(operand)] != large && !slices.Contains(operands, operand) {
+			operands = append(operands, operand)
+		}
+	}
 	if len(operands) > maxLoopOperands {
 		return
 	}
-	for _, member := range other.members {
-		f.clusterOf[member] = own
+	for _, member := range small.members {
+		f.clusterOf[member] = large
 	}
-	own.members = slices.Concat(other.members, own.members)
-	slices.SortFunc(own.members, func(a, b *ir.Value) int { return cmp.Compare(f.position[a], f.position[b]) })
-	own.operands = operands
-	own.start = min(own.start, other.start)
-	own.size = max(own.size, other.size)
+	isInOrder := f.position[large.last()] < f.position[small.members[0]]
+	large.members = append(large.members, small.members...)
+	if !isInOrder {
+		slices.SortFunc(large.members, func(a, b *ir.Value) int { return cmp.Compare(f.position[a], f.position[b]) })
+	}
+	large.operands = operands
+	large.start = min(large.start, small.start)
+	large.size = max(large.size, small.size)
 }
 
 // emit builds the program in which each cluster of several values is a loop.
@@ -141,7 +149,7 @@ func (f *fuser) emit(p *ir.Program) *ir.Program {
 	e := &loopEmitter{fuser: f, next: new(ir.Program), emitted: map[*ir.Value]*ir.Value{}, escapes: map[*ir.Value]bool{}}
 	for _, v := range p.Values {
 		for _, operand := range v.Operands {
-			if source := unreshaped(operand); !isReshape(v) && f.clusterOf[source] != f.clusterOf[v] {
+			if source := unreshaped(operand); !is[ir.Reshape](v) && f.clusterOf[source] != f.clusterOf[v] {
 				e.escapes[source] = true
 			}
 		}
@@ -151,7 +159,7 @@ func (f *fuser) emit(p *ir.Program) *ir.Program {
 	}
 	for _, v := range p.Values {
 		switch c := f.clusterOf[v]; {
-		case isReshape(v):
+		case is[ir.Reshape](v):
 		case c == nil || len(c.members) == 1:
 			e.emitted[v] = e.next.Keep(v, e.findAll(v.Operands))
 		case v == c.last():

@@ -3,6 +3,7 @@ package passes
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/eddy/eddy/exec/internal/partition"
 	"github.com/eddy/eddy/ir"
@@ -12,6 +13,8 @@ import (
 type Pass struct {
 	Name  string
 	Apply func(*ir.Program) *ir.Program
+	// Concerns, if it is not nil, holds for the values that give the pass work. A program without any is left as it is.
+	Concerns func(*ir.Value) bool
 	// ReordersNodes marks a pass that merges nodes or starts updates early, so that a run cannot stop cleanly at any one node.
 	ReordersNodes bool
 	// Check, if it is not nil, finds faults of the user's in what Apply gives.
@@ -23,24 +26,24 @@ func All(devices *partition.Devices) []Pass {
 	t := target{devices}
 	return []Pass{
 		{Name: "detach updates", Apply: detachUpdates, Check: checkUpdates},
-		{Name: "remove empty values", Apply: removeEmpty},
+		{Name: "remove empty values", Apply: removeEmpty, Concerns: isEmpty},
 		{Name: "simplify", Apply: simplify},
-		{Name: "ask compilers", Apply: t.askCompilers},
-		{Name: "assign layouts", Apply: t.assignLayouts},
-		{Name: "simplify", Apply: simplify},
+		{Name: "ask compilers", Apply: t.askCompilers, Concerns: t.Fuses},
+		{Name: "assign layouts", Apply: t.assignLayouts, Concerns: isImage},
+		{Name: "simplify", Apply: simplify, Concerns: isImage},
 		// Nothing simplifies after this, or a backward pass would keep the forward's values that it is meant to compute again.
-		{Name: "expand composites", Apply: t.expandComposites},
-		{Name: "merge gradients of slices", Apply: t.mergeSliceGradients, ReordersNodes: true},
-		{Name: "fuse biases", Apply: t.fuseBiases, ReordersNodes: true},
+		{Name: "expand composites", Apply: t.expandComposites, Concerns: is[ir.Composite]},
+		{Name: "merge gradients of slices", Apply: t.mergeSliceGradients, Concerns: is[ir.Embed], ReordersNodes: true},
+		{Name: "fuse biases", Apply: t.fuseBiases, Concerns: is[ir.Conv], ReordersNodes: true},
 		{Name: "own outputs", Apply: ownOutputs},
 		// With the updates at the end, none of them cuts a loop short.
-		{Name: "order updates", Apply: orderUpdates},
+		{Name: "order updates", Apply: orderUpdates, Concerns: isUpdate},
 		{Name: "fuse loops", Apply: t.fuseLoops, ReordersNodes: true},
-		{Name: "fuse epilogues", Apply: t.fuseEpilogues, ReordersNodes: true},
+		{Name: "fuse epilogues", Apply: t.fuseEpilogues, Concerns: isProduct, ReordersNodes: true},
 		// Devices have agreed to the windows of these very kernels, so later passes only repeat or reorder them.
-		{Name: "make views", Apply: t.makeViews, ReordersNodes: true},
-		{Name: "repeat concatenations", Apply: t.repeatConcats},
-		{Name: "hasten updates", Apply: t.hastenUpdates, ReordersNodes: true},
+		{Name: "make views", Apply: t.makeViews, Concerns: isMovement, ReordersNodes: true},
+		{Name: "repeat concatenations", Apply: t.repeatConcats, Concerns: is[ir.Concat]},
+		{Name: "hasten updates", Apply: t.hastenUpdates, Concerns: isUpdate, ReordersNodes: true},
 	}
 }
 
@@ -61,6 +64,10 @@ func (t target) askCompilers(p *ir.Program) *ir.Program {
 // Run applies passes, verifies the program after each, and shows it to observe.
 func Run(p *ir.Program, passes []Pass, observe func(pass string, after *ir.Program)) (*ir.Program, error) {
 	for _, pass := range passes {
+		if pass.Concerns != nil && !slices.ContainsFunc(p.Values, pass.Concerns) {
+			observe(pass.Name, p)
+			continue
+		}
 		p = pass.Apply(p)
 		if err := p.Verify(); err != nil {
 			return nil, fmt.Errorf("internal error after pass %q: %w", pass.Name, err)
@@ -86,7 +93,17 @@ func lastUses(p *ir.Program) map[*ir.Value]int {
 	return last
 }
 
-func isUpdate(v *ir.Value) bool { return v.Changed() != nil }
+// is reports whether v's primitive has that type.
+func is[P ir.Primitive](v *ir.Value) bool {
+	_, ok := v.Primitive.(P)
+	return ok
+}
+
+func isUpdate(v *ir.Value) bool   { return v.Changed() != nil }
+func isEmpty(v *ir.Value) bool    { return v.Type.Shape.IsEmpty() }
+func isImage(v *ir.Value) bool    { return len(v.Type.Shape) == 4 }
+func isProduct(v *ir.Value) bool  { return is[ir.Conv](v) || is[ir.MatMul](v) }
+func isMovement(v *ir.Value) bool { return is[ir.Concat](v) || is[ir.Crop](v) || is[ir.Transpose](v) }
 
 // ownOutputs gives each output memory of its own, so that a kernel can write it straight into the caller's tensor.
 func ownOutputs(p *ir.Program) *ir.Program {

@@ -74,7 +74,7 @@ func (s *simplifier) rewrite(v *ir.Value) *ir.Value {
 			return as(p, x.Operands[0])
 		}
 	case ir.After:
-		if !slices.ContainsFunc(v.Operands[1:], func(v *ir.Value) bool { return !isLiteral(v) }) {
+		if !slices.ContainsFunc(v.Operands[1:], func(v *ir.Value) bool { return !is[ir.Literal](v) }) {
 			return x
 		}
 	case ir.Broadcast, ir.Reduce, ir.Crop, ir.Embed, ir.Concat, ir.Cast:
@@ -113,7 +113,7 @@ func (s *simplifier) rewriteTranspose(v *ir.Value, t ir.Transpose) *ir.Value {
 	if inner, ok := x.Primitive.(ir.Transpose); ok {
 		return add(ir.Transpose{Order: ir.Permute(inner.Order, t.Order)}, v.Type.Shape, x.Operands[0])
 	}
-	if inner := unreshaped(x); isTranspose(inner) && keepsOrder(inner, x.Type.Shape, t) {
+	if inner := unreshaped(x); is[ir.Transpose](inner) && keepsOrder(inner, x.Type.Shape, t) {
 		return add(ir.Reshape{}, v.Type.Shape, inner.Operands[0])
 	}
 	if x.Primitive == (ir.Broadcast{}) {
@@ -140,16 +140,6 @@ func covers(a, b, whole ir.Shape) bool {
 	return true
 }
 
-func isTranspose(v *ir.Value) bool {
-	_, is := v.Primitive.(ir.Transpose)
-	return is
-}
-
-func isLiteral(v *ir.Value) bool {
-	_, is := v.Primitive.(ir.Literal)
-	return is
-}
-
 func literalOf(v *ir.Value) ir.Tensor {
 	return ir.Tensor{Type: v.Type, Data: v.Primitive.(ir.Literal).Data}
 }
@@ -166,7 +156,7 @@ func fold(v *ir.Value) (ir.Literal, bool) {
 	}
 	var operands []ir.Tensor
 	for _, operand := range v.Operands {
-		if !isLiteral(operand) {
+		if !is[ir.Literal](operand) {
 			return ir.Literal{}, false
 		}
 		operands = append(operands, literalOf(operand))

@@ -67,6 +67,10 @@ func (a *allocator) allocate(at location, result int) block {
 
 // canOverwrite reports whether a step may write a result into a block that it reads, as one operand or as several.
 func (a *allocator) canOverwrite(s *step, result int, b block) bool {
+	const leastWorthAsking = 4096 // bytes; the answer takes a walk over a loop's body
+	if len(s.writes) > 1 && b.bytes < leastWorthAsking {
+		return false
+	}
 	for _, earlier := range s.writes[:result] {
 		if a.blocks[earlier].allocation == b.allocation {
 			return false

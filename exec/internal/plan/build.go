@@ -18,7 +18,7 @@ type builder struct {
 	steps   []*step
 	kernels map[*ir.Value]device.Kernel
 	further map[*ir.Value][]*ir.Value   // the results of a kernel after its first
-	home    map[*ir.Value]device.Remote // where a value is first to be had
+	home    map[*ir.Value]device.Remote // the memory in which a value is computed or given
 	writer  map[location]*step
 	given   map[location]place // the caller's buffers
 }
@@ -79,7 +79,8 @@ func (b *builder) settleInputs() error {
 			}
 			_, known := position[storage]
 			if !known {
-				position[storage], b.Inputs = len(b.Inputs), append(b.Inputs, Input{Slot: input.Slot})
+				position[storage] = len(b.Inputs)
+				b.Inputs = append(b.Inputs, Input{Slot: input.Slot})
 			}
 			chosen := &b.Inputs[position[storage]]
 			switch here := b.home[v]; {
@@ -176,7 +177,8 @@ func (b *builder) addKernel(s *step, on device.Device, operands []*ir.Value, res
 	b.add(s, laneKey{on, computing})
 }
 
-// addOutput copies a result that nothing else wants on the host after the last step of its partition, which so stays in one piece.
+// addOutput delivers a result. If only the caller wants it on the host, the download waits for the
+// last step of its partition, so that the partition can still be replayed in one piece.
 func (b *builder) addOutput(i int, v *ir.Value, last *step) {
 	at := location{value: v}
 	if b.Leave {
@@ -185,7 +187,8 @@ func (b *builder) addOutput(i int, v *ir.Value, last *step) {
 	if b.writer[at] == nil {
 		b.addCopy(location{v, b.home[v]}, at, last)
 	}
-	b.Outputs, b.given[at] = append(b.Outputs, at.memory), place{region: inOutput, index: i, size: v.Type.Bytes()}
+	b.Outputs = append(b.Outputs, at.memory)
+	b.given[at] = place{region: inOutput, index: i, size: v.Type.Bytes()}
 }
 
 // fetch copies a value to a memory, unless it is there. From one device to another it goes through the host's.
@@ -214,10 +217,12 @@ func (b *builder) addCopy(from, to location, needs ...*step) {
 func (b *builder) add(s *step, key laneKey) {
 	i := slices.IndexFunc(b.lanes, func(l *lane) bool { return l.laneKey == key })
 	if i < 0 {
-		i, b.lanes = len(b.lanes), append(b.lanes, &lane{laneKey: key, index: len(b.lanes)})
+		i = len(b.lanes)
+		b.lanes = append(b.lanes, &lane{laneKey: key, index: len(b.lanes)})
 	}
 	s.lane, s.serial, s.index = b.lanes[i], len(b.steps), len(b.lanes[i].steps)
-	s.lane.steps, b.steps = append(s.lane.steps, s), append(b.steps, s)
+	s.lane.steps = append(s.lane.steps, s)
+	b.steps = append(b.steps, s)
 	for _, at := range s.reads {
 		if writer := b.writer[at]; writer != nil {
 			s.needs = append(s.needs, writer)

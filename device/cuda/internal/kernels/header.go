@@ -69,7 +69,8 @@ func Header() string {
 }
 
 func declare(h *strings.Builder, t reflect.Type) {
-	if h.WriteString("\n"); refsIn(t, 0) != nil {
+	h.WriteString("\n")
+	if refsIn(t, 0) != nil {
 		h.WriteString("template <class T> ")
 	}
 	fmt.Fprintf(h, "struct %s {\n", t.Name())

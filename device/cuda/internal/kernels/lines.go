@@ -58,7 +58,8 @@ func (b *builder) reduce(fold ir.Binary, out Ref, outShape ir.Shape, in Ref, inS
 				p.Span = min(max(run/ceilDiv(8*b.Processors, p.grid().blocks), leastRun), longestRun) << p.Along
 				p.Parts = by(ceilDiv(length, p.Span))
 			}
-			passes, length = append(passes, p), p.Parts.Value
+			passes = append(passes, p)
+			length = p.Parts.Value
 		}
 	}
 	if passes == nil {

@@ -111,7 +111,8 @@ func (b *builder) decline(format string, args ...any) { b.declined = device.Decl
 
 func (b *builder) scratch(bytes int) Ref {
 	at := roundUp(b.Scratch, device.Alignment)
-	if b.Scratch = at + bytes; b.Scratch >= 1<<regionShift {
+	b.Scratch = at + bytes
+	if b.Scratch >= 1<<regionShift {
 		b.decline("it needs %d bytes of scratch memory", b.Scratch)
 	}
 	return scratch + Ref(at)
