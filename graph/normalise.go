@@ -42,7 +42,7 @@ func (e *Expr) BatchNormalised(weight, bias *Expr, epsilon float64, running Runn
 		append(args, running.Mean.Reshape(perChannel...), running.Variance.Reshape(perChannel...), running.Training)...)
 
 	statistic := func(result int) *Expr {
-		return NewExpr(own.Formula(result), stopGradients(args)...).Reshape(e.Type.Shape[1])
+		return NewExpr(own.Formula(result), args...).Apply(op.StopGradient{}).Reshape(e.Type.Shape[1])
 	}
 	count := e.Count(axes...)
 	moveTowards := func(leaf, batch *Expr) *Expr {
