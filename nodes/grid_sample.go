@@ -58,8 +58,11 @@ func Warp(x, flow *Node, o WarpOptions) (*Node, error) {
 
 func init() {
 	graph.Register(func(s op.GridSample, b backward, arg int) *expr {
-		if arg == 0 {
+		switch {
+		case arg == 0:
 			return b.Adjoint(s, 0)
+		case s.Mode == ir.SampleNearest:
+			return b.In[1].Full(0)
 		}
 		return b.In[0].Apply(op.GridGrad(s), b.In[1], b.Grad)
 	})

@@ -130,14 +130,21 @@ func padFromInside(name string, x *Node, margins [][2]int, source func(places, l
 	})
 }
 
+// manyChannels is the least for which a pixel shuffle keeps its larger images channels-last. Its transposition then
+// has long rows on both sides, and a convolution on that side needs none of its own. The result is the same either way.
+const manyChannels = 8
+
 // PixelShuffle turns NCHW images of shape [N, C*factor², H, W] into [N, C, H*factor, W*factor], as PyTorch's pixel_shuffle does.
 func PixelShuffle(x *Node, factor int) (*Node, error) {
 	return shuffle("pixel_shuffle", x, factor, func(x, side *expr) *expr {
 		channels, cells := lengthOf(x, 1), factor*factor
 		x = required(x, channels, roundedDown(channels, cells), "pixel_shuffle", "the factor's square must divide the channels, which are %d and not %d")
 		channels = channels.Div(fixedLengths(cells))
-		blocks := transposed(regrouped(x, 1, 2, channels, side, side), 0, 1, 4, 2, 5, 3)
-		return reshapedTo(blocks, lengthOf(x, 0), channels, lengthsOf(x, 2, 4).Mul(side))
+		blocks, size := regrouped(x, 1, 2, channels, side, side), lengthsOf(x, 2, 4).Mul(side)
+		if blocks.Err == nil && blocks.Type.Shape[1] >= manyChannels {
+			return transposed(reshapedTo(transposed(blocks, 0, 4, 2, 5, 3, 1), lengthOf(x, 0), size, channels), ir.ToNCHW.Order...)
+		}
+		return reshapedTo(transposed(blocks, 0, 1, 4, 2, 5, 3), lengthOf(x, 0), channels, size)
 	})
 }
 
@@ -148,6 +155,9 @@ func PixelUnshuffle(x *Node, factor int) (*Node, error) {
 		x = required(x, size, roundedDown(size, factor), "pixel_unshuffle", "the factor must divide the size, which is %v and not %v")
 		height, width := lengthOf(x, 2).Div(side), lengthOf(x, 3).Div(side)
 		blocks := transposed(regrouped(x, 2, 4, height, side, width, side), 0, 1, 3, 5, 2, 4)
+		if x.Err == nil && x.Type.Shape[1] >= manyChannels {
+			blocks = transposed(regrouped(transposed(x, ir.ToNHWC.Order...), 1, 3, height, side, width, side), 0, 5, 2, 4, 1, 3)
+		}
 		return reshapedTo(blocks, lengthOf(x, 0), lengthOf(x, 1).Mul(side).Mul(side), height, width)
 	})
 }

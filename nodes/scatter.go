@@ -66,7 +66,11 @@ func OneHot(index *Node, classes int, dtype tensor.Dtype) (*Node, error) {
 			return graph.Failed("one_hot: the index must hold integers, but is %v", index.Type)
 		}
 		places := unsqueezed(index.Cast(ir.Int64), -1)
-		ones := graph.Constant(ir.TensorOf(ir.Type{DType: ir.Float32}, 1)).Apply(op.Broadcast{}, places.Shape())
+		summed := scalar
+		if summed.DType.Size() < 8 { // Every device sums float32, float64 and int64 into places.
+			summed.DType = ir.Float32
+		}
+		ones := graph.Constant(ir.TensorOf(summed, 1)).Apply(op.Broadcast{}, places.Shape())
 		shape := listOf(lengthsOf(index, 0, rank(index)), fixedLengths(classes))
 		return ones.Apply(op.Adjoint{Of: op.Gather{Axis: -1}}, places, shape).Cast(scalar.DType)
 	})

@@ -21,6 +21,10 @@ func gridSample[T simd.Float](p ir.GridSample, s signature) kernel {
 	g := &sampler[T]{GridSample: p, in: ir.NHWC.Images(image), out: ir.NHWC.Images(output)}
 	g.across = sampleAxis{p.Axis(g.in.W), p.Mode, p.Padding}
 	g.down = sampleAxis{p.Axis(g.in.H), p.Mode, p.Padding}
+	if p.Mode == ir.SampleNearest && p.Order == [2]int{} && p.Find != ir.SampleGrid {
+		nearest := nearestSampler[T]{g}
+		return [...]kernel{ir.SampleOutput: nearest.sample, ir.SampleImage: nearest.imageGradient}[p.Find]
+	}
 	if g.in.C <= fewChannels && p.Mode == ir.SampleBilinear && p.Order == [2]int{} {
 		few := pixelSampler[T]{g}
 		return [...]kernel{ir.SampleOutput: few.sample, ir.SampleImage: few.imageGradient, ir.SampleGrid: few.gridGradient}[p.Find]
@@ -143,8 +147,11 @@ func (g *sampler[T]) gridGradient(c *call) {
 	})
 }
 
+// spareTaps is how far past the end of a table [sampler.fillOne] may write.
+const spareTaps = 3
+
 func (g *sampler[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
-	most := g.Taps() * g.Taps() * g.out.W
+	most := g.Taps()*g.Taps()*g.out.W + spareTaps
 	return simd.Taps[T]{Inputs: g.in.H * g.in.W, Start: team.Take[int32](s, g.out.W+1), Index: team.Take[int32](s, most), Weight: team.Take[T](s, most)}
 }
 
@@ -152,12 +159,10 @@ func (g *sampler[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
 func (g *sampler[T]) fill(taps simd.Taps[T], grid []T, line int, order [2]int) {
 	positions, width, used := g.gridLine(grid, line), int32(g.in.W), 0
 	across, down := linearWeights(order[0], g.across.Scale), linearWeights(order[1], g.down.Scale)
-	isBilinear, isNearest := g.Mode == ir.SampleBilinear, g.Mode == ir.SampleNearest && order == [2]int{}
 	taps.Start[0] = 0
 	for x := range g.out.W {
 		u, v := positions.position(x)
-		switch isInterior := positions.isInterior(u, v); {
-		case isInterior && isBilinear:
+		if g.Mode == ir.SampleBilinear && positions.isInterior(u, v) {
 			left, top := int32(u), int32(v)
 			before, after := across.at(u - float64(left))
 			above, below := down.at(v - float64(top))
@@ -169,11 +174,7 @@ func (g *sampler[T]) fill(taps simd.Taps[T], grid []T, line int, order [2]int) {
 			} else {
 				used += dropWeightless(index, weight)
 			}
-		case isInterior && isNearest:
-			taps.Index[used] = int32(math.RoundToEven(v))*width + int32(math.RoundToEven(u))
-			taps.Weight[used] = 1
-			used++
-		default:
+		} else {
 			used += g.fillOne(taps.Index[used:], taps.Weight[used:], u, v, order)
 		}
 		taps.Start[x+1] = int32(used)
@@ -192,7 +193,7 @@ func dropWeightless[T simd.Float](index *[4]int32, weights *[4]T) (kept int) {
 	return kept
 }
 
-// fillOne writes the taps of any position, and counts them.
+// fillOne writes the taps of any position, and counts them. It needs room for [spareTaps] more.
 func (g *sampler[T]) fillOne(index []int32, weights []T, u, v float64, order [2]int) (used int) {
 	if g.across.isUndefined(u) || g.down.isUndefined(v) {
 		index[0] = 0
@@ -203,11 +204,12 @@ func (g *sampler[T]) fillOne(index []int32, weights []T, u, v float64, order [2]
 	g.across.fill(&cols, u, order[0])
 	g.down.fill(&rows, v, order[1])
 	for i, row := range rows.cells[:rows.count] {
-		for j, col := range cols.cells[:cols.count] {
-			index[used] = int32(row*g.in.W + col)
-			weights[used] = T(rows.weights[i] * cols.weights[j])
-			used++
-		}
+		// All four entries are written, which is faster than a loop. The next row overwrites those that are not in use.
+		first, weight := row*int32(g.in.W), rows.weights[i]
+		at, of := (*[4]int32)(index[used:]), (*[4]T)(weights[used:])
+		at[0], at[1], at[2], at[3] = first+cols.cells[0], first+cols.cells[1], first+cols.cells[2], first+cols.cells[3]
+		of[0], of[1], of[2], of[3] = T(weight*cols.weights[0]), T(weight*cols.weights[1]), T(weight*cols.weights[2]), T(weight*cols.weights[3])
+		used += cols.count
 	}
 	return used
 }

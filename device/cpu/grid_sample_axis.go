@@ -16,7 +16,7 @@ type sampleAxis struct {
 // axisTaps is the pixels that one sample reads along one axis.
 type axisTaps struct {
 	count   int
-	cells   [4]int
+	cells   [4]int32
 	weights [4]float64
 }
 
@@ -24,7 +24,7 @@ type axisTaps struct {
 // A pixel that is not finite then reaches only the samples that depend on it.
 func (t *axisTaps) add(cell, length int, weight float64) {
 	if uint(cell) < uint(length) && weight != 0 {
-		t.cells[t.count] = cell
+		t.cells[t.count] = int32(cell)
 		t.weights[t.count] = weight
 		t.count++
 	}
@@ -68,19 +68,34 @@ func (a *sampleAxis) fillCubic(taps *axisTaps, position float64, order int) {
 		position = math.Mod(position, max(2*a.Span, 1))
 	}
 	cell := math.Floor(position)
-	weights := cubicWeights(position-cell, order)
-	factor := 1.0
+	fraction, first, factor := position-cell, int(cell)-1, 1.0
 	for range order {
 		factor *= a.Scale
 	}
-	for i := range weights {
-		place := int(cell) + i - 1
-		if uint(place) >= uint(a.Length) {
-			padded, _ := a.pad(float64(place))
-			place = int(padded)
-		}
-		taps.add(place, a.Length, factor*weights[i])
+	polynomials := &ir.CubicWeights[min(order, len(ir.CubicWeights)-1)]
+	for i := range polynomials {
+		c := &polynomials[i]
+		taps.weights[i] = factor * (((c[3]*fraction+c[2])*fraction+c[1])*fraction + c[0])
+		taps.cells[i] = int32(first + i)
 	}
+	if w := &taps.weights; first >= 0 && first+4 <= a.Length && w[0]*w[1]*w[2]*w[3] != 0 {
+		taps.count = 4
+		return
+	}
+	for i, weight := range taps.weights {
+		taps.add(a.padCell(first+i), a.Length, weight)
+	}
+}
+
+// padCell is [sampleAxis.pad] for a whole pixel.
+func (a *sampleAxis) padCell(cell int) int {
+	// A reflection is about the edge pixels' centres, or about their outer edges.
+	isReflected, gap := a.padding == ir.OutsideReflection, int(-2*a.Low)
+	if mirrored := min(max(cell, -gap-cell), 2*(a.Length-1)+gap-cell); isReflected && uint(mirrored) < uint(a.Length) {
+		return mirrored
+	}
+	padded, _ := a.pad(float64(cell))
+	return int(padded)
 }
 
 // pad moves a position into the image as the padding says, and also returns the derivative of that move.
@@ -124,13 +139,4 @@ func linearWeights(order int, speed float64) weightLine {
 
 func (l weightLine) at(fraction float64) (first, second float64) {
 	return l.first - l.slope*fraction, l.second + l.slope*fraction
-}
-
-// cubicWeights is the weights of the four cells around a fraction, differentiated order times.
-func cubicWeights(fraction float64, order int) (weights [4]float64) {
-	for i := range weights {
-		c := &ir.CubicWeights[min(order, len(ir.CubicWeights)-1)][i]
-		weights[i] = ((c[3]*fraction+c[2])*fraction+c[1])*fraction + c[0]
-	}
-	return weights
 }

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
@@ -25,10 +27,31 @@ func (g pixelSampler[T]) squareAt(u, v float64) square[T] {
 	return square[T]{upper, upper + g.in.W*g.in.C, T(u - float64(left)), T(v - float64(top))}
 }
 
+// padded handles a position that is not interior. It moves that into the image if the padding allows, and then gives
+// its square, and how fast the square's position follows the grid's coordinates. Otherwise the position needs taps.
+func (g pixelSampler[T]) padded(u, v float64) (s square[T], speedU, speedV T, ok bool) {
+	if g.Padding == ir.OutsideZeros || min(g.in.W, g.in.H) < 2 || !simd.IsFinite(u+v) {
+		return s, 0, 0, false
+	}
+	u, slopeU := g.across.pad(u)
+	v, slopeV := g.down.pad(v)
+	left, top := min(int(u), g.in.W-2), min(int(v), g.in.H-2)
+	upper := (top*g.in.W + left) * g.in.C
+	s = square[T]{upper, upper + g.in.W*g.in.C, T(u - float64(left)), T(v - float64(top))}
+	return s, T(slopeU * g.across.Scale), T(slopeV * g.down.Scale), true
+}
+
+// readsNothing reports whether a position is so far outside that its sample is 0.
+func (g pixelSampler[T]) readsNothing(u, v float64) bool {
+	// The distance from the centre saves branches, and is NaN if either coordinate is.
+	across, down := math.Abs(u-float64(g.in.W-1)/2)-float64(g.in.W+1)/2, math.Abs(v-float64(g.in.H-1)/2)-float64(g.in.H+1)/2
+	return g.Padding == ir.OutsideZeros && max(across, down) > 0
+}
+
 // eachTap gives where each pixel that a position reads starts, and its weight. It reports whether there is any.
 func (g pixelSampler[T]) eachTap(u, v float64, order [2]int, f func(at int, weight T)) bool {
-	var index [4]int32
-	var weights [4]T
+	var index [4 + spareTaps]int32
+	var weights [4 + spareTaps]T
 	count := g.fillOne(index[:], weights[:], u, v, order)
 	for i := range count {
 		f(int(index[i])*g.in.C, weights[i])
@@ -46,11 +69,19 @@ func (g pixelSampler[T]) sample(c *call) {
 
 func (g pixelSampler[T]) sampleLine(dst, image []T, positions gridLine[T]) {
 	n := g.in.C
+	clear(dst[:g.out.W*n])
 	for x := range g.out.W {
 		u, v := positions.position(x)
 		pixel := dst[x*n:][:n]
-		if positions.isInterior(u, v) {
-			s, total := g.squareAt(u, v), T(0)
+		s, hasSquare := g.squareAt(u, v), positions.isInterior(u, v)
+		if !hasSquare {
+			if g.readsNothing(u, v) {
+				continue
+			}
+			s, _, _, hasSquare = g.padded(u, v)
+		}
+		if hasSquare {
+			var total T
 			for i := range pixel {
 				above := lerp(image[s.upper+i], image[s.upper+n+i], s.across)
 				below := lerp(image[s.lower+i], image[s.lower+n+i], s.across)
@@ -83,11 +114,17 @@ func (g pixelSampler[T]) scatterLine(image, src []T, positions gridLine[T], isFi
 	for x := range g.out.W {
 		u, v := positions.position(x)
 		pixel := src[x*n:][:n]
-		if !isFinite || !positions.isInterior(u, v) {
+		s, hasSquare := g.squareAt(u, v), positions.isInterior(u, v)
+		if !hasSquare {
+			if g.readsNothing(u, v) {
+				continue
+			}
+			s, _, _, hasSquare = g.padded(u, v)
+		}
+		if !hasSquare || !isFinite {
 			g.eachTap(u, v, g.Order, func(at int, weight T) { simd.AddScaled(image[at:][:n], pixel, weight) })
 			continue
 		}
-		s := g.squareAt(u, v)
 		for i, value := range pixel {
 			above, below := (1-s.down)*value, s.down*value
 			image[s.upper+i] += (1 - s.across) * above
@@ -109,20 +146,27 @@ func (g pixelSampler[T]) gridGradient(c *call) {
 
 func (g pixelSampler[T]) gridGradientLine(gradient, image, seed []T, positions gridLine[T]) {
 	n, scaleU, scaleV := g.in.C, T(g.across.Scale), T(g.down.Scale)
+	clear(gradient[:2*g.out.W])
 	for x := range g.out.W {
 		u, v := positions.position(x)
 		pixel := seed[x*n:][:n]
-		if positions.isInterior(u, v) {
-			s := g.squareAt(u, v)
+		s, speedU, speedV, hasSquare := g.squareAt(u, v), scaleU, scaleV, positions.isInterior(u, v)
+		if !hasSquare {
+			if g.readsNothing(u, v) {
+				continue
+			}
+			s, speedU, speedV, hasSquare = g.padded(u, v)
+		}
+		if hasSquare {
 			var across, down T
 			for i, weight := range pixel {
 				a, b, c, d := image[s.upper+i], image[s.upper+n+i], image[s.lower+i], image[s.lower+n+i]
 				across += weight * lerp(b-a, d-c, s.down)
 				down += weight * lerp(c-a, d-b, s.across)
 			}
-			gradient[2*x] = scaleU * across
-			gradient[2*x+1] = scaleV * down
-			if !isNaN(across + down) {
+			gradient[2*x] = speedU * across
+			gradient[2*x+1] = speedV * down
+			if !isNaN(gradient[2*x] + gradient[2*x+1]) {
 				continue
 			}
 		}

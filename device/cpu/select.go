@@ -32,6 +32,8 @@ func gatherOrSelect[T ir.Number](p ir.Gather, s signature) kernel {
 		rows := &selection[T]{whole: wholeView, picked: pickedView, index: operand[int64](c, 1)}
 		rows.findRuns(&c.Scratch)
 		switch {
+		case rows.isReversal():
+			rows.reverse(c)
 		case !p.Scatter:
 			rows.gather(c)
 		case s.out.DType == ir.Float32 && rows.hasLongSums(&c.Scratch):
@@ -70,7 +72,68 @@ func (g *selection[T]) hasLongSums(s *team.Scratch) bool {
 	return false
 }
 
+// isReversal reports whether the selection reverses lines of contiguous elements, and so is its own transpose.
+func (g *selection[T]) isReversal() bool {
+	if g.whole.cols != 1 || len(g.index) != g.whole.rows {
+		return false
+	}
+	for i, place := range g.index {
+		if int(place) != len(g.index)-1-i {
+			return false
+		}
+	}
+	return true
+}
+
+func (g *selection[T]) reverse(c *call) {
+	length := g.whole.rows
+	c.Range(g.whole.matrices, length, func(_ *team.Scratch, lo, hi int) {
+		for line := lo; line < hi; line++ {
+			copyReversed(result[T](c)[line*length:][:length], operand[T](c, 0)[line*length:][:length])
+		}
+	})
+}
+
+func copyReversed[T ir.Number](dst, src []T) {
+	for len(dst) >= 8 && len(src) >= 8 {
+		to, from := (*[8]T)(dst), (*[8]T)(src[len(src)-8:])
+		to[0], to[1], to[2], to[3] = from[7], from[6], from[5], from[4]
+		to[4], to[5], to[6], to[7] = from[3], from[2], from[1], from[0]
+		dst, src = dst[8:], src[:len(src)-8]
+	}
+	for i := range dst {
+		dst[i] = src[len(src)-1-i]
+	}
+}
+
+// hasSmallMatrices reports whether one call should move a run of many matrices, since their runs are too short for a call each.
+func (g *selection[T]) hasSmallMatrices() bool {
+	return g.movesRuns && max(g.whole.rows, g.picked.rows)*g.whole.cols <= team.Grain/2
+}
+
+// eachRun gives each task some whole matrices. It runs prepare on those, and then move on each run of them all.
+func (g *selection[T]) eachRun(c *call, whole, picked []T, prepare func(whole []T), move func(whole, picked simd.Matrix[T], matrices, length int)) {
+	wholeSize, pickedSize, cols := g.whole.start(1, 0), g.picked.start(1, 0), g.whole.cols
+	group := max(team.Grain/2/max(wholeSize, pickedSize), 1)
+	c.Range(team.CeilDiv(g.whole.matrices, group), team.Grain/2, func(_ *team.Scratch, lo, hi int) {
+		for first := lo * group; first < min(hi*group, g.whole.matrices); first += group {
+			count := min(group, g.whole.matrices-first)
+			wholes, picks := simd.Rows(whole[first*wholeSize:][:count*wholeSize], wholeSize), simd.Rows(picked[first*pickedSize:], pickedSize)
+			prepare(wholes.Data)
+			for start := 0; start < len(g.index); start = int(g.runEnds[start]) {
+				move(wholes.At(0, int(g.index[start])*cols), picks.At(0, start*cols), count, (int(g.runEnds[start])-start)*cols)
+			}
+		}
+	})
+}
+
 func (g *selection[T]) gather(c *call) {
+	if g.hasSmallMatrices() {
+		g.eachRun(c, operand[T](c, 0), result[T](c), func([]T) {}, func(whole, picked simd.Matrix[T], matrices, length int) {
+			simd.Copy(picked, whole, matrices, length)
+		})
+		return
+	}
 	rows, cols := g.picked.rows, g.picked.cols
 	c.Range(g.picked.matrices*rows, cols, func(_ *team.Scratch, lo, hi int) {
 		for matrix := lo / rows; matrix*rows < hi; matrix++ {
@@ -98,6 +161,12 @@ func (g *selection[T]) gatherRows(dst, src []T, lo, hi int) {
 }
 
 func (g *selection[T]) scatter(c *call) {
+	if g.hasSmallMatrices() {
+		g.eachRun(c, result[T](c), operand[T](c, 0), func(whole []T) { clear(whole) }, func(whole, picked simd.Matrix[T], matrices, length int) {
+			simd.Map(simd.Add, whole, whole, picked, matrices, length, 0)
+		})
+		return
+	}
 	g.whole.eachColumnRange(c, func(_ *team.Scratch, matrix, first, count int) {
 		dst := simd.Rows(result[T](c)[g.whole.start(matrix, first):], g.whole.cols)
 		simd.Clear(dst, g.whole.rows, count)
@@ -114,8 +183,9 @@ func (g *selection[T]) addRows(dst, src simd.Matrix[T], cols int) {
 			simd.Map(simd.Add, sums, sums, src.At(lo, 0), int(g.runEnds[lo])-lo, cols, 0)
 		}
 	case g.picked.cols == 1:
-		for i, x := range src.Data[:len(g.index)] {
-			dst.Data[g.index[i]] += x
+		sums, terms := dst.Data, src.Data[:len(g.index)]
+		for i, place := range g.index {
+			sums[place] += terms[i]
 		}
 	default:
 		for i, place := range g.index {

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
@@ -9,13 +10,21 @@ import (
 
 func topK[T ir.Number](p ir.TopK, s signature) kernel {
 	in, out := viewAlong(s.in[0].Shape, p.Axis), viewAlong(s.out.Shape, p.Axis)
+	// A heap is faster for a few elements of a line, and a radix sort for a large share of a long one.
+	rank := rankByHeap[T]
+	if in.rows >= 128 && 8*out.rows >= in.rows {
+		rank = rankBySort[T]
+	}
 	return func(c *call) {
 		c.Range(in.matrices*in.cols, in.rows, func(s *team.Scratch, lo, hi int) {
-			best := ranking{team.Take[int64](s, out.rows), team.Take[int64](s, out.rows)}
 			for line := lo; line < hi; line++ {
 				matrix, col := line/in.cols, line%in.cols
-				rankLine(best, operand[T](c, 0)[in.start(matrix, col):], in, p.Smallest)
-				best.drain(result[int64](c)[out.start(matrix, col):], out.cols)
+				s.Scope(func() {
+					dst := result[int64](c)[out.start(matrix, col):]
+					for i, place := range rank(s, operand[T](c, 0)[in.start(matrix, col):], in, out.rows, p.Smallest) {
+						dst[i*out.cols] = place
+					}
+				})
 			}
 		})
 	}
@@ -29,18 +38,53 @@ func orderKey[T ir.Number](x T) int64 {
 	case isNaN(x):
 		return math.MaxInt64
 	}
-	bits := int64(math.Float64bits(float64(x)))
-	sign := bits >> 63
-	return (bits&math.MaxInt64 ^ sign) - sign
+	pattern := int64(math.Float64bits(float64(x)))
+	sign := pattern >> 63
+	return (pattern&math.MaxInt64 ^ sign) - sign
 }
 
-// rankLine fills the ranking with the best elements of the first column of a matrix.
-func rankLine[T ir.Number](best ranking, line []T, v axisView, smallest bool) {
-	var flip int64 // Inverting a key's bits reverses the order.
-	if smallest {
-		flip = -1
+// reversal gives the bits that are flipped in each key. Flipping them all reverses the order.
+func reversal(isReversed bool) int64 {
+	if isReversed {
+		return -1
 	}
-	k := len(best.keys)
+	return 0
+}
+
+// rankBySort lists the places of the k best elements in the first column of a matrix, by sorting all keys a byte at a time.
+func rankBySort[T ir.Number](s *team.Scratch, line []T, v axisView, k int, smallest bool) []int64 {
+	from, to := takeRanking(s, v.rows), takeRanking(s, v.rows)
+	flip := reversal(!smallest) ^ math.MinInt64 // The sort takes the keys as unsigned, and puts the lowest first.
+	var varying int64
+	for i := range from.keys {
+		from.keys[i] = orderKey(line[i*v.cols]) ^ flip
+		from.places[i] = int64(i)
+		varying |= from.keys[i] ^ from.keys[0]
+	}
+	for shift := bits.TrailingZeros64(uint64(varying)); shift < bits.Len64(uint64(varying)); shift += 8 {
+		var starts [256]int32
+		for _, key := range from.keys {
+			starts[uint8(uint64(key)>>shift)]++
+		}
+		var total int32
+		for digit, count := range &starts {
+			starts[digit] = total
+			total += count
+		}
+		for i, key := range from.keys {
+			at := &starts[uint8(uint64(key)>>shift)]
+			to.keys[*at] = key
+			to.places[*at] = from.places[i]
+			*at++
+		}
+		from, to = to, from
+	}
+	return from.places[:k]
+}
+
+// rankByHeap gives the same list by keeping the best elements so far in a heap.
+func rankByHeap[T ir.Number](s *team.Scratch, line []T, v axisView, k int, smallest bool) []int64 {
+	best, flip := takeRanking(s, k), reversal(smallest)
 	for i := range k {
 		best.keys[i] = orderKey(line[i*v.cols]) ^ flip
 		best.places[i] = int64(i)
@@ -59,12 +103,23 @@ func rankLine[T ir.Number](best ranking, line []T, v axisView, smallest bool) {
 			worst = line[int(best.places[0])*v.cols]
 		}
 	}
+	for last := k - 1; last > 0; last-- { // The worst that is left goes to the end, which leaves the best in front.
+		place := best.places[0]
+		best.sink(0, last, best.keys[last], best.places[last])
+		best.places[last] = place
+	}
+	return best.places
 }
 
-// ranking is a binary heap with the worst element at its root. A lower key is worse, and of equal keys the later place.
+// ranking is the keys of some elements, and their places. As a binary heap it has the worst element at its root.
 // It does without container/heap, whose calls through an interface would take most of the time.
 type ranking struct{ keys, places []int64 }
 
+func takeRanking(s *team.Scratch, size int) ranking {
+	return ranking{team.Take[int64](s, size), team.Take[int64](s, size)}
+}
+
+// isWorse reports whether a key is the lower of two, or of equal ones has the later place.
 func isWorse(key, place, otherKey, otherPlace int64) bool {
 	return key < otherKey || key == otherKey && place > otherPlace
 }
@@ -85,12 +140,4 @@ func (r ranking) sink(at, size int, key, place int64) {
 	}
 	r.keys[at] = key
 	r.places[at] = place
-}
-
-// drain writes the places, best first and stride apart.
-func (r ranking) drain(dst []int64, stride int) {
-	for last := len(r.keys) - 1; last >= 0; last-- {
-		dst[last*stride] = r.places[0]
-		r.sink(0, last, r.keys[last], r.places[last])
-	}
 }

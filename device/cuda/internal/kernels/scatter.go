@@ -53,7 +53,10 @@ func (b *builder) gather(g ir.Gather) {
 		pass(Sums{Out: result})
 	case b.dtype().IsFloat():
 		b.scatter(picked[g.Axis], pass)
+	case b.dtype() == ir.Int64:
+		b.clear(result, b.Result.Bytes())
+		pass(Sums{Words: result})
 	default:
-		b.decline("CUDA adds only floats into places")
+		b.decline("CUDA adds only floats and int64 into places")
 	}
 }

@@ -11,6 +11,9 @@ template <class T> INLINE void settle(const Sums<T>& p) {
   else p.out[cell] = words[0] == positive ? infinity() : words[0] == negative ? -infinity() : notANumber();
 }
 
+// Integers are their own fixed point, so they need one pass only.
+INLINE void add(const Sums<i64>& sums, i64 cell, i64 term) { atomicAdd(sums.words + cell, u64(term)); }
+
 template <class T> INLINE void gather(const Gather<T>& p) {
   i64 i = threadIndex(), at[2];
   if (i >= p.count) return;
