@@ -71,7 +71,7 @@ func compileFloat[T simd.Float](p ir.Primitive, s signature) kernel {
 
 func compileNumber[T ir.Number](p ir.Primitive, s signature) kernel {
 	switch p := p.(type) {
-	case ir.Unary, ir.Binary, ir.Gate:
+	case ir.Unary, ir.Binary, ir.Gate, ir.Hard:
 		return fusedLoop[T](ir.LoopOf(p, s.in, s.out), s)
 	case ir.Loop:
 		return fusedLoop[T](p, s)
@@ -135,7 +135,7 @@ func compileStrided(p ir.Strided, s signature) kernel {
 		if of.Layout == ir.NHWC {
 			return compile(of, s)
 		}
-	case ir.Unary, ir.Binary, ir.Gate, ir.Reduce:
+	case ir.Unary, ir.Binary, ir.Gate, ir.Hard, ir.Reduce:
 		if run >= shortestRun {
 			return compile(ir.LoopOf(of, s.in, s.out), s)
 		}

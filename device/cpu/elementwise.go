@@ -17,6 +17,11 @@ var binaryFuncs = map[ir.Binary]simd.Func{
 	ir.Pow: simd.Pow, ir.Max: simd.Max, ir.Min: simd.Min, ir.Greater: simd.Greater, ir.AtLeast: simd.AtLeast, ir.Equal: simd.Equal,
 }
 
+var hardFuncs = [ir.HardCount]simd.Func{
+	ir.ReLU6: simd.ReLU6, ir.ReLU6Gradient: simd.ReLU6Gradient, ir.HardSigmoid: simd.HardSigmoid,
+	ir.HardSigmoidGradient: simd.HardSigmoidGradient, ir.HardSwish: simd.HardSwish, ir.HardSwishGradient: simd.HardSwishGradient,
+}
+
 // function is an element-wise primitive as vector kernels compute it.
 type function struct {
 	simd.Func
@@ -31,6 +36,8 @@ func functionOf(p ir.Primitive) (f function, known bool) {
 		return function{Func: simd.Identity}, true
 	case ir.Gate:
 		return function{Func: simd.Gate, slope: p.Slope}, true
+	case ir.Hard:
+		return function{Func: hardFuncs[p]}, true
 	case ir.Binary:
 		f.Func, known = binaryFuncs[p]
 	case ir.Unary:

@@ -32,6 +32,15 @@ func (g *generator) gate() ir.Gate { return ir.Gate{Slope: oneOf(g, 0, 0.1, -2)}
 
 func gate(g *generator) Case { return g.pair(g.gate(), g.float()) }
 
+func hard(g *generator) Case {
+	f := ir.Hard(g.IntN(int(ir.HardCount)))
+	if f.Arity() == 2 {
+		return g.pair(f, g.float())
+	}
+	x := g.awkward(g.float(), g.shape(0))
+	return caseOf(f, x.Shape, x)
+}
+
 func cast(g *generator) Case {
 	x := g.fill(ir.Type{DType: g.number(), Shape: g.shape(0)}, func() float64 { return 255 * g.Float64() })
 	return Case{ir.Cast{}, []ir.Tensor{x}, ir.Type{DType: g.number(), Shape: x.Shape}}

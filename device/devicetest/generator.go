@@ -13,7 +13,7 @@ var generators = map[string]func(*generator) Case{
 	"broadcast": broadcast, "copy": copying, "transpose": transpose, "crop": crop, "embed": embed, "concat": concat,
 	"reduce": reduce, "softmax": softmax, "arg_max": argMax, "gather": gather, "matmul": matMul,
 	"resample": resample, "max_pool": maxPool, "pick": pick, "conv": conv, "correlation": correlation,
-	"grid_sample": gridSample, "window_correlation": windowCorrelation, "cumsum": cumSum, "top_k": topK, "put": put,
+	"grid_sample": gridSample, "window_correlation": windowCorrelation, "cumsum": cumSum, "top_k": topK, "put": put, "hard": hard,
 	"assign": assign, "sgd": sgd, "adam": adam, "join": join,
 }
 

@@ -128,6 +128,8 @@ func (c *call) value(result *Tensor) *model.Value {
 		return c.unary(p)
 	case ir.Binary:
 		return c.binary(p)
+	case ir.Hard:
+		return c.hard(p)
 	case ir.Gate:
 		return c.gate(p)
 	case ir.Quantize:

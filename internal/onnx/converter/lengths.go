@@ -97,7 +97,7 @@ func (c *call) lengthsByOp() []*length {
 // lengthsByPrimitive serves the primitives whose operands decide the result's shape, whatever op they come from.
 func (c *call) lengthsByPrimitive() []*length {
 	switch p := c.Primitive.(type) {
-	case ir.Unary, ir.Cast, ir.Quantize, ir.Softmax, ir.After, ir.CumSum, ir.Put:
+	case ir.Unary, ir.Hard, ir.Cast, ir.Quantize, ir.Softmax, ir.After, ir.CumSum, ir.Put:
 		return c.x.lengths
 	case ir.Binary, ir.Gate:
 		return c.broadcast(c.x.lengths, c.Operands[1].lengths)

@@ -3358,6 +3358,470 @@ DATA splat3f000000<>+48(SB)/8, $0x3f0000003f000000
 DATA splat3f000000<>+56(SB)/8, $0x3f0000003f000000
 GLOBL splat3f000000<>(SB), RODATA|NOPTR, $64
 
+// func mapExpm1AVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapExpm1AVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Y0
+	ADDQ        DX, CX
+	VMOVUPS     Y0, Y4
+	VMOVUPS     splat42b20000<>+0(SB), Y13
+	VMINPS      Y0, Y13, Y1
+	VMOVUPS     splatc2d00000<>+0(SB), Y13
+	VMAXPS      Y1, Y13, Y1
+	VMOVUPS     splat4b400000<>+0(SB), Y2
+	VFMADD231PS splat3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS      splat4b400000<>+0(SB), Y2, Y3
+	VFMADD231PS splatbf318000<>+0(SB), Y3, Y1
+	VFMADD231PS splat395e8083<>+0(SB), Y3, Y1
+	VMOVUPS     splat39500d01<>+0(SB), Y0
+	VFMADD213PS splat3ab60b61<>+0(SB), Y1, Y0
+	VFMADD213PS splat3c088889<>+0(SB), Y1, Y0
+	VFMADD213PS splat3d2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS splat3e2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS splat3f000000<>+0(SB), Y1, Y0
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y0
+	VFMADD213PS splat3f800000<>+0(SB), Y1, Y0
+	VPSUBD      splat4b400000<>+0(SB), Y2, Y2
+	VPSRAD      $0x01, Y2, Y3
+	VPSUBD      Y3, Y2, Y2
+	VPSLLD      $0x17, Y3, Y3
+	VPADDD      splat3f800000<>+0(SB), Y3, Y3
+	VMULPS      Y3, Y0, Y0
+	VPSLLD      $0x17, Y2, Y2
+	VPADDD      splat3f800000<>+0(SB), Y2, Y2
+	VMULPS      Y2, Y0, Y0
+	VSUBPS      splat3f800000<>+0(SB), Y0, Y0
+	VMOVUPS     splat37d00d01<>+0(SB), Y1
+	VFMADD213PS splat39500d01<>+0(SB), Y4, Y1
+	VFMADD213PS splat3ab60b61<>+0(SB), Y4, Y1
+	VFMADD213PS splat3c088889<>+0(SB), Y4, Y1
+	VFMADD213PS splat3d2aaaab<>+0(SB), Y4, Y1
+	VFMADD213PS splat3e2aaaab<>+0(SB), Y4, Y1
+	VFMADD213PS splat3f000000<>+0(SB), Y4, Y1
+	VFMADD213PS splat3f800000<>+0(SB), Y4, Y1
+	VMULPS      Y4, Y1, Y1
+	VANDPS      splat7fffffff<>+0(SB), Y4, Y4
+	VCMPPS      $0x0e, splat3f000000<>+0(SB), Y4, Y14
+	VBLENDVPS   Y14, Y0, Y1, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, R8
+	JGE         l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      Y0, Y4
+	VMOVUPS      splat42b20000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y1
+	VMOVUPS      splatc2d00000<>+0(SB), Y13
+	VMAXPS       Y1, Y13, Y1
+	VMOVUPS      splat4b400000<>+0(SB), Y2
+	VFMADD231PS  splat3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       splat4b400000<>+0(SB), Y2, Y3
+	VFMADD231PS  splatbf318000<>+0(SB), Y3, Y1
+	VFMADD231PS  splat395e8083<>+0(SB), Y3, Y1
+	VMOVUPS      splat39500d01<>+0(SB), Y0
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3c088889<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3f000000<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
+	VFMADD213PS  splat3f800000<>+0(SB), Y1, Y0
+	VPSUBD       splat4b400000<>+0(SB), Y2, Y2
+	VPSRAD       $0x01, Y2, Y3
+	VPSUBD       Y3, Y2, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VPADDD       splat3f800000<>+0(SB), Y3, Y3
+	VMULPS       Y3, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       splat3f800000<>+0(SB), Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	VSUBPS       splat3f800000<>+0(SB), Y0, Y0
+	VMOVUPS      splat37d00d01<>+0(SB), Y1
+	VFMADD213PS  splat39500d01<>+0(SB), Y4, Y1
+	VFMADD213PS  splat3ab60b61<>+0(SB), Y4, Y1
+	VFMADD213PS  splat3c088889<>+0(SB), Y4, Y1
+	VFMADD213PS  splat3d2aaaab<>+0(SB), Y4, Y1
+	VFMADD213PS  splat3e2aaaab<>+0(SB), Y4, Y1
+	VFMADD213PS  splat3f000000<>+0(SB), Y4, Y1
+	VFMADD213PS  splat3f800000<>+0(SB), Y4, Y1
+	VMULPS       Y4, Y1, Y1
+	VANDPS       splat7fffffff<>+0(SB), Y4, Y4
+	VCMPPS       $0x0e, splat3f000000<>+0(SB), Y4, Y14
+	VBLENDVPS    Y14, Y0, Y1, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat37d00d01<>+0(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+8(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+16(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+24(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+32(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+40(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+48(SB)/8, $0x37d00d0137d00d01
+DATA splat37d00d01<>+56(SB)/8, $0x37d00d0137d00d01
+GLOBL splat37d00d01<>(SB), RODATA|NOPTR, $64
+
+// func mapReLU6AVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapReLU6AVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS splat40c00000<>+0(SB), Y13
+	VMINPS  Y0, Y13, Y0
+	VMOVUPS splat00000000<>+0(SB), Y13
+	VMAXPS  Y0, Y13, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000008, R8
+	JGE     l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat40c00000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      splat00000000<>+0(SB), Y13
+	VMAXPS       Y0, Y13, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat40c00000<>+0(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+8(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+16(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+24(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+32(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+40(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+48(SB)/8, $0x40c0000040c00000
+DATA splat40c00000<>+56(SB)/8, $0x40c0000040c00000
+GLOBL splat40c00000<>(SB), RODATA|NOPTR, $64
+
+DATA splat00000000<>+0(SB)/8, $0x0000000000000000
+DATA splat00000000<>+8(SB)/8, $0x0000000000000000
+DATA splat00000000<>+16(SB)/8, $0x0000000000000000
+DATA splat00000000<>+24(SB)/8, $0x0000000000000000
+DATA splat00000000<>+32(SB)/8, $0x0000000000000000
+DATA splat00000000<>+40(SB)/8, $0x0000000000000000
+DATA splat00000000<>+48(SB)/8, $0x0000000000000000
+DATA splat00000000<>+56(SB)/8, $0x0000000000000000
+GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
+
+// func mapHardSigmoidAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapHardSigmoidAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS splat40400000<>+0(SB), Y13
+	VMINPS  Y0, Y13, Y0
+	VMOVUPS splatc0400000<>+0(SB), Y13
+	VMAXPS  Y0, Y13, Y0
+	VADDPS  splat40400000<>+0(SB), Y0, Y0
+	VMULPS  splat3e2aaaab<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000008, R8
+	JGE     l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat40400000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      splatc0400000<>+0(SB), Y13
+	VMAXPS       Y0, Y13, Y0
+	VADDPS       splat40400000<>+0(SB), Y0, Y0
+	VMULPS       splat3e2aaaab<>+0(SB), Y0, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat40400000<>+0(SB)/8, $0x4040000040400000
+DATA splat40400000<>+8(SB)/8, $0x4040000040400000
+DATA splat40400000<>+16(SB)/8, $0x4040000040400000
+DATA splat40400000<>+24(SB)/8, $0x4040000040400000
+DATA splat40400000<>+32(SB)/8, $0x4040000040400000
+DATA splat40400000<>+40(SB)/8, $0x4040000040400000
+DATA splat40400000<>+48(SB)/8, $0x4040000040400000
+DATA splat40400000<>+56(SB)/8, $0x4040000040400000
+GLOBL splat40400000<>(SB), RODATA|NOPTR, $64
+
+DATA splatc0400000<>+0(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+8(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+16(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+24(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+32(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+40(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+48(SB)/8, $0xc0400000c0400000
+DATA splatc0400000<>+56(SB)/8, $0xc0400000c0400000
+GLOBL splatc0400000<>(SB), RODATA|NOPTR, $64
+
+// func mapHardSwishAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapHardSwishAVX2(SB), NOSPLIT, $32-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000008, R8
+	JL   l4
+
+l3:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS splat40400000<>+0(SB), Y13
+	VMINPS  Y0, Y13, Y1
+	VMOVUPS splatc0400000<>+0(SB), Y13
+	VMAXPS  Y1, Y13, Y1
+	VADDPS  splat40400000<>+0(SB), Y1, Y1
+	VMULPS  splat3e2aaaab<>+0(SB), Y1, Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000008, R8
+	JGE     l3
+
+l4:
+	ADDQ         $0x00000008, R8
+	JZ           l5
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMOVUPS      splat40400000<>+0(SB), Y13
+	VMINPS       Y0, Y13, Y1
+	VMOVUPS      splatc0400000<>+0(SB), Y13
+	VMAXPS       Y1, Y13, Y1
+	VADDPS       splat40400000<>+0(SB), Y1, Y1
+	VMULPS       splat3e2aaaab<>+0(SB), Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	LEAQ         (DI), CX
+	TESTQ        $0x00000004, R8
+	JZ           l6
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l6:
+	TESTQ    $0x00000002, R8
+	JZ       l7
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l7:
+	TESTQ  $0x00000001, R8
+	JZ     l8
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l8:
+	ADDQ $0x00000020, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
 // func mapLogAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mapLogAVX2(SB), NOSPLIT, $32-84
@@ -3624,16 +4088,6 @@ DATA splat7f800000<>+40(SB)/8, $0x7f8000007f800000
 DATA splat7f800000<>+48(SB)/8, $0x7f8000007f800000
 DATA splat7f800000<>+56(SB)/8, $0x7f8000007f800000
 GLOBL splat7f800000<>(SB), RODATA|NOPTR, $64
-
-DATA splat00000000<>+0(SB)/8, $0x0000000000000000
-DATA splat00000000<>+8(SB)/8, $0x0000000000000000
-DATA splat00000000<>+16(SB)/8, $0x0000000000000000
-DATA splat00000000<>+24(SB)/8, $0x0000000000000000
-DATA splat00000000<>+32(SB)/8, $0x0000000000000000
-DATA splat00000000<>+40(SB)/8, $0x0000000000000000
-DATA splat00000000<>+48(SB)/8, $0x0000000000000000
-DATA splat00000000<>+56(SB)/8, $0x0000000000000000
-GLOBL splat00000000<>(SB), RODATA|NOPTR, $64
 
 DATA splatff800000<>+0(SB)/8, $0xff800000ff800000
 DATA splatff800000<>+8(SB)/8, $0xff800000ff800000
@@ -4288,6 +4742,346 @@ DATA splat3f013e62<>+48(SB)/8, $0x3f013e623f013e62
 DATA splat3f013e62<>+56(SB)/8, $0x3f013e623f013e62
 GLOBL splat3f013e62<>(SB), RODATA|NOPTR, $64
 
+// func mapReLU6GradientAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapReLU6GradientAVX2(SB), NOSPLIT, $64-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      Y1, 32(SP)
+	LEAQ         32(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000008, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCMPPS    $0x0e, splat00000000<>+0(SB), Y1, Y14
+	VMOVUPS   splat00000000<>+0(SB), Y13
+	VBLENDVPS Y14, Y0, Y13, Y0
+	VMOVUPS   splat40c00000<>+0(SB), Y13
+	VCMPPS    $0x0e, Y1, Y13, Y14
+	VMOVUPS   splat00000000<>+0(SB), Y13
+	VBLENDVPS Y14, Y0, Y13, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      $0x00000020, R10
+	SUBQ      $0x00000008, R11
+	JGE       l4
+
+l5:
+	ADDQ         $0x00000008, R11
+	JZ           l6
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMASKMOVPS   (SI), Y15, Y1
+	ADDQ         DI, SI
+	VCMPPS       $0x0e, splat00000000<>+0(SB), Y1, Y14
+	VMOVUPS      splat00000000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y0, Y13, Y0
+	VMOVUPS      splat40c00000<>+0(SB), Y13
+	VCMPPS       $0x0e, Y1, Y13, Y14
+	VMOVUPS      splat00000000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y0, Y13, Y0
+	LEAQ         (R10), CX
+	TESTQ        $0x00000004, R11
+	JZ           l7
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l7:
+	TESTQ    $0x00000002, R11
+	JZ       l8
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l8:
+	TESTQ  $0x00000001, R11
+	JZ     l9
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l9:
+	ADDQ $0x00000020, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidGradientAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapHardSigmoidGradientAVX2(SB), NOSPLIT, $64-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      Y1, 32(SP)
+	LEAQ         32(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000008, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VMULPS    splat3e2aaaab<>+0(SB), Y0, Y0
+	VCMPPS    $0x0e, splatc0400000<>+0(SB), Y1, Y14
+	VMOVUPS   splat00000000<>+0(SB), Y13
+	VBLENDVPS Y14, Y0, Y13, Y0
+	VMOVUPS   splat40400000<>+0(SB), Y13
+	VCMPPS    $0x0e, Y1, Y13, Y14
+	VMOVUPS   splat00000000<>+0(SB), Y13
+	VBLENDVPS Y14, Y0, Y13, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      $0x00000020, R10
+	SUBQ      $0x00000008, R11
+	JGE       l4
+
+l5:
+	ADDQ         $0x00000008, R11
+	JZ           l6
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMASKMOVPS   (SI), Y15, Y1
+	ADDQ         DI, SI
+	VMULPS       splat3e2aaaab<>+0(SB), Y0, Y0
+	VCMPPS       $0x0e, splatc0400000<>+0(SB), Y1, Y14
+	VMOVUPS      splat00000000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y0, Y13, Y0
+	VMOVUPS      splat40400000<>+0(SB), Y13
+	VCMPPS       $0x0e, Y1, Y13, Y14
+	VMOVUPS      splat00000000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y0, Y13, Y0
+	LEAQ         (R10), CX
+	TESTQ        $0x00000004, R11
+	JZ           l7
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l7:
+	TESTQ    $0x00000002, R11
+	JZ       l8
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l8:
+	TESTQ  $0x00000001, R11
+	JZ     l9
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l9:
+	ADDQ $0x00000020, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapHardSwishGradientAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX2
+TEXT ·mapHardSwishGradientAVX2(SB), NOSPLIT, $64-84
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS slope+80(FP), Y5
+	VCMPPS       $0x04, Y4, Y5, Y14
+	VBLENDVPS    Y14, splatffffffff<>+0(SB), Y4, Y6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x07, AX
+	VMOVQ        AX, X15
+	VPBROADCASTD X15, Y15
+	VPCMPGTD     ramp<>+0(SB), Y15, Y15
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      Y1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      Y1, 32(SP)
+	LEAQ         32(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000008, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VADDPS    splat3fc00000<>+0(SB), Y1, Y2
+	VMULPS    splat3eaaaaab<>+0(SB), Y2, Y2
+	VMOVUPS   splat40400000<>+0(SB), Y13
+	VCMPPS    $0x0e, Y1, Y13, Y14
+	VMOVUPS   splat3f800000<>+0(SB), Y13
+	VBLENDVPS Y14, Y2, Y13, Y2
+	VMULPS    Y2, Y0, Y0
+	VCMPPS    $0x0e, splatc0400000<>+0(SB), Y1, Y14
+	VMOVUPS   splat00000000<>+0(SB), Y13
+	VBLENDVPS Y14, Y0, Y13, Y0
+	VMOVUPS   Y0, (R10)
+	ADDQ      $0x00000020, R10
+	SUBQ      $0x00000008, R11
+	JGE       l4
+
+l5:
+	ADDQ         $0x00000008, R11
+	JZ           l6
+	VMASKMOVPS   (CX), Y15, Y0
+	ADDQ         DX, CX
+	VMASKMOVPS   (SI), Y15, Y1
+	ADDQ         DI, SI
+	VADDPS       splat3fc00000<>+0(SB), Y1, Y2
+	VMULPS       splat3eaaaaab<>+0(SB), Y2, Y2
+	VMOVUPS      splat40400000<>+0(SB), Y13
+	VCMPPS       $0x0e, Y1, Y13, Y14
+	VMOVUPS      splat3f800000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y2, Y13, Y2
+	VMULPS       Y2, Y0, Y0
+	VCMPPS       $0x0e, splatc0400000<>+0(SB), Y1, Y14
+	VMOVUPS      splat00000000<>+0(SB), Y13
+	VBLENDVPS    Y14, Y0, Y13, Y0
+	LEAQ         (R10), CX
+	TESTQ        $0x00000004, R11
+	JZ           l7
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+l7:
+	TESTQ    $0x00000002, R11
+	JZ       l8
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+l8:
+	TESTQ  $0x00000001, R11
+	JZ     l9
+	VMOVSS X0, (CX)
+	ADDQ   $0x04, CX
+
+l9:
+	ADDQ $0x00000020, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+DATA splat3fc00000<>+0(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+8(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+16(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+24(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+32(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+40(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+48(SB)/8, $0x3fc000003fc00000
+DATA splat3fc00000<>+56(SB)/8, $0x3fc000003fc00000
+GLOBL splat3fc00000<>(SB), RODATA|NOPTR, $64
+
+DATA splat3eaaaaab<>+0(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+8(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+16(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+24(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+32(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+40(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+48(SB)/8, $0x3eaaaaab3eaaaaab
+DATA splat3eaaaaab<>+56(SB)/8, $0x3eaaaaab3eaaaaab
+GLOBL splat3eaaaaab<>(SB), RODATA|NOPTR, $64
+
 // func transform0AVX2(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
 // Requires: AVX, FMA3
 TEXT ·transform0AVX2(SB), NOSPLIT, $0-64
@@ -4419,16 +5213,6 @@ DATA splat3ec80000<>+40(SB)/8, $0x3ec800003ec80000
 DATA splat3ec80000<>+48(SB)/8, $0x3ec800003ec80000
 DATA splat3ec80000<>+56(SB)/8, $0x3ec800003ec80000
 GLOBL splat3ec80000<>(SB), RODATA|NOPTR, $64
-
-DATA splat3fc00000<>+0(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+8(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+16(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+24(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+32(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+40(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+48(SB)/8, $0x3fc000003fc00000
-DATA splat3fc00000<>+56(SB)/8, $0x3fc000003fc00000
-GLOBL splat3fc00000<>(SB), RODATA|NOPTR, $64
 
 // func transform1AVX2(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
 // Requires: AVX, FMA3
@@ -12901,6 +13685,340 @@ l5:
 	VZEROUPPER
 	RET
 
+// func mapExpm1AVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapExpm1AVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     Z0, Z4
+	VMOVUPS     splat42b20000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z1
+	VMOVUPS     splatc2d00000<>+0(SB), Z29
+	VMAXPS      Z1, Z29, Z1
+	VMOVUPS     splat4b400000<>+0(SB), Z2
+	VFMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z3
+	VFMADD231PS splatbf318000<>+0(SB), Z3, Z1
+	VFMADD231PS splat395e8083<>+0(SB), Z3, Z1
+	VMOVUPS     splat39500d01<>+0(SB), Z0
+	VFMADD213PS splat3ab60b61<>+0(SB), Z1, Z0
+	VFMADD213PS splat3c088889<>+0(SB), Z1, Z0
+	VFMADD213PS splat3d2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3e2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f000000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VPSUBD      splat4b400000<>+0(SB), Z2, Z2
+	VPSRAD      $0x01, Z2, Z3
+	VPSUBD      Z3, Z2, Z2
+	VPSLLD      $0x17, Z3, Z3
+	VPADDD      splat3f800000<>+0(SB), Z3, Z3
+	VMULPS      Z3, Z0, Z0
+	VPSLLD      $0x17, Z2, Z2
+	VPADDD      splat3f800000<>+0(SB), Z2, Z2
+	VMULPS      Z2, Z0, Z0
+	VSUBPS      splat3f800000<>+0(SB), Z0, Z0
+	VMOVUPS     splat37d00d01<>+0(SB), Z1
+	VFMADD213PS splat39500d01<>+0(SB), Z4, Z1
+	VFMADD213PS splat3ab60b61<>+0(SB), Z4, Z1
+	VFMADD213PS splat3c088889<>+0(SB), Z4, Z1
+	VFMADD213PS splat3d2aaaab<>+0(SB), Z4, Z1
+	VFMADD213PS splat3e2aaaab<>+0(SB), Z4, Z1
+	VFMADD213PS splat3f000000<>+0(SB), Z4, Z1
+	VFMADD213PS splat3f800000<>+0(SB), Z4, Z1
+	VMULPS      Z4, Z1, Z1
+	VPANDD      splat7fffffff<>+0(SB), Z4, Z4
+	VCMPPS      $0x0e, splat3f000000<>+0(SB), Z4, K2
+	VBLENDMPS   Z0, Z1, K2, Z0
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, R8
+	JGE         l3
+
+l4:
+	ADDQ        $0x00000010, R8
+	JZ          l5
+	VMOVUPS.Z   (CX), K1, Z0
+	ADDQ        DX, CX
+	VMOVUPS     Z0, Z4
+	VMOVUPS     splat42b20000<>+0(SB), Z29
+	VMINPS      Z0, Z29, Z1
+	VMOVUPS     splatc2d00000<>+0(SB), Z29
+	VMAXPS      Z1, Z29, Z1
+	VMOVUPS     splat4b400000<>+0(SB), Z2
+	VFMADD231PS splat3fb8aa3b<>+0(SB), Z1, Z2
+	VSUBPS      splat4b400000<>+0(SB), Z2, Z3
+	VFMADD231PS splatbf318000<>+0(SB), Z3, Z1
+	VFMADD231PS splat395e8083<>+0(SB), Z3, Z1
+	VMOVUPS     splat39500d01<>+0(SB), Z0
+	VFMADD213PS splat3ab60b61<>+0(SB), Z1, Z0
+	VFMADD213PS splat3c088889<>+0(SB), Z1, Z0
+	VFMADD213PS splat3d2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3e2aaaab<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f000000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VFMADD213PS splat3f800000<>+0(SB), Z1, Z0
+	VPSUBD      splat4b400000<>+0(SB), Z2, Z2
+	VPSRAD      $0x01, Z2, Z3
+	VPSUBD      Z3, Z2, Z2
+	VPSLLD      $0x17, Z3, Z3
+	VPADDD      splat3f800000<>+0(SB), Z3, Z3
+	VMULPS      Z3, Z0, Z0
+	VPSLLD      $0x17, Z2, Z2
+	VPADDD      splat3f800000<>+0(SB), Z2, Z2
+	VMULPS      Z2, Z0, Z0
+	VSUBPS      splat3f800000<>+0(SB), Z0, Z0
+	VMOVUPS     splat37d00d01<>+0(SB), Z1
+	VFMADD213PS splat39500d01<>+0(SB), Z4, Z1
+	VFMADD213PS splat3ab60b61<>+0(SB), Z4, Z1
+	VFMADD213PS splat3c088889<>+0(SB), Z4, Z1
+	VFMADD213PS splat3d2aaaab<>+0(SB), Z4, Z1
+	VFMADD213PS splat3e2aaaab<>+0(SB), Z4, Z1
+	VFMADD213PS splat3f000000<>+0(SB), Z4, Z1
+	VFMADD213PS splat3f800000<>+0(SB), Z4, Z1
+	VMULPS      Z4, Z1, Z1
+	VPANDD      splat7fffffff<>+0(SB), Z4, Z4
+	VCMPPS      $0x0e, splat3f000000<>+0(SB), Z4, K2
+	VBLENDMPS   Z0, Z1, K2, Z0
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapReLU6AVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapReLU6AVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS splat40c00000<>+0(SB), Z29
+	VMINPS  Z0, Z29, Z0
+	VMOVUPS splat00000000<>+0(SB), Z29
+	VMAXPS  Z0, Z29, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000010, R8
+	JGE     l3
+
+l4:
+	ADDQ      $0x00000010, R8
+	JZ        l5
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS   splat40c00000<>+0(SB), Z29
+	VMINPS    Z0, Z29, Z0
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VMAXPS    Z0, Z29, Z0
+	VMOVUPS   Z0, K1, (DI)
+	ADDQ      $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapHardSigmoidAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS splat40400000<>+0(SB), Z29
+	VMINPS  Z0, Z29, Z0
+	VMOVUPS splatc0400000<>+0(SB), Z29
+	VMAXPS  Z0, Z29, Z0
+	VADDPS  splat40400000<>+0(SB), Z0, Z0
+	VMULPS  splat3e2aaaab<>+0(SB), Z0, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000010, R8
+	JGE     l3
+
+l4:
+	ADDQ      $0x00000010, R8
+	JZ        l5
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS   splat40400000<>+0(SB), Z29
+	VMINPS    Z0, Z29, Z0
+	VMOVUPS   splatc0400000<>+0(SB), Z29
+	VMAXPS    Z0, Z29, Z0
+	VADDPS    splat40400000<>+0(SB), Z0, Z0
+	VMULPS    splat3e2aaaab<>+0(SB), Z0, Z0
+	VMOVUPS   Z0, K1, (DI)
+	ADDQ      $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapHardSwishAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapHardSwishAVX512(SB), NOSPLIT, $64-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         dst+0(FP), BX
+	MOVQ         rows+24(FP), SI
+
+l1:
+	MOVQ         BX, DI
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ aRow+48(FP), AX
+	MOVQ n+32(FP), R8
+	SUBQ $0x00000010, R8
+	JL   l4
+
+l3:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS splat40400000<>+0(SB), Z29
+	VMINPS  Z0, Z29, Z1
+	VMOVUPS splatc0400000<>+0(SB), Z29
+	VMAXPS  Z1, Z29, Z1
+	VADDPS  splat40400000<>+0(SB), Z1, Z1
+	VMULPS  splat3e2aaaab<>+0(SB), Z1, Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (DI)
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000010, R8
+	JGE     l3
+
+l4:
+	ADDQ      $0x00000010, R8
+	JZ        l5
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS   splat40400000<>+0(SB), Z29
+	VMINPS    Z0, Z29, Z1
+	VMOVUPS   splatc0400000<>+0(SB), Z29
+	VMAXPS    Z1, Z29, Z1
+	VADDPS    splat40400000<>+0(SB), Z1, Z1
+	VMULPS    splat3e2aaaab<>+0(SB), Z1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (DI)
+	ADDQ      $0x00000040, DI
+
+l5:
+	ADDQ dstRow+40(FP), BX
+	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
 // func mapLogAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·mapLogAVX512(SB), NOSPLIT, $64-84
@@ -13357,6 +14475,266 @@ l4:
 l5:
 	ADDQ dstRow+40(FP), BX
 	DECQ SI
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapReLU6GradientAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapReLU6GradientAVX512(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x0e, splat00000000<>+0(SB), Z1, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   splat40c00000<>+0(SB), Z29
+	VCMPPS    $0x0e, Z1, Z29, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   Z0, (R10)
+	ADDQ      $0x00000040, R10
+	SUBQ      $0x00000010, R11
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VCMPPS    $0x0e, splat00000000<>+0(SB), Z1, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   splat40c00000<>+0(SB), Z29
+	VCMPPS    $0x0e, Z1, Z29, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapHardSigmoidGradientAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapHardSigmoidGradientAVX512(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z1
+	ADDQ      DI, SI
+	VMULPS    splat3e2aaaab<>+0(SB), Z0, Z0
+	VCMPPS    $0x0e, splatc0400000<>+0(SB), Z1, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   splat40400000<>+0(SB), Z29
+	VCMPPS    $0x0e, Z1, Z29, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   Z0, (R10)
+	ADDQ      $0x00000040, R10
+	SUBQ      $0x00000010, R11
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VMULPS    splat3e2aaaab<>+0(SB), Z0, Z0
+	VCMPPS    $0x0e, splatc0400000<>+0(SB), Z1, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   splat40400000<>+0(SB), Z29
+	VCMPPS    $0x0e, Z1, Z29, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
+	JNZ  l1
+	VZEROUPPER
+	RET
+
+// func mapHardSwishGradientAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mapHardSwishGradientAVX512(SB), NOSPLIT, $128-84
+	VPXORD       Z4, Z4, Z4
+	VBROADCASTSS slope+80(FP), Z5
+	VCMPPS       $0x04, Z4, Z5, K2
+	VBLENDMPS    splatffffffff<>+0(SB), Z4, K2, Z6
+	MOVQ         n+32(FP), AX
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         a+8(FP), AX
+	MOVQ         aStep+64(FP), DX
+	MOVQ         b+16(FP), BX
+	MOVQ         bStep+72(FP), DI
+	MOVQ         dst+0(FP), R8
+	MOVQ         rows+24(FP), R9
+
+l1:
+	MOVQ         R8, R10
+	MOVQ         AX, CX
+	TESTQ        DX, DX
+	JNZ          l2
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      Z1, (SP)
+	LEAQ         (SP), CX
+
+l2:
+	ADDQ         aRow+48(FP), AX
+	MOVQ         BX, SI
+	TESTQ        DI, DI
+	JNZ          l3
+	VBROADCASTSS (BX), Z1
+	VMOVUPS      Z1, 64(SP)
+	LEAQ         64(SP), SI
+
+l3:
+	ADDQ bRow+56(FP), BX
+	MOVQ n+32(FP), R11
+	SUBQ $0x00000010, R11
+	JL   l5
+
+l4:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z1
+	ADDQ      DI, SI
+	VADDPS    splat3fc00000<>+0(SB), Z1, Z2
+	VMULPS    splat3eaaaaab<>+0(SB), Z2, Z2
+	VMOVUPS   splat40400000<>+0(SB), Z29
+	VCMPPS    $0x0e, Z1, Z29, K2
+	VMOVUPS   splat3f800000<>+0(SB), Z29
+	VBLENDMPS Z2, Z29, K2, Z2
+	VMULPS    Z2, Z0, Z0
+	VCMPPS    $0x0e, splatc0400000<>+0(SB), Z1, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   Z0, (R10)
+	ADDQ      $0x00000040, R10
+	SUBQ      $0x00000010, R11
+	JGE       l4
+
+l5:
+	ADDQ      $0x00000010, R11
+	JZ        l6
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      DX, CX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VADDPS    splat3fc00000<>+0(SB), Z1, Z2
+	VMULPS    splat3eaaaaab<>+0(SB), Z2, Z2
+	VMOVUPS   splat40400000<>+0(SB), Z29
+	VCMPPS    $0x0e, Z1, Z29, K2
+	VMOVUPS   splat3f800000<>+0(SB), Z29
+	VBLENDMPS Z2, Z29, K2, Z2
+	VMULPS    Z2, Z0, Z0
+	VCMPPS    $0x0e, splatc0400000<>+0(SB), Z1, K2
+	VMOVUPS   splat00000000<>+0(SB), Z29
+	VBLENDMPS Z0, Z29, K2, Z0
+	VMOVUPS   Z0, K1, (R10)
+	ADDQ      $0x00000040, R10
+
+l6:
+	ADDQ dstRow+40(FP), R8
+	DECQ R9
 	JNZ  l1
 	VZEROUPPER
 	RET

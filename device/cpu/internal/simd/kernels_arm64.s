@@ -9529,6 +9529,1214 @@ l14:
 l1:
 	RET
 
+// func mapExpm1NEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapExpm1NEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x42b2000042b20000, $0x42b2000042b20000, V31 // 89
+	VMOVQ $0xc2d00000c2d00000, $0xc2d00000c2d00000, V30 // -104
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V29 // 1.2582912e+07
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V28 // 1.442695
+	VMOVQ $0xbf318000bf318000, $0xbf318000bf318000, V27 // -0.6933594
+	VMOVQ $0x395e8083395e8083, $0x395e8083395e8083, V26 // 0.00021219444
+	VMOVQ $0x39500d0139500d01, $0x39500d0139500d01, V25 // 0.0001984127
+	VMOVQ $0x3ab60b613ab60b61, $0x3ab60b613ab60b61, V24 // 0.0013888889
+	VMOVQ $0x3c0888893c088889, $0x3c0888893c088889, V23 // 0.008333334
+	VMOVQ $0x3d2aaaab3d2aaaab, $0x3d2aaaab3d2aaaab, V22 // 0.041666668
+	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V21 // 0.16666667
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20 // 0.5
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19 // 1
+	VMOVQ $0x37d00d0137d00d01, $0x37d00d0137d00d01, V18 // 2.4801588e-05
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V9.B16
+	VMOV V2.B16, V10.B16
+	WORD $0x4ebff423 // fmin v3.4s, v1.4s, v31.4s
+	WORD $0x4ebff444 // fmin v4.4s, v2.4s, v31.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	WORD $0x4e3ef484 // fmax v4.4s, v4.4s, v30.4s
+	VMOV V29.B16, V5.B16
+	VMOV V29.B16, V6.B16
+	WORD $0x4e3ccc65 // fmla v5.4s, v3.4s, v28.4s
+	WORD $0x4e3ccc86 // fmla v6.4s, v4.4s, v28.4s
+	WORD $0x4ebdd4a7 // fsub v7.4s, v5.4s, v29.4s
+	WORD $0x4ebdd4c8 // fsub v8.4s, v6.4s, v29.4s
+	WORD $0x4e3bcce3 // fmla v3.4s, v7.4s, v27.4s
+	WORD $0x4e3bcd04 // fmla v4.4s, v8.4s, v27.4s
+	WORD $0x4e3acce3 // fmla v3.4s, v7.4s, v26.4s
+	WORD $0x4e3acd04 // fmla v4.4s, v8.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V25.B16, V2.B16
+	VMOV V24.B16, V11.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V20.B16, V11.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	WORD $0x4e24cc4c // fmla v12.4s, v2.4s, v4.4s
+	VMOV V11.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	WORD $0x6ebd84a5 // sub v5.4s, v5.4s, v29.4s
+	WORD $0x6ebd84c6 // sub v6.4s, v6.4s, v29.4s
+	WORD $0x4f3f04a7 // sshr v7.4s, v5.4s, #1
+	WORD $0x4f3f04c8 // sshr v8.4s, v6.4s, #1
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x6ea884c6 // sub v6.4s, v6.4s, v8.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD $0x4eb38508 // add v8.4s, v8.4s, v19.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
+	WORD $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x4eb3d421 // fsub v1.4s, v1.4s, v19.4s
+	WORD $0x4eb3d442 // fsub v2.4s, v2.4s, v19.4s
+	VMOV V18.B16, V3.B16
+	VMOV V18.B16, V4.B16
+	VMOV V25.B16, V11.B16
+	VMOV V25.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V24.B16, V11.B16
+	VMOV V24.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V23.B16, V11.B16
+	VMOV V23.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V22.B16, V11.B16
+	VMOV V22.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V21.B16, V11.B16
+	VMOV V21.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V20.B16, V11.B16
+	VMOV V20.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V19.B16, V11.B16
+	VMOV V19.B16, V12.B16
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD $0x4e2acc8c // fmla v12.4s, v4.4s, v10.4s
+	VMOV V11.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x6eb4e52b // fcmgt v11.4s, v9.4s, v20.4s
+	WORD $0x6eb4e54c // fcmgt v12.4s, v10.4s, v20.4s
+	WORD $0x6eeb1c61 // bif v1.16b, v3.16b, v11.16b
+	WORD $0x6eec1c82 // bif v2.16b, v4.16b, v12.16b
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
+	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
+	WORD $0x4e3bcc82 // fmla v2.4s, v4.4s, v27.4s
+	WORD $0x4e3acc82 // fmla v2.4s, v4.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
+	WORD $0x4f3f0464 // sshr v4.4s, v3.4s, #1
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x4eb3d421 // fsub v1.4s, v1.4s, v19.4s
+	VMOV V18.B16, V2.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6eb4e4a6 // fcmgt v6.4s, v5.4s, v20.4s
+	WORD $0x6ee61c41 // bif v1.16b, v2.16b, v6.16b
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
+	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
+	WORD $0x4e3bcc82 // fmla v2.4s, v4.4s, v27.4s
+	WORD $0x4e3acc82 // fmla v2.4s, v4.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
+	WORD $0x4f3f0464 // sshr v4.4s, v3.4s, #1
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x4eb3d421 // fsub v1.4s, v1.4s, v19.4s
+	VMOV V18.B16, V2.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6eb4e4a6 // fcmgt v6.4s, v5.4s, v20.4s
+	WORD $0x6ee61c41 // bif v1.16b, v2.16b, v6.16b
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	VMOV V1.B16, V5.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	VMOV V29.B16, V3.B16
+	WORD $0x4e3ccc43 // fmla v3.4s, v2.4s, v28.4s
+	WORD $0x4ebdd464 // fsub v4.4s, v3.4s, v29.4s
+	WORD $0x4e3bcc82 // fmla v2.4s, v4.4s, v27.4s
+	WORD $0x4e3acc82 // fmla v2.4s, v4.4s, v26.4s
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
+	VMOV V6.B16, V1.B16
+	WORD $0x6ebd8463 // sub v3.4s, v3.4s, v29.4s
+	WORD $0x4f3f0464 // sshr v4.4s, v3.4s, #1
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x4eb3d421 // fsub v1.4s, v1.4s, v19.4s
+	VMOV V18.B16, V2.B16
+	VMOV V25.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V24.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V23.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V22.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V21.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V20.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	VMOV V19.B16, V6.B16
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	VMOV V6.B16, V2.B16
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6eb4e4a6 // fcmgt v6.4s, v5.4s, v20.4s
+	WORD $0x6ee61c41 // bif v1.16b, v2.16b, v6.16b
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4ebff402 // fmin v2.4s, v0.4s, v31.4s
+	WORD $0x4ebff423 // fmin v3.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	VMOV V29.B16, V4.B16
+	VMOV V29.B16, V5.B16
+	WORD $0x4e3ccc44 // fmla v4.4s, v2.4s, v28.4s
+	WORD $0x4e3ccc65 // fmla v5.4s, v3.4s, v28.4s
+	WORD $0x4ebdd486 // fsub v6.4s, v4.4s, v29.4s
+	WORD $0x4ebdd4a7 // fsub v7.4s, v5.4s, v29.4s
+	WORD $0x4e3bccc2 // fmla v2.4s, v6.4s, v27.4s
+	WORD $0x4e3bcce3 // fmla v3.4s, v7.4s, v27.4s
+	WORD $0x4e3accc2 // fmla v2.4s, v6.4s, v26.4s
+	WORD $0x4e3acce3 // fmla v3.4s, v7.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V25.B16, V1.B16
+	VMOV V24.B16, V10.B16
+	VMOV V24.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V23.B16, V10.B16
+	VMOV V23.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e22cc0a // fmla v10.4s, v0.4s, v2.4s
+	WORD $0x4e23cc2b // fmla v11.4s, v1.4s, v3.4s
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	WORD $0x6ebd8484 // sub v4.4s, v4.4s, v29.4s
+	WORD $0x6ebd84a5 // sub v5.4s, v5.4s, v29.4s
+	WORD $0x4f3f0486 // sshr v6.4s, v4.4s, #1
+	WORD $0x4f3f04a7 // sshr v7.4s, v5.4s, #1
+	WORD $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
+	WORD $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
+	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4eb3d400 // fsub v0.4s, v0.4s, v19.4s
+	WORD $0x4eb3d421 // fsub v1.4s, v1.4s, v19.4s
+	VMOV V18.B16, V2.B16
+	VMOV V18.B16, V3.B16
+	VMOV V25.B16, V10.B16
+	VMOV V25.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V24.B16, V10.B16
+	VMOV V24.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V23.B16, V10.B16
+	VMOV V23.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V22.B16, V10.B16
+	VMOV V22.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V21.B16, V10.B16
+	VMOV V21.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V20.B16, V10.B16
+	VMOV V20.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V19.B16, V10.B16
+	VMOV V19.B16, V11.B16
+	WORD $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
+	WORD $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x6eb4e50a // fcmgt v10.4s, v8.4s, v20.4s
+	WORD $0x6eb4e52b // fcmgt v11.4s, v9.4s, v20.4s
+	WORD $0x6eea1c40 // bif v0.16b, v2.16b, v10.16b
+	WORD $0x6eeb1c61 // bif v1.16b, v3.16b, v11.16b
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	VMOV V29.B16, V2.B16
+	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
+	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
+	WORD $0x4e3bcc61 // fmla v1.4s, v3.4s, v27.4s
+	WORD $0x4e3acc61 // fmla v1.4s, v3.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
+	WORD $0x4f3f0443 // sshr v3.4s, v2.4s, #1
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x4eb3d400 // fsub v0.4s, v0.4s, v19.4s
+	VMOV V18.B16, V1.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	WORD $0x6eb4e485 // fcmgt v5.4s, v4.4s, v20.4s
+	WORD $0x6ee51c20 // bif v0.16b, v1.16b, v5.16b
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	VMOV V29.B16, V2.B16
+	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
+	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
+	WORD $0x4e3bcc61 // fmla v1.4s, v3.4s, v27.4s
+	WORD $0x4e3acc61 // fmla v1.4s, v3.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
+	WORD $0x4f3f0443 // sshr v3.4s, v2.4s, #1
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x4eb3d400 // fsub v0.4s, v0.4s, v19.4s
+	VMOV V18.B16, V1.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	WORD $0x6eb4e485 // fcmgt v5.4s, v4.4s, v20.4s
+	WORD $0x6ee51c20 // bif v0.16b, v1.16b, v5.16b
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	VMOV V0.B16, V4.B16
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	VMOV V29.B16, V2.B16
+	WORD $0x4e3ccc22 // fmla v2.4s, v1.4s, v28.4s
+	WORD $0x4ebdd443 // fsub v3.4s, v2.4s, v29.4s
+	WORD $0x4e3bcc61 // fmla v1.4s, v3.4s, v27.4s
+	WORD $0x4e3acc61 // fmla v1.4s, v3.4s, v26.4s
+	VMOV V25.B16, V0.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	VMOV V5.B16, V0.B16
+	WORD $0x6ebd8442 // sub v2.4s, v2.4s, v29.4s
+	WORD $0x4f3f0443 // sshr v3.4s, v2.4s, #1
+	WORD $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x4eb3d400 // fsub v0.4s, v0.4s, v19.4s
+	VMOV V18.B16, V1.B16
+	VMOV V25.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V24.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V23.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V22.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V21.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V20.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	VMOV V19.B16, V5.B16
+	WORD $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	VMOV V5.B16, V1.B16
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	WORD $0x6eb4e485 // fcmgt v5.4s, v4.4s, v20.4s
+	WORD $0x6ee51c20 // bif v0.16b, v1.16b, v5.16b
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapReLU6NEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapReLU6NEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V31 // 6
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V30 // 0
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4ebff442 // fmin v2.4s, v2.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapHardSigmoidNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapHardSigmoidNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V31 // 3
+	VMOVQ $0xc0400000c0400000, $0xc0400000c0400000, V30 // -3
+	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V29 // 0.16666667
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4ebff442 // fmin v2.4s, v2.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4ebff421 // fmin v1.4s, v1.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc00 // fmul v0.4s, v0.4s, v29.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ddc00 // fmul v0.4s, v0.4s, v29.4s
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ddc00 // fmul v0.4s, v0.4s, v29.4s
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	WORD $0x4ebff400 // fmin v0.4s, v0.4s, v31.4s
+	WORD $0x4e3ef400 // fmax v0.4s, v0.4s, v30.4s
+	WORD $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ddc00 // fmul v0.4s, v0.4s, v29.4s
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
+// func mapHardSwishNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapHardSwishNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V31 // 3
+	VMOVQ $0xc0400000c0400000, $0xc0400000c0400000, V30 // -3
+	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V29 // 0.16666667
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l3:
+	MOVD R3, R7
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R5, R8
+	SUBS $8, R8
+	BLT l4
+l5:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	WORD $0x4ebff423 // fmin v3.4s, v1.4s, v31.4s
+	WORD $0x4ebff444 // fmin v4.4s, v2.4s, v31.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	WORD $0x4e3ef484 // fmax v4.4s, v4.4s, v30.4s
+	WORD $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
+	WORD $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	WORD $0x6e3ddc84 // fmul v4.4s, v4.4s, v29.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	FSTPQ (F1, F2), 0(R7)
+	ADD $32, R7
+	SUBS $8, R8
+	BGE l5
+l4:
+	ADD $8, R8
+	CBZ R8, l6
+	SUBS $4, R8
+	BLT l7
+l8:
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R7)
+	ADD $16, R7
+	SUBS $4, R8
+	BGE l8
+l7:
+	ADD $4, R8
+	TBZ $1, R8, l9
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVD F1, 0(R7)
+	ADD $8, R7
+l9:
+	TBZ $0, R8, l10
+	VMOV V0.B16, V1.B16
+	WORD $0x4ebff422 // fmin v2.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVS F1, 0(R7)
+	ADD $4, R7
+l10:
+l6:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l3
+	B l1
+l2:
+	MOVD dst+0(FP), R3
+	MOVD dstRow+40(FP), R4
+	MOVD n+32(FP), R5
+	MOVD rows+24(FP), R6
+l11:
+	MOVD R3, R7
+	MOVD R0, R8
+	ADD R1, R0
+	MOVD R5, R9
+	SUBS $8, R9
+	BLT l12
+l13:
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4ebff402 // fmin v2.4s, v0.4s, v31.4s
+	WORD $0x4ebff423 // fmin v3.4s, v1.4s, v31.4s
+	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	WORD $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
+	WORD $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FSTPQ (F0, F1), 0(R7)
+	ADD $32, R7
+	ADD $32, R8
+	SUBS $8, R9
+	BGE l13
+l12:
+	ADD $8, R9
+	CBZ R9, l14
+	SUBS $4, R9
+	BLT l15
+l16:
+	FMOVQ 0(R8), F0
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE l16
+l15:
+	ADD $4, R9
+	TBZ $1, R9, l17
+	FMOVD 0(R8), F0
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVD F0, 0(R7)
+	ADD $8, R7
+	ADD $8, R8
+l17:
+	TBZ $0, R9, l18
+	FMOVS 0(R8), F0
+	WORD $0x4ebff401 // fmin v1.4s, v0.4s, v31.4s
+	WORD $0x4e3ef421 // fmax v1.4s, v1.4s, v30.4s
+	WORD $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R7)
+	ADD $4, R7
+	ADD $4, R8
+l18:
+l14:
+	ADD R4, R3
+	SUBS $1, R6
+	BNE l11
+l1:
+	RET
+
 // func mapLogNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 TEXT ·mapLogNEON(SB), NOSPLIT, $0-84
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V31 // 8.388608e+06
@@ -11585,6 +12793,1043 @@ l14:
 	ADD R4, R3
 	SUBS $1, R6
 	BNE l11
+l1:
+	RET
+
+// func mapReLU6GradientNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapReLU6GradientNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V31 // 0
+	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V30 // 6
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD b+16(FP), R3
+	MOVD bRow+56(FP), R4
+	MOVD bStep+72(FP), R5
+	CBNZ R5, l4
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l5:
+	MOVD R6, R10
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	VLD1R (R3), [V1.S4]
+	ADD R4, R3
+	MOVD R8, R11
+	SUBS $8, R11
+	BLT l6
+l7:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	WORD $0x6ebfe42a // fcmgt v10.4s, v1.4s, v31.4s
+	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
+	WORD $0x6eea1fe2 // bif v2.16b, v31.16b, v10.16b
+	WORD $0x6eeb1fe3 // bif v3.16b, v31.16b, v11.16b
+	WORD $0x6ea1e7ca // fcmgt v10.4s, v30.4s, v1.4s
+	WORD $0x6ea1e7cb // fcmgt v11.4s, v30.4s, v1.4s
+	WORD $0x6eea1fe2 // bif v2.16b, v31.16b, v10.16b
+	WORD $0x6eeb1fe3 // bif v3.16b, v31.16b, v11.16b
+	FSTPQ (F2, F3), 0(R10)
+	ADD $32, R10
+	SUBS $8, R11
+	BGE l7
+l6:
+	ADD $8, R11
+	CBZ R11, l8
+	SUBS $4, R11
+	BLT l9
+l10:
+	VMOV V0.B16, V2.B16
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	WORD $0x6ea1e7c6 // fcmgt v6.4s, v30.4s, v1.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	FMOVQ F2, 0(R10)
+	ADD $16, R10
+	SUBS $4, R11
+	BGE l10
+l9:
+	ADD $4, R11
+	TBZ $1, R11, l11
+	VMOV V0.B16, V2.B16
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	WORD $0x6ea1e7c6 // fcmgt v6.4s, v30.4s, v1.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	FMOVD F2, 0(R10)
+	ADD $8, R10
+l11:
+	TBZ $0, R11, l12
+	VMOV V0.B16, V2.B16
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	WORD $0x6ea1e7c6 // fcmgt v6.4s, v30.4s, v1.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	FMOVS F2, 0(R10)
+	ADD $4, R10
+l12:
+l8:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l5
+	B l3
+l4:
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l13:
+	MOVD R6, R10
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R3, R11
+	ADD R4, R3
+	MOVD R8, R12
+	SUBS $8, R12
+	BLT l14
+l15:
+	FLDPQ 0(R11), (F1, F2)
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	WORD $0x6ebfe42b // fcmgt v11.4s, v1.4s, v31.4s
+	WORD $0x6ebfe44c // fcmgt v12.4s, v2.4s, v31.4s
+	WORD $0x6eeb1fe3 // bif v3.16b, v31.16b, v11.16b
+	WORD $0x6eec1fe4 // bif v4.16b, v31.16b, v12.16b
+	WORD $0x6ea1e7cb // fcmgt v11.4s, v30.4s, v1.4s
+	WORD $0x6ea2e7cc // fcmgt v12.4s, v30.4s, v2.4s
+	WORD $0x6eeb1fe3 // bif v3.16b, v31.16b, v11.16b
+	WORD $0x6eec1fe4 // bif v4.16b, v31.16b, v12.16b
+	FSTPQ (F3, F4), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $8, R12
+	BGE l15
+l14:
+	ADD $8, R12
+	CBZ R12, l16
+	SUBS $4, R12
+	BLT l17
+l18:
+	FMOVQ 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	WORD $0x6ea1e7c6 // fcmgt v6.4s, v30.4s, v1.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	FMOVQ F2, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R12
+	BGE l18
+l17:
+	ADD $4, R12
+	TBZ $1, R12, l19
+	FMOVD 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	WORD $0x6ea1e7c6 // fcmgt v6.4s, v30.4s, v1.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	FMOVD F2, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+l19:
+	TBZ $0, R12, l20
+	FMOVS 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x6ebfe426 // fcmgt v6.4s, v1.4s, v31.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	WORD $0x6ea1e7c6 // fcmgt v6.4s, v30.4s, v1.4s
+	WORD $0x6ee61fe2 // bif v2.16b, v31.16b, v6.16b
+	FMOVS F2, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+l20:
+l16:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l13
+l3:
+	B l1
+l2:
+	MOVD b+16(FP), R3
+	MOVD bRow+56(FP), R4
+	MOVD bStep+72(FP), R5
+	CBNZ R5, l22
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l23:
+	MOVD R6, R10
+	MOVD R0, R11
+	ADD R1, R0
+	VLD1R (R3), [V0.S4]
+	ADD R4, R3
+	MOVD R8, R12
+	SUBS $8, R12
+	BLT l24
+l25:
+	FLDPQ 0(R11), (F1, F2)
+	WORD $0x6ebfe409 // fcmgt v9.4s, v0.4s, v31.4s
+	WORD $0x6ebfe40a // fcmgt v10.4s, v0.4s, v31.4s
+	WORD $0x6ee91fe1 // bif v1.16b, v31.16b, v9.16b
+	WORD $0x6eea1fe2 // bif v2.16b, v31.16b, v10.16b
+	WORD $0x6ea0e7c9 // fcmgt v9.4s, v30.4s, v0.4s
+	WORD $0x6ea0e7ca // fcmgt v10.4s, v30.4s, v0.4s
+	WORD $0x6ee91fe1 // bif v1.16b, v31.16b, v9.16b
+	WORD $0x6eea1fe2 // bif v2.16b, v31.16b, v10.16b
+	FSTPQ (F1, F2), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $8, R12
+	BGE l25
+l24:
+	ADD $8, R12
+	CBZ R12, l26
+	SUBS $4, R12
+	BLT l27
+l28:
+	FMOVQ 0(R11), F1
+	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6ee51fe1 // bif v1.16b, v31.16b, v5.16b
+	WORD $0x6ea0e7c5 // fcmgt v5.4s, v30.4s, v0.4s
+	WORD $0x6ee51fe1 // bif v1.16b, v31.16b, v5.16b
+	FMOVQ F1, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R12
+	BGE l28
+l27:
+	ADD $4, R12
+	TBZ $1, R12, l29
+	FMOVD 0(R11), F1
+	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6ee51fe1 // bif v1.16b, v31.16b, v5.16b
+	WORD $0x6ea0e7c5 // fcmgt v5.4s, v30.4s, v0.4s
+	WORD $0x6ee51fe1 // bif v1.16b, v31.16b, v5.16b
+	FMOVD F1, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+l29:
+	TBZ $0, R12, l30
+	FMOVS 0(R11), F1
+	WORD $0x6ebfe405 // fcmgt v5.4s, v0.4s, v31.4s
+	WORD $0x6ee51fe1 // bif v1.16b, v31.16b, v5.16b
+	WORD $0x6ea0e7c5 // fcmgt v5.4s, v30.4s, v0.4s
+	WORD $0x6ee51fe1 // bif v1.16b, v31.16b, v5.16b
+	FMOVS F1, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+l30:
+l26:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l23
+	B l21
+l22:
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l31:
+	MOVD R6, R10
+	MOVD R0, R11
+	ADD R1, R0
+	MOVD R3, R12
+	ADD R4, R3
+	MOVD R8, R13
+	SUBS $8, R13
+	BLT l32
+l33:
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	WORD $0x6ebfe44a // fcmgt v10.4s, v2.4s, v31.4s
+	WORD $0x6ebfe46b // fcmgt v11.4s, v3.4s, v31.4s
+	WORD $0x6eea1fe0 // bif v0.16b, v31.16b, v10.16b
+	WORD $0x6eeb1fe1 // bif v1.16b, v31.16b, v11.16b
+	WORD $0x6ea2e7ca // fcmgt v10.4s, v30.4s, v2.4s
+	WORD $0x6ea3e7cb // fcmgt v11.4s, v30.4s, v3.4s
+	WORD $0x6eea1fe0 // bif v0.16b, v31.16b, v10.16b
+	WORD $0x6eeb1fe1 // bif v1.16b, v31.16b, v11.16b
+	FSTPQ (F0, F1), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	SUBS $8, R13
+	BGE l33
+l32:
+	ADD $8, R13
+	CBZ R13, l34
+	SUBS $4, R13
+	BLT l35
+l36:
+	FMOVQ 0(R11), F0
+	FMOVQ 0(R12), F1
+	WORD $0x6ebfe425 // fcmgt v5.4s, v1.4s, v31.4s
+	WORD $0x6ee51fe0 // bif v0.16b, v31.16b, v5.16b
+	WORD $0x6ea1e7c5 // fcmgt v5.4s, v30.4s, v1.4s
+	WORD $0x6ee51fe0 // bif v0.16b, v31.16b, v5.16b
+	FMOVQ F0, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUBS $4, R13
+	BGE l36
+l35:
+	ADD $4, R13
+	TBZ $1, R13, l37
+	FMOVD 0(R11), F0
+	FMOVD 0(R12), F1
+	WORD $0x6ebfe425 // fcmgt v5.4s, v1.4s, v31.4s
+	WORD $0x6ee51fe0 // bif v0.16b, v31.16b, v5.16b
+	WORD $0x6ea1e7c5 // fcmgt v5.4s, v30.4s, v1.4s
+	WORD $0x6ee51fe0 // bif v0.16b, v31.16b, v5.16b
+	FMOVD F0, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+l37:
+	TBZ $0, R13, l38
+	FMOVS 0(R11), F0
+	FMOVS 0(R12), F1
+	WORD $0x6ebfe425 // fcmgt v5.4s, v1.4s, v31.4s
+	WORD $0x6ee51fe0 // bif v0.16b, v31.16b, v5.16b
+	WORD $0x6ea1e7c5 // fcmgt v5.4s, v30.4s, v1.4s
+	WORD $0x6ee51fe0 // bif v0.16b, v31.16b, v5.16b
+	FMOVS F0, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+l38:
+l34:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l31
+l21:
+l1:
+	RET
+
+// func mapHardSigmoidGradientNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapHardSigmoidGradientNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V31 // 0.16666667
+	VMOVQ $0xc0400000c0400000, $0xc0400000c0400000, V30 // -3
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V29 // 0
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V28 // 3
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD b+16(FP), R3
+	MOVD bRow+56(FP), R4
+	MOVD bStep+72(FP), R5
+	CBNZ R5, l4
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l5:
+	MOVD R6, R10
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	VLD1R (R3), [V1.S4]
+	ADD R4, R3
+	MOVD R8, R11
+	SUBS $8, R11
+	BLT l6
+l7:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	WORD $0x6ebee42a // fcmgt v10.4s, v1.4s, v30.4s
+	WORD $0x6ebee42b // fcmgt v11.4s, v1.4s, v30.4s
+	WORD $0x6eea1fa2 // bif v2.16b, v29.16b, v10.16b
+	WORD $0x6eeb1fa3 // bif v3.16b, v29.16b, v11.16b
+	WORD $0x6ea1e78a // fcmgt v10.4s, v28.4s, v1.4s
+	WORD $0x6ea1e78b // fcmgt v11.4s, v28.4s, v1.4s
+	WORD $0x6eea1fa2 // bif v2.16b, v29.16b, v10.16b
+	WORD $0x6eeb1fa3 // bif v3.16b, v29.16b, v11.16b
+	FSTPQ (F2, F3), 0(R10)
+	ADD $32, R10
+	SUBS $8, R11
+	BGE l7
+l6:
+	ADD $8, R11
+	CBZ R11, l8
+	SUBS $4, R11
+	BLT l9
+l10:
+	VMOV V0.B16, V2.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	WORD $0x6ea1e786 // fcmgt v6.4s, v28.4s, v1.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	FMOVQ F2, 0(R10)
+	ADD $16, R10
+	SUBS $4, R11
+	BGE l10
+l9:
+	ADD $4, R11
+	TBZ $1, R11, l11
+	VMOV V0.B16, V2.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	WORD $0x6ea1e786 // fcmgt v6.4s, v28.4s, v1.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	FMOVD F2, 0(R10)
+	ADD $8, R10
+l11:
+	TBZ $0, R11, l12
+	VMOV V0.B16, V2.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	WORD $0x6ea1e786 // fcmgt v6.4s, v28.4s, v1.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	FMOVS F2, 0(R10)
+	ADD $4, R10
+l12:
+l8:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l5
+	B l3
+l4:
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l13:
+	MOVD R6, R10
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R3, R11
+	ADD R4, R3
+	MOVD R8, R12
+	SUBS $8, R12
+	BLT l14
+l15:
+	FLDPQ 0(R11), (F1, F2)
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	WORD $0x6ebee42b // fcmgt v11.4s, v1.4s, v30.4s
+	WORD $0x6ebee44c // fcmgt v12.4s, v2.4s, v30.4s
+	WORD $0x6eeb1fa3 // bif v3.16b, v29.16b, v11.16b
+	WORD $0x6eec1fa4 // bif v4.16b, v29.16b, v12.16b
+	WORD $0x6ea1e78b // fcmgt v11.4s, v28.4s, v1.4s
+	WORD $0x6ea2e78c // fcmgt v12.4s, v28.4s, v2.4s
+	WORD $0x6eeb1fa3 // bif v3.16b, v29.16b, v11.16b
+	WORD $0x6eec1fa4 // bif v4.16b, v29.16b, v12.16b
+	FSTPQ (F3, F4), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $8, R12
+	BGE l15
+l14:
+	ADD $8, R12
+	CBZ R12, l16
+	SUBS $4, R12
+	BLT l17
+l18:
+	FMOVQ 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	WORD $0x6ea1e786 // fcmgt v6.4s, v28.4s, v1.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	FMOVQ F2, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R12
+	BGE l18
+l17:
+	ADD $4, R12
+	TBZ $1, R12, l19
+	FMOVD 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	WORD $0x6ea1e786 // fcmgt v6.4s, v28.4s, v1.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	FMOVD F2, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+l19:
+	TBZ $0, R12, l20
+	FMOVS 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee426 // fcmgt v6.4s, v1.4s, v30.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	WORD $0x6ea1e786 // fcmgt v6.4s, v28.4s, v1.4s
+	WORD $0x6ee61fa2 // bif v2.16b, v29.16b, v6.16b
+	FMOVS F2, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+l20:
+l16:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l13
+l3:
+	B l1
+l2:
+	MOVD b+16(FP), R3
+	MOVD bRow+56(FP), R4
+	MOVD bStep+72(FP), R5
+	CBNZ R5, l22
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l23:
+	MOVD R6, R10
+	MOVD R0, R11
+	ADD R1, R0
+	VLD1R (R3), [V0.S4]
+	ADD R4, R3
+	MOVD R8, R12
+	SUBS $8, R12
+	BLT l24
+l25:
+	FLDPQ 0(R11), (F1, F2)
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6ebee409 // fcmgt v9.4s, v0.4s, v30.4s
+	WORD $0x6ebee40a // fcmgt v10.4s, v0.4s, v30.4s
+	WORD $0x6ee91fa1 // bif v1.16b, v29.16b, v9.16b
+	WORD $0x6eea1fa2 // bif v2.16b, v29.16b, v10.16b
+	WORD $0x6ea0e789 // fcmgt v9.4s, v28.4s, v0.4s
+	WORD $0x6ea0e78a // fcmgt v10.4s, v28.4s, v0.4s
+	WORD $0x6ee91fa1 // bif v1.16b, v29.16b, v9.16b
+	WORD $0x6eea1fa2 // bif v2.16b, v29.16b, v10.16b
+	FSTPQ (F1, F2), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $8, R12
+	BGE l25
+l24:
+	ADD $8, R12
+	CBZ R12, l26
+	SUBS $4, R12
+	BLT l27
+l28:
+	FMOVQ 0(R11), F1
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
+	WORD $0x6ee51fa1 // bif v1.16b, v29.16b, v5.16b
+	WORD $0x6ea0e785 // fcmgt v5.4s, v28.4s, v0.4s
+	WORD $0x6ee51fa1 // bif v1.16b, v29.16b, v5.16b
+	FMOVQ F1, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R12
+	BGE l28
+l27:
+	ADD $4, R12
+	TBZ $1, R12, l29
+	FMOVD 0(R11), F1
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
+	WORD $0x6ee51fa1 // bif v1.16b, v29.16b, v5.16b
+	WORD $0x6ea0e785 // fcmgt v5.4s, v28.4s, v0.4s
+	WORD $0x6ee51fa1 // bif v1.16b, v29.16b, v5.16b
+	FMOVD F1, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+l29:
+	TBZ $0, R12, l30
+	FMOVS 0(R11), F1
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6ebee405 // fcmgt v5.4s, v0.4s, v30.4s
+	WORD $0x6ee51fa1 // bif v1.16b, v29.16b, v5.16b
+	WORD $0x6ea0e785 // fcmgt v5.4s, v28.4s, v0.4s
+	WORD $0x6ee51fa1 // bif v1.16b, v29.16b, v5.16b
+	FMOVS F1, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+l30:
+l26:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l23
+	B l21
+l22:
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l31:
+	MOVD R6, R10
+	MOVD R0, R11
+	ADD R1, R0
+	MOVD R3, R12
+	ADD R4, R3
+	MOVD R8, R13
+	SUBS $8, R13
+	BLT l32
+l33:
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6ebee44a // fcmgt v10.4s, v2.4s, v30.4s
+	WORD $0x6ebee46b // fcmgt v11.4s, v3.4s, v30.4s
+	WORD $0x6eea1fa0 // bif v0.16b, v29.16b, v10.16b
+	WORD $0x6eeb1fa1 // bif v1.16b, v29.16b, v11.16b
+	WORD $0x6ea2e78a // fcmgt v10.4s, v28.4s, v2.4s
+	WORD $0x6ea3e78b // fcmgt v11.4s, v28.4s, v3.4s
+	WORD $0x6eea1fa0 // bif v0.16b, v29.16b, v10.16b
+	WORD $0x6eeb1fa1 // bif v1.16b, v29.16b, v11.16b
+	FSTPQ (F0, F1), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	SUBS $8, R13
+	BGE l33
+l32:
+	ADD $8, R13
+	CBZ R13, l34
+	SUBS $4, R13
+	BLT l35
+l36:
+	FMOVQ 0(R11), F0
+	FMOVQ 0(R12), F1
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6ebee425 // fcmgt v5.4s, v1.4s, v30.4s
+	WORD $0x6ee51fa0 // bif v0.16b, v29.16b, v5.16b
+	WORD $0x6ea1e785 // fcmgt v5.4s, v28.4s, v1.4s
+	WORD $0x6ee51fa0 // bif v0.16b, v29.16b, v5.16b
+	FMOVQ F0, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUBS $4, R13
+	BGE l36
+l35:
+	ADD $4, R13
+	TBZ $1, R13, l37
+	FMOVD 0(R11), F0
+	FMOVD 0(R12), F1
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6ebee425 // fcmgt v5.4s, v1.4s, v30.4s
+	WORD $0x6ee51fa0 // bif v0.16b, v29.16b, v5.16b
+	WORD $0x6ea1e785 // fcmgt v5.4s, v28.4s, v1.4s
+	WORD $0x6ee51fa0 // bif v0.16b, v29.16b, v5.16b
+	FMOVD F0, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+l37:
+	TBZ $0, R13, l38
+	FMOVS 0(R11), F0
+	FMOVS 0(R12), F1
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6ebee425 // fcmgt v5.4s, v1.4s, v30.4s
+	WORD $0x6ee51fa0 // bif v0.16b, v29.16b, v5.16b
+	WORD $0x6ea1e785 // fcmgt v5.4s, v28.4s, v1.4s
+	WORD $0x6ee51fa0 // bif v0.16b, v29.16b, v5.16b
+	FMOVS F0, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+l38:
+l34:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l31
+l21:
+l1:
+	RET
+
+// func mapHardSwishGradientNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+TEXT ·mapHardSwishGradientNEON(SB), NOSPLIT, $0-84
+	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V31 // 1.5
+	VMOVQ $0x3eaaaaab3eaaaaab, $0x3eaaaaab3eaaaaab, V30 // 0.33333334
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V29 // 3
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V28 // 1
+	VMOVQ $0xc0400000c0400000, $0xc0400000c0400000, V27 // -3
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V26 // 0
+	MOVD a+8(FP), R0
+	MOVD aRow+48(FP), R1
+	MOVD aStep+64(FP), R2
+	CBNZ R2, l2
+	MOVD b+16(FP), R3
+	MOVD bRow+56(FP), R4
+	MOVD bStep+72(FP), R5
+	CBNZ R5, l4
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l5:
+	MOVD R6, R10
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	VLD1R (R3), [V1.S4]
+	ADD R4, R3
+	MOVD R8, R11
+	SUBS $8, R11
+	BLT l6
+l7:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	WORD $0x4e3fd424 // fadd v4.4s, v1.4s, v31.4s
+	WORD $0x4e3fd425 // fadd v5.4s, v1.4s, v31.4s
+	WORD $0x6e3edc84 // fmul v4.4s, v4.4s, v30.4s
+	WORD $0x6e3edca5 // fmul v5.4s, v5.4s, v30.4s
+	WORD $0x6ea1e7aa // fcmgt v10.4s, v29.4s, v1.4s
+	WORD $0x6ea1e7ab // fcmgt v11.4s, v29.4s, v1.4s
+	WORD $0x6eea1f84 // bif v4.16b, v28.16b, v10.16b
+	WORD $0x6eeb1f85 // bif v5.16b, v28.16b, v11.16b
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x6ebbe42a // fcmgt v10.4s, v1.4s, v27.4s
+	WORD $0x6ebbe42b // fcmgt v11.4s, v1.4s, v27.4s
+	WORD $0x6eea1f42 // bif v2.16b, v26.16b, v10.16b
+	WORD $0x6eeb1f43 // bif v3.16b, v26.16b, v11.16b
+	FSTPQ (F2, F3), 0(R10)
+	ADD $32, R10
+	SUBS $8, R11
+	BGE l7
+l6:
+	ADD $8, R11
+	CBZ R11, l8
+	SUBS $4, R11
+	BLT l9
+l10:
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6ea1e7a6 // fcmgt v6.4s, v29.4s, v1.4s
+	WORD $0x6ee61f83 // bif v3.16b, v28.16b, v6.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ebbe426 // fcmgt v6.4s, v1.4s, v27.4s
+	WORD $0x6ee61f42 // bif v2.16b, v26.16b, v6.16b
+	FMOVQ F2, 0(R10)
+	ADD $16, R10
+	SUBS $4, R11
+	BGE l10
+l9:
+	ADD $4, R11
+	TBZ $1, R11, l11
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6ea1e7a6 // fcmgt v6.4s, v29.4s, v1.4s
+	WORD $0x6ee61f83 // bif v3.16b, v28.16b, v6.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ebbe426 // fcmgt v6.4s, v1.4s, v27.4s
+	WORD $0x6ee61f42 // bif v2.16b, v26.16b, v6.16b
+	FMOVD F2, 0(R10)
+	ADD $8, R10
+l11:
+	TBZ $0, R11, l12
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6ea1e7a6 // fcmgt v6.4s, v29.4s, v1.4s
+	WORD $0x6ee61f83 // bif v3.16b, v28.16b, v6.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ebbe426 // fcmgt v6.4s, v1.4s, v27.4s
+	WORD $0x6ee61f42 // bif v2.16b, v26.16b, v6.16b
+	FMOVS F2, 0(R10)
+	ADD $4, R10
+l12:
+l8:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l5
+	B l3
+l4:
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l13:
+	MOVD R6, R10
+	VLD1R (R0), [V0.S4]
+	ADD R1, R0
+	MOVD R3, R11
+	ADD R4, R3
+	MOVD R8, R12
+	SUBS $8, R12
+	BLT l14
+l15:
+	FLDPQ 0(R11), (F1, F2)
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	WORD $0x4e3fd425 // fadd v5.4s, v1.4s, v31.4s
+	WORD $0x4e3fd446 // fadd v6.4s, v2.4s, v31.4s
+	WORD $0x6e3edca5 // fmul v5.4s, v5.4s, v30.4s
+	WORD $0x6e3edcc6 // fmul v6.4s, v6.4s, v30.4s
+	WORD $0x6ea1e7ab // fcmgt v11.4s, v29.4s, v1.4s
+	WORD $0x6ea2e7ac // fcmgt v12.4s, v29.4s, v2.4s
+	WORD $0x6eeb1f85 // bif v5.16b, v28.16b, v11.16b
+	WORD $0x6eec1f86 // bif v6.16b, v28.16b, v12.16b
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6ebbe42b // fcmgt v11.4s, v1.4s, v27.4s
+	WORD $0x6ebbe44c // fcmgt v12.4s, v2.4s, v27.4s
+	WORD $0x6eeb1f43 // bif v3.16b, v26.16b, v11.16b
+	WORD $0x6eec1f44 // bif v4.16b, v26.16b, v12.16b
+	FSTPQ (F3, F4), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $8, R12
+	BGE l15
+l14:
+	ADD $8, R12
+	CBZ R12, l16
+	SUBS $4, R12
+	BLT l17
+l18:
+	FMOVQ 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6ea1e7a6 // fcmgt v6.4s, v29.4s, v1.4s
+	WORD $0x6ee61f83 // bif v3.16b, v28.16b, v6.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ebbe426 // fcmgt v6.4s, v1.4s, v27.4s
+	WORD $0x6ee61f42 // bif v2.16b, v26.16b, v6.16b
+	FMOVQ F2, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R12
+	BGE l18
+l17:
+	ADD $4, R12
+	TBZ $1, R12, l19
+	FMOVD 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6ea1e7a6 // fcmgt v6.4s, v29.4s, v1.4s
+	WORD $0x6ee61f83 // bif v3.16b, v28.16b, v6.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ebbe426 // fcmgt v6.4s, v1.4s, v27.4s
+	WORD $0x6ee61f42 // bif v2.16b, v26.16b, v6.16b
+	FMOVD F2, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+l19:
+	TBZ $0, R12, l20
+	FMOVS 0(R11), F1
+	VMOV V0.B16, V2.B16
+	WORD $0x4e3fd423 // fadd v3.4s, v1.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6ea1e7a6 // fcmgt v6.4s, v29.4s, v1.4s
+	WORD $0x6ee61f83 // bif v3.16b, v28.16b, v6.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6ebbe426 // fcmgt v6.4s, v1.4s, v27.4s
+	WORD $0x6ee61f42 // bif v2.16b, v26.16b, v6.16b
+	FMOVS F2, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+l20:
+l16:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l13
+l3:
+	B l1
+l2:
+	MOVD b+16(FP), R3
+	MOVD bRow+56(FP), R4
+	MOVD bStep+72(FP), R5
+	CBNZ R5, l22
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l23:
+	MOVD R6, R10
+	MOVD R0, R11
+	ADD R1, R0
+	VLD1R (R3), [V0.S4]
+	ADD R4, R3
+	MOVD R8, R12
+	SUBS $8, R12
+	BLT l24
+l25:
+	FLDPQ 0(R11), (F1, F2)
+	WORD $0x4e3fd403 // fadd v3.4s, v0.4s, v31.4s
+	WORD $0x4e3fd404 // fadd v4.4s, v0.4s, v31.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6e3edc84 // fmul v4.4s, v4.4s, v30.4s
+	WORD $0x6ea0e7a9 // fcmgt v9.4s, v29.4s, v0.4s
+	WORD $0x6ea0e7aa // fcmgt v10.4s, v29.4s, v0.4s
+	WORD $0x6ee91f83 // bif v3.16b, v28.16b, v9.16b
+	WORD $0x6eea1f84 // bif v4.16b, v28.16b, v10.16b
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6ebbe409 // fcmgt v9.4s, v0.4s, v27.4s
+	WORD $0x6ebbe40a // fcmgt v10.4s, v0.4s, v27.4s
+	WORD $0x6ee91f41 // bif v1.16b, v26.16b, v9.16b
+	WORD $0x6eea1f42 // bif v2.16b, v26.16b, v10.16b
+	FSTPQ (F1, F2), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	SUBS $8, R12
+	BGE l25
+l24:
+	ADD $8, R12
+	CBZ R12, l26
+	SUBS $4, R12
+	BLT l27
+l28:
+	FMOVQ 0(R11), F1
+	WORD $0x4e3fd402 // fadd v2.4s, v0.4s, v31.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6ea0e7a5 // fcmgt v5.4s, v29.4s, v0.4s
+	WORD $0x6ee51f82 // bif v2.16b, v28.16b, v5.16b
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6ebbe405 // fcmgt v5.4s, v0.4s, v27.4s
+	WORD $0x6ee51f41 // bif v1.16b, v26.16b, v5.16b
+	FMOVQ F1, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	SUBS $4, R12
+	BGE l28
+l27:
+	ADD $4, R12
+	TBZ $1, R12, l29
+	FMOVD 0(R11), F1
+	WORD $0x4e3fd402 // fadd v2.4s, v0.4s, v31.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6ea0e7a5 // fcmgt v5.4s, v29.4s, v0.4s
+	WORD $0x6ee51f82 // bif v2.16b, v28.16b, v5.16b
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6ebbe405 // fcmgt v5.4s, v0.4s, v27.4s
+	WORD $0x6ee51f41 // bif v1.16b, v26.16b, v5.16b
+	FMOVD F1, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+l29:
+	TBZ $0, R12, l30
+	FMOVS 0(R11), F1
+	WORD $0x4e3fd402 // fadd v2.4s, v0.4s, v31.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6ea0e7a5 // fcmgt v5.4s, v29.4s, v0.4s
+	WORD $0x6ee51f82 // bif v2.16b, v28.16b, v5.16b
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6ebbe405 // fcmgt v5.4s, v0.4s, v27.4s
+	WORD $0x6ee51f41 // bif v1.16b, v26.16b, v5.16b
+	FMOVS F1, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+l30:
+l26:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l23
+	B l21
+l22:
+	MOVD dst+0(FP), R6
+	MOVD dstRow+40(FP), R7
+	MOVD n+32(FP), R8
+	MOVD rows+24(FP), R9
+l31:
+	MOVD R6, R10
+	MOVD R0, R11
+	ADD R1, R0
+	MOVD R3, R12
+	ADD R4, R3
+	MOVD R8, R13
+	SUBS $8, R13
+	BLT l32
+l33:
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	WORD $0x4e3fd444 // fadd v4.4s, v2.4s, v31.4s
+	WORD $0x4e3fd465 // fadd v5.4s, v3.4s, v31.4s
+	WORD $0x6e3edc84 // fmul v4.4s, v4.4s, v30.4s
+	WORD $0x6e3edca5 // fmul v5.4s, v5.4s, v30.4s
+	WORD $0x6ea2e7aa // fcmgt v10.4s, v29.4s, v2.4s
+	WORD $0x6ea3e7ab // fcmgt v11.4s, v29.4s, v3.4s
+	WORD $0x6eea1f84 // bif v4.16b, v28.16b, v10.16b
+	WORD $0x6eeb1f85 // bif v5.16b, v28.16b, v11.16b
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6ebbe44a // fcmgt v10.4s, v2.4s, v27.4s
+	WORD $0x6ebbe46b // fcmgt v11.4s, v3.4s, v27.4s
+	WORD $0x6eea1f40 // bif v0.16b, v26.16b, v10.16b
+	WORD $0x6eeb1f41 // bif v1.16b, v26.16b, v11.16b
+	FSTPQ (F0, F1), 0(R10)
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	SUBS $8, R13
+	BGE l33
+l32:
+	ADD $8, R13
+	CBZ R13, l34
+	SUBS $4, R13
+	BLT l35
+l36:
+	FMOVQ 0(R11), F0
+	FMOVQ 0(R12), F1
+	WORD $0x4e3fd422 // fadd v2.4s, v1.4s, v31.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6ea1e7a5 // fcmgt v5.4s, v29.4s, v1.4s
+	WORD $0x6ee51f82 // bif v2.16b, v28.16b, v5.16b
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6ebbe425 // fcmgt v5.4s, v1.4s, v27.4s
+	WORD $0x6ee51f40 // bif v0.16b, v26.16b, v5.16b
+	FMOVQ F0, 0(R10)
+	ADD $16, R10
+	ADD $16, R11
+	ADD $16, R12
+	SUBS $4, R13
+	BGE l36
+l35:
+	ADD $4, R13
+	TBZ $1, R13, l37
+	FMOVD 0(R11), F0
+	FMOVD 0(R12), F1
+	WORD $0x4e3fd422 // fadd v2.4s, v1.4s, v31.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6ea1e7a5 // fcmgt v5.4s, v29.4s, v1.4s
+	WORD $0x6ee51f82 // bif v2.16b, v28.16b, v5.16b
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6ebbe425 // fcmgt v5.4s, v1.4s, v27.4s
+	WORD $0x6ee51f40 // bif v0.16b, v26.16b, v5.16b
+	FMOVD F0, 0(R10)
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+l37:
+	TBZ $0, R13, l38
+	FMOVS 0(R11), F0
+	FMOVS 0(R12), F1
+	WORD $0x4e3fd422 // fadd v2.4s, v1.4s, v31.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6ea1e7a5 // fcmgt v5.4s, v29.4s, v1.4s
+	WORD $0x6ee51f82 // bif v2.16b, v28.16b, v5.16b
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6ebbe425 // fcmgt v5.4s, v1.4s, v27.4s
+	WORD $0x6ee51f40 // bif v0.16b, v26.16b, v5.16b
+	FMOVS F0, 0(R10)
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+l38:
+l34:
+	ADD R7, R6
+	SUBS $1, R9
+	BNE l31
+l21:
 l1:
 	RET
 

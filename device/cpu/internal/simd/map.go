@@ -15,6 +15,7 @@ const (
 	Abs
 	Sqrt
 	Exp
+	Expm1
 	Log
 	Log1p
 	Tanh
@@ -32,9 +33,14 @@ const (
 	Gate    // as [ir.Gate]
 	AddGate // the leaky ReLU of a + b
 	MulAdd  // the destination plus a * b
+	ReLU6   // This and the next five are as in [ir.Hard].
+	ReLU6Gradient
+	HardSigmoid
+	HardSigmoidGradient
+	HardSwish
+	HardSwishGradient
 	Sign
 	Floor
-	Expm1
 	Sin
 	Cos
 	Pow
@@ -130,6 +136,8 @@ func mapRow[T ir.Number](f Func, dst []T, a, b Matrix[T], slope T) {
 		for j := range dst {
 			dst[j] += a.Data[j*a.Col] * b.Data[j*b.Col]
 		}
+	case ReLU6, ReLU6Gradient, HardSigmoid, HardSigmoidGradient, HardSwish, HardSwishGradient:
+		each(func(x, y T) T { return T(hard(f, float64(x), float64(y))) })
 	case Pow:
 		each(power)
 	case Greater:

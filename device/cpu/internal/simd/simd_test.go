@@ -113,7 +113,7 @@ func TestFormulasAreAccurateOverAllOfFloat32(t *testing.T) {
 	for bits := uint32(1); bits < math.MaxUint32-1<<16; bits += 40_009 {
 		x = append(x, math.Float32frombits(bits))
 	}
-	for _, f := range []Func{Exp, Log, Log1p, Tanh, Erf} {
+	for _, f := range []Func{Exp, Expm1, Log, Log1p, Tanh, Erf} {
 		EachPath(func(name string) {
 			y := make([]float32, len(x))
 			Apply(f, Rows(y, 0), Rows(x, 0), 1, len(x))

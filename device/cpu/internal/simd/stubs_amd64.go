@@ -63,6 +63,18 @@ func mapMulAddAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow
 func mapExpAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
+func mapExpm1AVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapReLU6AVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSigmoidAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSwishAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
 func mapLogAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
@@ -73,6 +85,15 @@ func mapTanhAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow i
 
 //go:noescape
 func mapErfAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapReLU6GradientAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSigmoidGradientAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSwishGradientAVX2(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
 func transform0AVX2(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)
@@ -249,6 +270,18 @@ func mapMulAddAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstR
 func mapExpAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
+func mapExpm1AVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapReLU6AVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSigmoidAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSwishAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
 func mapLogAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
@@ -259,6 +292,15 @@ func mapTanhAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow
 
 //go:noescape
 func mapErfAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapReLU6GradientAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSigmoidGradientAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
+
+//go:noescape
+func mapHardSwishGradientAVX512(dst *float32, a *float32, b *float32, rows int, n int, dstRow int, aRow int, bRow int, aStep int, bStep int, slope float32)
 
 //go:noescape
 func transform0AVX512(dst *float32, src *float32, lines int, vectors int, dstPoint int, dstLine int, srcPoint int, srcLine int)

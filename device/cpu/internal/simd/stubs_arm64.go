@@ -69,6 +69,18 @@ func mapMulAddNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep
 func mapExpNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
+func mapExpm1NEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapReLU6NEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapHardSigmoidNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapHardSwishNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
 func mapLogNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
@@ -79,6 +91,15 @@ func mapTanhNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep i
 
 //go:noescape
 func mapErfNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapReLU6GradientNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapHardSigmoidGradientNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
+
+//go:noescape
+func mapHardSwishGradientNEON(dst, a, b *float32, rows, n, dstRow, aRow, bRow, aStep, bStep int, slope float32)
 
 //go:noescape
 func transform0NEON(dst, src *float32, lines, vectors, dstPoint, dstLine, srcPoint, srcLine int)

@@ -48,7 +48,7 @@ func (b *builder) strided(p ir.Strided) {
 // anyType plans the primitives that take integers too, and reports whether this is one.
 func (b *builder) anyType() bool {
 	switch p := b.Primitive.(type) {
-	case ir.Unary, ir.Binary, ir.Gate:
+	case ir.Unary, ir.Binary, ir.Gate, ir.Hard:
 		b.single(p, b.denseWindows())
 	case ir.Loop:
 		b.loop(p, b.denseWindows())

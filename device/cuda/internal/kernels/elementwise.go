@@ -11,6 +11,7 @@ var functions = []string{
 	"neg", "abs", "sign", "floor", "sqrt", "exp", "log", "expm1", "log1p", "sin", "cos", "tanh", "sigmoid", "erf",
 	"add", "sub", "mul", "div", "div_or_zero", "pow", "maximum", "minimum", "greater", "at_least", "equal",
 	"gate", "quantize", "copy",
+	"relu6", "relu6_grad", "hard_sigmoid", "hard_sigmoid_grad", "hard_swish", "hard_swish_grad",
 }
 
 // opcode is the number by which kernels know a function, or -1 if they do not.

@@ -47,10 +47,15 @@ var mappings = []mapping{
 }
 
 func init() {
-	for _, f := range spec.Formulas {
-		mappings = append(mappings, mapping{f.Name, 1, func(s isa, _ mapRegisters) {
+	addFormulas(spec.Formulas, 1)
+	addFormulas(spec.Gradients, 2)
+}
+
+func addFormulas(formulas []spec.Formula, arity int) {
+	for _, f := range formulas {
+		mappings = append(mappings, mapping{f.Name, arity, func(s isa, _ mapRegisters) {
 			one := (&machine{isa: s}).Whole(1)
-			for range spec.Registers { // The first is spec.X, in the register of x.
+			for range spec.Registers { // The first two are spec.X and spec.T, in the registers of x and y.
 				one.Register()
 			}
 			f.Emit(one)

@@ -19,6 +19,12 @@ template <class Real> OUTLINE Real transcendental(int op, Real x, Real y) {
     case op_floor: return floor(x);
     case op_quantize: return rint(least<Real>(most<Real>(x / y, -int8Steps), int8Steps));
     case op_pow: return pow(x, y);
+    case op_relu6: return least<Real>(most<Real>(x, 0), 6);
+    case op_hard_sigmoid: return least<Real>(most<Real>(x + 3, 0), 6) / 6;
+    case op_hard_swish: return x * (least<Real>(most<Real>(x + 3, 0), 6) / 6);
+    case op_relu6_grad: return y > 0 && y < 6 ? x : 0;
+    case op_hard_sigmoid_grad: return y > -3 && y < 3 ? x / 6 : 0;
+    case op_hard_swish_grad: return y >= 3 ? x : y > -3 ? x * ((y + Real(1.5)) / 3) : 0;
   }
   return notANumber();  // A function that is listed but has no case fails every test of it.
 }

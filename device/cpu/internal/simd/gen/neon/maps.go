@@ -44,11 +44,16 @@ var mappings = []mapping{
 }
 
 func init() {
-	for _, f := range spec.Formulas {
-		mappings = append(mappings, mapping{f.Name, 1, func(p span, out, x, _ vec) {
+	addFormulas(spec.Formulas, 1)
+	addFormulas(spec.Gradients, 2)
+}
+
+func addFormulas(formulas []spec.Formula, arity int) {
+	for _, f := range formulas {
+		mappings = append(mappings, mapping{f.Name, arity, func(p span, out, x, y vec) {
 			p.move(out, x)
-			ops := vectorOps{&machine{banks: []vec{spec.X: out}}, p}
-			for range spec.Registers - 1 {
+			ops := vectorOps{&machine{banks: []vec{spec.X: out, spec.T: y}[:arity]}, p}
+			for range spec.Registers - arity {
 				ops.Register()
 			}
 			f.Emit(ops)
@@ -122,7 +127,7 @@ func (s source) startRow() (read func(span) vec, cursors []reg) {
 
 func (m mapping) emitRows(sources []source) {
 	widest := unroll
-	if slices.ContainsFunc(spec.Formulas, func(f spec.Formula) bool { return f.Name == m.name }) {
+	if slices.ContainsFunc(slices.Concat(spec.Formulas, spec.Gradients), func(f spec.Formula) bool { return f.Name == m.name }) {
 		widest = 2 // A formula's constants take most of the registers
 	}
 	dstRow, dstStride, n := parameter("dst"), parameter("dstRow"), parameter("n")

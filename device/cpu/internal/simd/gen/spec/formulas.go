@@ -11,6 +11,10 @@ type Formula struct {
 // Formulas are right to 4e-7 of their value. The coefficients of the quotients are minimax fits.
 var Formulas = []Formula{
 	{"Exp", exp},
+	{"Expm1", expm1},
+	{"ReLU6", relu6},
+	{"HardSigmoid", func(l Lanes) { hardSigmoid(l, X) }},
+	{"HardSwish", hardSwish},
 	{"Log", func(l Lanes) {
 		l.Do(Copy, W, Constant(0), nil)
 		logarithm(l)
@@ -68,6 +72,17 @@ func exp(l Lanes) {
 		l.Do(AddInts, power, power, Constant(1))
 		l.Do(Mul, X, X, power)
 	}
+}
+
+// expm1 sums its own series near 0, where exp(x) - 1 would lose digits.
+func expm1(l Lanes) {
+	l.Do(Copy, W, X, nil)
+	exp(l)
+	l.Do(Sub, X, X, Constant(1))
+	polynomial(l, T, W, []Constant{1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1})
+	l.Do(Mul, T, T, W)
+	l.Do(Absolute, W, W, nil)
+	l.Keep(X, W, Constant(0.5), T)
 }
 
 // logarithm is log(X) + W. It splits X into m·2^e with m near 1, and sums the series of log m in s = (m-1)/(m+1).

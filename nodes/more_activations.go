@@ -69,33 +69,19 @@ func HardTanh(x *Node, lo, hi float64) (*Node, error) {
 		if lo >= hi {
 			return graph.Failed("hard_tanh: the lower bound %v must be less than the upper, %v", lo, hi)
 		}
-		return hardTanh(x, lo, hi)
+		below, above := x.Scalar(lo).Zip(ir.AtLeast, x), x.Zip(ir.AtLeast, x.Scalar(hi))
+		return x.Gate(x.Shift(-lo)).Gate(x.Scalar(hi).Sub(x)).Add(below.Scale(lo).Add(above.Scale(hi)))
 	}, lo, hi)
 }
 
-func hardTanh(x *expr, lo, hi float64) *expr {
-	upper := x.Zip(ir.AtLeast, x.Scalar(hi)).Scale(hi)
-	if lo == 0 {
-		return x.Gate(x).Gate(x.Scalar(hi).Sub(x)).Add(upper)
-	}
-	lower := x.Scalar(lo).Zip(ir.AtLeast, x).Scale(lo)
-	return x.Gate(x.Shift(-lo)).Gate(x.Scalar(hi).Sub(x)).Add(upper.Add(lower))
-}
-
 // ReLU6 limits x to the range from 0 to 6.
-func ReLU6(x *Node) (*Node, error) {
-	return activation("relu6", x, func(x *expr) *expr { return hardTanh(x, 0, 6) })
-}
+func ReLU6(x *Node) (*Node, error) { return graph.Apply(op.Hard{Func: ir.ReLU6}, x) }
 
 // HardSigmoid is ReLU6(x + 3) / 6.
-func HardSigmoid(x *Node) (*Node, error) { return activation("hard_sigmoid", x, hardSigmoid) }
-
-func hardSigmoid(x *expr) *expr { return hardTanh(x.Shift(3), 0, 6).Scale(1.0 / 6) }
+func HardSigmoid(x *Node) (*Node, error) { return graph.Apply(op.Hard{Func: ir.HardSigmoid}, x) }
 
 // HardSwish is x * HardSigmoid(x).
-func HardSwish(x *Node) (*Node, error) {
-	return activation("hard_swish", x, func(x *expr) *expr { return x.Mul(hardSigmoid(x)) })
-}
+func HardSwish(x *Node) (*Node, error) { return graph.Apply(op.Hard{Func: ir.HardSwish}, x) }
 
 // Mish is x * Tanh(Softplus(x)).
 func Mish(x *Node) (*Node, error) {
@@ -127,5 +113,19 @@ func GLU(x *Node, axis int) (*Node, error) {
 		length := lengthOf(x, axis)
 		halves := chunks(required(x, length, roundedDown(length, 2), "glu", "the axis has length %d, but needs an even one such as %d"), axis, 2)
 		return halves[0].Mul(halves[1].Map(ir.Sigmoid))
+	})
+}
+
+func init() {
+	graph.Register(func(h op.Hard, b backward, arg int) *expr {
+		switch {
+		case h.Func.Arity() == 1:
+			return onTakenBranch(b.Grad.Apply(op.Hard{Func: h.Func.Gradient()}, b.In[0]), b.Grad)
+		case arg == 0: // A gradient is linear in the incoming one.
+			return b.Grad.Apply(h, b.In[1])
+		case h.Func == ir.HardSwishGradient: // The second derivative of hard swish is twice the slope of the hard sigmoid.
+			return b.Grad.Mul(b.In[0]).Scale(2).Apply(op.Hard{Func: ir.HardSigmoidGradient}, b.In[1])
+		}
+		return nil
 	})
 }
