@@ -47,19 +47,20 @@ func Flip(x *Node, axes ...int) (*Node, error) {
 			}
 			isFlipped[axis] = true
 		}
-		// Neighbouring axes are reversed together, as one.
 		y := unsqueezed(x)
 		for first := 0; first < len(isFlipped); first++ {
-			end := first
-			for end < len(isFlipped) && isFlipped[end] {
+			if !isFlipped[first] {
+				continue
+			}
+			// Neighbouring axes are reversed together, as one, while the index for that stays small.
+			end := first + 1
+			for end < len(isFlipped) && isFlipped[end] && x.Type.Shape[first:end+1].Size() <= 1<<16 {
 				end++
 			}
-			if end > first {
-				y = merged(y, first, end)
-				places := countBetween(lengthOf(y, first).Shift(-1), fixedLengths(-1), -1)
-				y = selected(y, first, places).Apply(op.Reshape{}, x.Shape())
-				first = end
-			}
+			y = merged(y, first, end)
+			places := countBetween(lengthOf(y, first).Shift(-1), fixedLengths(-1), -1)
+			y = selected(y, first, places).Apply(op.Reshape{}, x.Shape())
+			first = end - 1
 		}
 		return y
 	})

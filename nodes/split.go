@@ -34,14 +34,16 @@ func Split(x *Node, axis int, lengths ...int) ([]*Node, error) {
 			wanted = wanted.Zip(ir.Max, whole)
 		}
 		x = required(x, whole, wanted, "split", "the axis has length %d, but the parts add up to %d")
-		parts, start := make([]*expr, len(lengths)), fixedLengths(0)
+		parts, left, before := make([]*expr, len(lengths)), whole.Sub(fixedLengths(known)), 0
 		for i, n := range lengths {
-			length := fixedLengths(n)
+			start, length := fixedLengths(before), fixedLengths(n)
 			if i == rest {
-				length = whole.Sub(fixedLengths(known))
+				length = left
+			} else if rest >= 0 && i > rest {
+				start = start.Add(left)
 			}
 			parts[i] = x.Apply(op.Narrow{Axis: axis}, start, length)
-			start = start.Add(length)
+			before += max(n, 0)
 		}
 		return parts
 	})
@@ -61,7 +63,7 @@ func chunks(x *expr, axis, count int) []*expr {
 	length := whole.Shift(float64(count - 1)).Div(fixedLengths(count))
 	parts, start := make([]*expr, count), fixedLengths(0)
 	for i := range parts {
-		end := start.Add(length).Zip(ir.Min, whole)
+		end := length.Scale(float64(i + 1)).Zip(ir.Min, whole)
 		parts[i] = x.Apply(op.Narrow{Axis: axis}, start, end.Sub(start))
 		start = end
 	}

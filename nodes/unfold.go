@@ -34,11 +34,17 @@ func Unfold(x *Node, o PatchOptions) (*Node, error) {
 		}
 		rows, cols := down.count(lengthOf(x, 2)), across.count(lengthOf(x, 3))
 		padded := x.Apply(op.Pad{Margins: [][2]int{down.margin(), across.margin()}})
-		// Each line becomes one line for each column of the kernel, and then whole lines are selected.
-		lines := selected(padded, 3, across.places(cols))
-		lines = regrouped(lines, 2, 4, lengthOf(padded, 2).Scale(float64(across.kernel)), cols)
-		patches := selected(lines, 2, patchLines(down, across, rows))
-		return regrouped(patches, 1, 4, lengthOf(x, 1).Scale(float64(down.kernel*across.kernel)), rows.Mul(cols))
+		var patches *expr
+		if down.tiles() && across.tiles() { // The patches are the image's elements in another order.
+			height, width := fixedLengths(down.kernel), fixedLengths(across.kernel)
+			covered := padded.Apply(op.CropTo{Axes: []int{2, 3}}, listOf(lengthsOf(x, 0, 2), rows.Mul(height), cols.Mul(width)))
+			patches = transposed(regrouped(covered, 2, 4, rows, height, cols, width), 0, 1, 3, 5, 2, 4)
+		} else { // Each line becomes one line for each column of the kernel, and then whole lines are selected.
+			lines := selected(padded, 3, across.places(cols))
+			lines = regrouped(lines, 2, 4, lengthOf(padded, 2).Scale(float64(across.kernel)), cols)
+			patches = selected(lines, 2, patchLines(down, across, rows))
+		}
+		return reshapedTo(patches, lengthOf(x, 0), lengthOf(x, 1).Scale(float64(down.kernel*across.kernel)), rows.Mul(cols))
 	})
 }
 
@@ -106,6 +112,9 @@ func (w slidingWindow) check() error {
 
 // extent is the distance from a window's first cell to just past its last.
 func (w slidingWindow) extent() int { return (w.kernel-1)*w.dilation + 1 }
+
+// tiles reports whether the windows lie side by side, with no gap and no overlap.
+func (w slidingWindow) tiles() bool { return w.stride == w.kernel && w.dilation == 1 }
 
 func (w slidingWindow) margin() [2]int { return [2]int{w.padding, w.padding} }
 

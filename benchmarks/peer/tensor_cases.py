@@ -95,6 +95,7 @@ def pixel_shuffle(inverse: bool) -> Draw:
 def patches(fold: bool) -> Draw:
     args = {"kernel": several(2, 1, 3), "stride": several(2, 1, 2), "padding": several(2, 0, 1),
             "dilation": several(2, 1, 2)}
+    args |= pick([{}, {}, {"stride": args["kernel"], "dilation": [1, 1]}])
     size = [(k - 1) * d + between(1, 2) for k, d in zip(args["kernel"], args["dilation"])]
     x = torch.randn(between(1, 2), between(1, 2), *size)
     if not fold:
@@ -248,6 +249,12 @@ def edge_cases() -> Iterator[tuple[str, str, Draw]]:
                                           "mask": torch.tensor([[0, 0], [0, 1]], dtype=torch.uint8)})
     yield "nan", "sort", ({"dim": 0}, {"x": torch.tensor([math.nan, math.inf, 0, -0.0, 0, -math.inf, math.nan])})
     yield "infinite", "logsumexp", ({"dims": [1]}, {"x": torch.tensor([[1e4, 1e4 + 1], [-math.inf, -1e4]])})
+    x = torch.randn(1, 16, 2, 4)  # enough channels, and a smooth enough flow, for a matrix product
+    yield "tile", "window_correlation", ({"radius": 1, "factor": 1, "x_major": True},
+                                         {"x": x, "other": x.flip(1), "flow": 0.3 * torch.randn(1, 2, 2, 4)})
+    for mode, outside in [("bicubic", "reflection"), ("bicubic", "border"), ("bilinear", "reflection")]:
+        yield f"{mode}-{outside}", "grid_sample", ({"mode": mode, "outside": outside},
+                                                   {"x": torch.randn(1, 1, 3, 4), "grid": 2 * torch.randn(1, 4, 5, 2)})
     halves = torch.tensor([[-0.5, 0], [0, 0], [0.5, 0], [-1, 0], [1, 0]]).view(1, 1, 5, 2)
     yield "halves", "grid_sample", ({"mode": "nearest", "outside": "zeros"},
                                     {"x": torch.arange(1.0, 5).view(1, 1, 1, 4), "grid": halves})

@@ -14,6 +14,7 @@ type sampler[T simd.Float] struct {
 	ir.GridSample
 	in, out      ir.Images
 	across, down sampleAxis
+	loops        pixelLoops[T] // nil for many channels
 }
 
 func gridSample[T simd.Float](p ir.GridSample, s signature) kernel {
@@ -21,11 +22,12 @@ func gridSample[T simd.Float](p ir.GridSample, s signature) kernel {
 	g := &sampler[T]{GridSample: p, in: ir.NHWC.Images(image), out: ir.NHWC.Images(output)}
 	g.across = sampleAxis{p.Axis(g.in.W), p.Mode, p.Padding}
 	g.down = sampleAxis{p.Axis(g.in.H), p.Mode, p.Padding}
+	g.loops = loopsFor[T](g.in.C)
 	if p.Mode == ir.SampleNearest && p.Order == [2]int{} && p.Find != ir.SampleGrid {
 		nearest := nearestSampler[T]{g}
 		return [...]kernel{ir.SampleOutput: nearest.sample, ir.SampleImage: nearest.imageGradient}[p.Find]
 	}
-	if g.in.C <= fewChannels && p.Mode == ir.SampleBilinear && p.Order == [2]int{} {
+	if g.loops != nil && p.Mode == ir.SampleBilinear && p.Order == [2]int{} {
 		few := pixelSampler[T]{g}
 		return [...]kernel{ir.SampleOutput: few.sample, ir.SampleImage: few.imageGradient, ir.SampleGrid: few.gridGradient}[p.Find]
 	}
@@ -63,11 +65,6 @@ func (g *sampler[T]) gridLine(grid []T, line int) gridLine[T] {
 // position is where in the image a pixel of the line is sampled.
 func (l *gridLine[T]) position(x int) (u, v float64) {
 	return l.scaleU*float64(l.coordinates[2*x]) + (l.offsetU + l.step*float64(x)), l.scaleV*float64(l.coordinates[2*x+1]) + l.offsetV
-}
-
-// isInterior reports whether a position lies strictly inside the image, where the padding changes nothing for two taps.
-func (l *gridLine[T]) isInterior(u, v float64) bool {
-	return u > 0 && u < l.right && v > 0 && v < l.bottom
 }
 
 func (g *sampler[T]) sample(c *call) {
@@ -158,39 +155,30 @@ func (g *sampler[T]) takeTaps(s *team.Scratch) simd.Taps[T] {
 // fill makes the table for one line, leaving out the taps that fall outside the image.
 func (g *sampler[T]) fill(taps simd.Taps[T], grid []T, line int, order [2]int) {
 	positions, width, used := g.gridLine(grid, line), int32(g.in.W), 0
-	across, down := linearWeights(order[0], g.across.Scale), linearWeights(order[1], g.down.Scale)
+	across, down := linearWeights[T](order[0], g.across.Scale), linearWeights[T](order[1], g.down.Scale)
+	// The short way needs four pixels that all have a weight. Without these counts, no position takes it.
+	var cols, rows uint32
+	if g.Mode == ir.SampleBilinear && max(order[0], order[1]) < 2 {
+		cols, rows = uint32(g.in.W-1), uint32(g.in.H-1)
+	}
+	starts := taps.Start[1:]
 	taps.Start[0] = 0
-	for x := range g.out.W {
+	for x := range starts {
 		u, v := positions.position(x)
-		if g.Mode == ir.SampleBilinear && positions.isInterior(u, v) {
-			left, top := int32(u), int32(v)
-			before, after := across.at(u - float64(left))
-			above, below := down.at(v - float64(top))
-			at, index, weight := top*width+left, (*[4]int32)(taps.Index[used:]), (*[4]T)(taps.Weight[used:])
+		left, top := int32(u), int32(v)
+		fractionU, fractionV := T(u-float64(left)), T(v-float64(top))
+		if uint32(left) < cols && uint32(top) < rows && fractionU > 0 && fractionV > 0 {
+			before, after := across.at(fractionU)
+			above, below := down.at(fractionV)
+			at, index, weight := top*width+left, (*[4]int32)(taps.Index[used:used+4]), (*[4]T)(taps.Weight[used:used+4])
 			index[0], index[1], index[2], index[3] = at, at+1, at+width, at+width+1
-			weight[0], weight[1], weight[2], weight[3] = T(above*before), T(above*after), T(below*before), T(below*after)
-			if weight[0]*weight[3] != 0 {
-				used += 4
-			} else {
-				used += dropWeightless(index, weight)
-			}
+			weight[0], weight[1], weight[2], weight[3] = above*before, above*after, below*before, below*after
+			used += 4
 		} else {
 			used += g.fillOne(taps.Index[used:], taps.Weight[used:], u, v, order)
 		}
-		taps.Start[x+1] = int32(used)
+		starts[x] = int32(used)
 	}
-}
-
-// dropWeightless moves the taps that have a weight to the front, and counts them.
-func dropWeightless[T simd.Float](index *[4]int32, weights *[4]T) (kept int) {
-	for i, weight := range weights {
-		if weight != 0 {
-			index[kept] = index[i]
-			weights[kept] = weight
-			kept++
-		}
-	}
-	return kept
 }
 
 // fillOne writes the taps of any position, and counts them. It needs room for [spareTaps] more.

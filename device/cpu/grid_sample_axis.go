@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -48,7 +49,7 @@ func (a *sampleAxis) fill(taps *axisTaps, position float64, order int) {
 		taps.add(int(math.RoundToEven(position)), a.Length, 1)
 	case a.mode == ir.SampleBilinear:
 		cell := math.Floor(position)
-		first, second := linearWeights(order, slope*a.Scale).at(position - cell)
+		first, second := linearWeights[float64](order, slope*a.Scale).at(position - cell)
 		taps.add(int(cell), a.Length, first)
 		taps.add(int(cell)+1, a.Length, second)
 	}
@@ -72,30 +73,34 @@ func (a *sampleAxis) fillCubic(taps *axisTaps, position float64, order int) {
 	for range order {
 		factor *= a.Scale
 	}
-	polynomials := &ir.CubicWeights[min(order, len(ir.CubicWeights)-1)]
+	polynomials, furthest := &ir.CubicWeights[min(order, len(ir.CubicWeights)-1)], uint(0)
 	for i := range polynomials {
-		c := &polynomials[i]
+		c, place := &polynomials[i], a.padNearby(first+i)
 		taps.weights[i] = factor * (((c[3]*fraction+c[2])*fraction+c[1])*fraction + c[0])
-		taps.cells[i] = int32(first + i)
+		taps.cells[i] = int32(place)
+		furthest = max(furthest, uint(place))
 	}
-	if w := &taps.weights; first >= 0 && first+4 <= a.Length && w[0]*w[1]*w[2]*w[3] != 0 {
+	if w := &taps.weights; furthest < uint(a.Length) && w[0]*w[1]*w[2]*w[3] != 0 {
 		taps.count = 4
 		return
 	}
 	for i, weight := range taps.weights {
-		taps.add(a.padCell(first+i), a.Length, weight)
+		place, _ := a.pad(float64(first + i))
+		taps.add(int(place), a.Length, weight)
 	}
 }
 
-// padCell is [sampleAxis.pad] for a whole pixel.
-func (a *sampleAxis) padCell(cell int) int {
-	// A reflection is about the edge pixels' centres, or about their outer edges.
-	isReflected, gap := a.padding == ir.OutsideReflection, int(-2*a.Low)
-	if mirrored := min(max(cell, -gap-cell), 2*(a.Length-1)+gap-cell); isReflected && uint(mirrored) < uint(a.Length) {
-		return mirrored
+// padNearby is a fast [sampleAxis.pad] for a whole pixel. It leaves outside a pixel that needs several reflections.
+func (a *sampleAxis) padNearby(cell int) int {
+	switch a.padding {
+	case ir.OutsideBorder:
+		return min(max(cell, 0), a.Length-1)
+	case ir.OutsideReflection:
+		gap := int(-2 * a.Low) // It is 0 for a reflection about the edge pixels' centres, and 1 about their outer edges.
+		cell = max(cell, -gap-cell)
+		return min(cell, 2*(a.Length-1)+gap-cell)
 	}
-	padded, _ := a.pad(float64(cell))
-	return int(padded)
+	return cell
 }
 
 // pad moves a position into the image as the padding says, and also returns the derivative of that move.
@@ -124,19 +129,19 @@ func (a *sampleAxis) pad(position float64) (padded, slope float64) {
 }
 
 // weightLine gives the weights of two cells as first - slope*fraction and second + slope*fraction.
-type weightLine struct{ first, second, slope float64 }
+type weightLine[T simd.Float] struct{ first, second, slope T }
 
 // linearWeights is linear interpolation, differentiated order times by a variable that moves the position at that speed.
-func linearWeights(order int, speed float64) weightLine {
+func linearWeights[T simd.Float](order int, speed float64) weightLine[T] {
 	switch order {
 	case 0:
-		return weightLine{first: 1, slope: 1}
+		return weightLine[T]{first: 1, slope: 1}
 	case 1:
-		return weightLine{first: -speed, second: speed}
+		return weightLine[T]{first: T(-speed), second: T(speed)}
 	}
-	return weightLine{}
+	return weightLine[T]{}
 }
 
-func (l weightLine) at(fraction float64) (first, second float64) {
+func (l weightLine[T]) at(fraction T) (first, second T) {
 	return l.first - l.slope*fraction, l.second + l.slope*fraction
 }

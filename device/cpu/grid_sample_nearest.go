@@ -45,32 +45,17 @@ func (g nearestSampler[T]) findPixels(pixels []int32, positions gridLine[T]) {
 
 func (g nearestSampler[T]) sample(c *call) {
 	c.Range(g.out.N*g.out.H, g.out.W*(g.out.C+8), func(s *team.Scratch, lo, hi int) {
-		pixels := team.Take[int32](s, g.out.W)
+		pixels, taps := team.Take[int32](s, g.out.W), g.takeTaps(s)
 		for line := lo; line < hi; line++ {
 			g.findPixels(pixels, g.gridLine(operand[T](c, 1), line))
-			copyPixels(g.line(result[T](c), line).Data, g.image(operand[T](c, 0), line).Data, pixels, g.in.C)
+			dst, image := g.line(result[T](c), line), g.image(operand[T](c, 0), line)
+			if g.loops != nil {
+				g.loops.copyNearest(dst.Data, image.Data, pixels)
+			} else {
+				tapsOfPixels(taps, pixels).Gather(dst, image, g.in.C)
+			}
 		}
 	})
-}
-
-func copyPixels[T simd.Float](dst, image []T, pixels []int32, channels int) {
-	for x, pixel := range pixels {
-		to := dst[x*channels:][:channels]
-		switch {
-		case pixel == outsidePixel:
-			clear(to)
-		case pixel == undefinedPixel:
-			for i := range to {
-				to[i] = T(math.NaN())
-			}
-		case channels > fewChannels:
-			copy(to, image[int(pixel)*channels:])
-		default:
-			for i, value := range image[int(pixel)*channels:][:len(to)] {
-				to[i] = value
-			}
-		}
-	}
 }
 
 func (g nearestSampler[T]) imageGradient(c *call) {

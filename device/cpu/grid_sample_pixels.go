@@ -2,50 +2,112 @@ package cpu
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
 )
 
-// fewChannels is the most for which a table of taps costs more than its vectors save.
-const fewChannels = 6
-
 // pixelSampler samples images of few channels bilinearly, a pixel at a time. It uses taps only at the edges,
 // and where a value is not finite, since taps leave out the neighbours that have no weight.
 type pixelSampler[T simd.Float] struct{ *sampler[T] }
 
-// square is the four pixels around a position: where the upper and the lower two start, and how far it is from the first.
+// square is a sample that lies among four pixels of the image.
 type square[T simd.Float] struct {
-	upper, lower int
-	across, down T
+	x            int32 // the output's pixel in its line
+	corner       int32 // the image's pixel at the upper left
+	across, down T     // the position's distance from that
 }
 
-func (g pixelSampler[T]) squareAt(u, v float64) square[T] {
-	left, top := int(u), int(v)
-	upper := (top*g.in.W + left) * g.in.C
-	return square[T]{upper, upper + g.in.W*g.in.C, T(u - float64(left)), T(v - float64(top))}
+// sortedLine is the samples of one line, by the work that they need. Those that read no pixel are left out.
+type sortedLine[T simd.Float] struct {
+	gridLine[T]
+	squares []square[T]
+	slopes  []T     // for the last squares, which the padding has moved: the derivatives of that move by u and by v
+	edges   []int32 // the pixels that need taps
 }
 
-// padded handles a position that is not interior. It moves that into the image if the padding allows, and then gives
-// its square, and how fast the square's position follows the grid's coordinates. Otherwise the position needs taps.
-func (g pixelSampler[T]) padded(u, v float64) (s square[T], speedU, speedV T, ok bool) {
-	if g.Padding == ir.OutsideZeros || min(g.in.W, g.in.H) < 2 || !simd.IsFinite(u+v) {
-		return s, 0, 0, false
+func (g pixelSampler[T]) takeLine(s *team.Scratch) *sortedLine[T] {
+	room := team.Take[byte](s, g.out.W*int(unsafe.Sizeof(square[T]{})))
+	squares := unsafe.Slice((*square[T])(unsafe.Pointer(&room[0])), g.out.W)
+	return &sortedLine[T]{squares: squares, slopes: team.Take[T](s, 2*g.out.W), edges: team.Take[int32](s, g.out.W)}
+}
+
+// sort fills a line.
+func (g pixelSampler[T]) sort(l *sortedLine[T], grid []T, line int) {
+	l.gridLine = g.gridLine(grid, line)
+	squares, others := l.squares[:g.out.W], l.edges[:g.out.W]
+	inside := l.findInterior(squares, others, int32(g.in.W))
+	l.squares = squares[:inside]
+	l.slopes = l.slopes[:0]
+	if g.Padding == ir.OutsideZeros {
+		l.keepEdges(others[:len(squares)-inside])
+	} else {
+		g.pad(l, others[:len(squares)-inside])
 	}
-	u, slopeU := g.across.pad(u)
-	v, slopeV := g.down.pad(v)
-	left, top := min(int(u), g.in.W-2), min(int(v), g.in.H-2)
-	upper := (top*g.in.W + left) * g.in.C
-	s = square[T]{upper, upper + g.in.W*g.in.C, T(u - float64(left)), T(v - float64(top))}
-	return s, T(slopeU * g.across.Scale), T(slopeV * g.down.Scale), true
 }
 
-// readsNothing reports whether a position is so far outside that its sample is 0.
-func (g pixelSampler[T]) readsNothing(u, v float64) bool {
-	// The distance from the centre saves branches, and is NaN if either coordinate is.
-	across, down := math.Abs(u-float64(g.in.W-1)/2)-float64(g.in.W+1)/2, math.Abs(v-float64(g.in.H-1)/2)-float64(g.in.H+1)/2
-	return g.Padding == ir.OutsideZeros && max(across, down) > 0
+// findInterior lists and counts the samples that lie strictly inside the image, and lists the other pixels.
+// It has no branch, since a grid may leave the image at any pixel.
+func (l *gridLine[T]) findInterior(squares []square[T], others []int32, width int32) (count int) {
+	// The bits of positive floats are in order, so 0 < u < limit takes one comparison of unsigned integers.
+	right, bottom := max(math.Float64bits(l.right), 1)-1, max(math.Float64bits(l.bottom), 1)-1
+	coordinates, offsetU := l.coordinates, l.offsetU
+	for x := int32(0); len(coordinates) >= 2; x++ {
+		u, v := l.scaleU*float64(coordinates[0])+offsetU, l.scaleV*float64(coordinates[1])+l.offsetV
+		left, top := int32(u), int32(v)
+		squares[count] = square[T]{x, top*width + left, T(u - float64(left)), T(v - float64(top))}
+		others[int(x)-count] = x
+		count += oneIf(math.Float64bits(u)-1 < right) & oneIf(math.Float64bits(v)-1 < bottom)
+		coordinates = coordinates[2:]
+		offsetU += l.step
+	}
+	return count
+}
+
+// keepEdges keeps the pixels whose samples touch an image that has zeros around it, or are NaN.
+func (l *sortedLine[T]) keepEdges(pixels []int32) {
+	kept := 0
+	for _, x := range pixels {
+		u, v := l.position(int(x))
+		pixels[kept] = x
+		isFar := oneIf(u < -1) | oneIf(u > l.right+1) | oneIf(v < -1) | oneIf(v > l.bottom+1)
+		kept += (1 - isFar) | oneIf(isNaN(u+v))
+	}
+	l.edges = pixels[:kept]
+}
+
+// pad moves the samples of some pixels into the image, which makes squares of them. Those that it cannot move need taps.
+func (g pixelSampler[T]) pad(l *sortedLine[T], pixels []int32) {
+	l.edges = pixels[:0]
+	for _, x := range pixels {
+		u, v := l.position(int(x))
+		if min(g.in.W, g.in.H) < 2 || !simd.IsFinite(u+v) {
+			l.edges = append(l.edges, x)
+			continue
+		}
+		u, slopeU := g.across.pad(u)
+		v, slopeV := g.down.pad(v)
+		left, top := min(int(u), g.in.W-2), min(int(v), g.in.H-2)
+		l.squares = append(l.squares, square[T]{x, int32(top*g.in.W + left), T(u - float64(left)), T(v - float64(top))})
+		l.slopes = append(l.slopes, T(slopeU), T(slopeV))
+	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// useTapsOnly moves all the squares to the edges.
+func (l *sortedLine[T]) useTapsOnly() {
+	for _, s := range l.squares {
+		l.edges = append(l.edges, s.x)
+	}
+	l.squares = l.squares[:0]
 }
 
 // eachTap gives where each pixel that a position reads starts, and its weight. It reports whether there is any.
@@ -60,119 +122,70 @@ func (g pixelSampler[T]) eachTap(u, v float64, order [2]int, f func(at int, weig
 }
 
 func (g pixelSampler[T]) sample(c *call) {
-	c.Range(g.out.N*g.out.H, g.out.W*(g.out.C+8), func(_ *team.Scratch, lo, hi int) {
+	n := g.in.C
+	c.Range(g.out.N*g.out.H, g.out.W*(n+8), func(s *team.Scratch, lo, hi int) {
+		l := g.takeLine(s)
 		for line := lo; line < hi; line++ {
-			g.sampleLine(g.line(result[T](c), line).Data, g.image(operand[T](c, 0), line).Data, g.gridLine(operand[T](c, 1), line))
+			dst, image := g.line(result[T](c), line).Data[:g.out.W*n], g.image(operand[T](c, 0), line).Data
+			g.sort(l, operand[T](c, 1), line)
+			clear(dst)
+			g.loops.interpolate(dst, image, l.squares, g.in.W)
+			if !simd.AllFinite(s, simd.Rows(dst, 0), 1, len(dst)) {
+				l.useTapsOnly()
+				clear(dst)
+			}
+			for _, x := range l.edges {
+				u, v := l.position(int(x))
+				g.eachTap(u, v, g.Order, func(at int, weight T) { simd.AddScaled(dst[int(x)*n:][:n], image[at:], weight) })
+			}
 		}
 	})
-}
-
-func (g pixelSampler[T]) sampleLine(dst, image []T, positions gridLine[T]) {
-	n := g.in.C
-	clear(dst[:g.out.W*n])
-	for x := range g.out.W {
-		u, v := positions.position(x)
-		pixel := dst[x*n:][:n]
-		s, hasSquare := g.squareAt(u, v), positions.isInterior(u, v)
-		if !hasSquare {
-			if g.readsNothing(u, v) {
-				continue
-			}
-			s, _, _, hasSquare = g.padded(u, v)
-		}
-		if hasSquare {
-			var total T
-			for i := range pixel {
-				above := lerp(image[s.upper+i], image[s.upper+n+i], s.across)
-				below := lerp(image[s.lower+i], image[s.lower+n+i], s.across)
-				pixel[i] = lerp(above, below, s.down)
-				total += pixel[i]
-			}
-			if !isNaN(total) {
-				continue
-			}
-		}
-		clear(pixel)
-		g.eachTap(u, v, g.Order, func(at int, weight T) { simd.AddScaled(pixel, image[at:], weight) })
-	}
 }
 
 // imageGradient gives each task one image, so that no two add to one element.
 func (g pixelSampler[T]) imageGradient(c *call) {
-	c.For(g.out.N, func(s *team.Scratch, n int) {
-		image := g.image(result[T](c), n*g.out.H)
-		g.sumLines(s, image, n, g.in.C, func(line int) {
+	n := g.in.C
+	c.For(g.out.N, func(s *team.Scratch, i int) {
+		image, l := g.image(result[T](c), i*g.out.H), g.takeLine(s)
+		g.sumLines(s, image, i, n, func(line int) {
 			seed := g.line(operand[T](c, 0), line)
-			isFinite := simd.AllFinite(s, seed, 1, g.out.W*g.out.C)
-			g.scatterLine(image.Data, seed.Data, g.gridLine(operand[T](c, 1), line), isFinite)
+			g.sort(l, operand[T](c, 1), line)
+			if !simd.AllFinite(s, seed, 1, g.out.W*n) {
+				l.useTapsOnly()
+			}
+			g.loops.spread(image.Data, seed.Data, l.squares, g.in.W)
+			for _, x := range l.edges {
+				u, v := l.position(int(x))
+				g.eachTap(u, v, g.Order, func(at int, weight T) { simd.AddScaled(image.Data[at:][:n], seed.Data[int(x)*n:], weight) })
+			}
 		})
 	})
 }
 
-func (g pixelSampler[T]) scatterLine(image, src []T, positions gridLine[T], isFinite bool) {
-	n := g.in.C
-	for x := range g.out.W {
-		u, v := positions.position(x)
-		pixel := src[x*n:][:n]
-		s, hasSquare := g.squareAt(u, v), positions.isInterior(u, v)
-		if !hasSquare {
-			if g.readsNothing(u, v) {
-				continue
-			}
-			s, _, _, hasSquare = g.padded(u, v)
-		}
-		if !hasSquare || !isFinite {
-			g.eachTap(u, v, g.Order, func(at int, weight T) { simd.AddScaled(image[at:][:n], pixel, weight) })
-			continue
-		}
-		for i, value := range pixel {
-			above, below := (1-s.down)*value, s.down*value
-			image[s.upper+i] += (1 - s.across) * above
-			image[s.upper+n+i] += s.across * above
-			image[s.lower+i] += (1 - s.across) * below
-			image[s.lower+n+i] += s.across * below
-		}
-	}
-}
-
 func (g pixelSampler[T]) gridGradient(c *call) {
-	c.Range(g.out.N*g.out.H, g.out.W*(g.out.C+8), func(_ *team.Scratch, lo, hi int) {
+	n := g.in.C
+	c.Range(g.out.N*g.out.H, g.out.W*(n+8), func(s *team.Scratch, lo, hi int) {
+		l := g.takeLine(s)
 		for line := lo; line < hi; line++ {
+			gradient := result[T](c)[2*line*g.out.W:][:2*g.out.W]
 			image, seed := g.image(operand[T](c, 0), line).Data, g.line(operand[T](c, 2), line).Data
-			g.gridGradientLine(result[T](c)[2*line*g.out.W:], image, seed, g.gridLine(operand[T](c, 1), line))
+			g.sort(l, operand[T](c, 1), line)
+			clear(gradient)
+			g.loops.slopes(gradient, image, seed, l.squares, g.in.W, T(g.across.Scale), T(g.down.Scale))
+			for i, moved := range l.squares[len(l.squares)-len(l.slopes)/2:] {
+				gradient[2*moved.x] *= l.slopes[2*i]
+				gradient[2*moved.x+1] *= l.slopes[2*i+1]
+			}
+			if !simd.AllFinite(s, simd.Rows(gradient, 0), 1, len(gradient)) {
+				l.useTapsOnly()
+			}
+			for _, x := range l.edges {
+				u, v := l.position(int(x))
+				gradient[2*x] = g.slopeByTaps(image, seed[int(x)*n:][:n], u, v, [2]int{1, 0})
+				gradient[2*x+1] = g.slopeByTaps(image, seed[int(x)*n:][:n], u, v, [2]int{0, 1})
+			}
 		}
 	})
-}
-
-func (g pixelSampler[T]) gridGradientLine(gradient, image, seed []T, positions gridLine[T]) {
-	n, scaleU, scaleV := g.in.C, T(g.across.Scale), T(g.down.Scale)
-	clear(gradient[:2*g.out.W])
-	for x := range g.out.W {
-		u, v := positions.position(x)
-		pixel := seed[x*n:][:n]
-		s, speedU, speedV, hasSquare := g.squareAt(u, v), scaleU, scaleV, positions.isInterior(u, v)
-		if !hasSquare {
-			if g.readsNothing(u, v) {
-				continue
-			}
-			s, speedU, speedV, hasSquare = g.padded(u, v)
-		}
-		if hasSquare {
-			var across, down T
-			for i, weight := range pixel {
-				a, b, c, d := image[s.upper+i], image[s.upper+n+i], image[s.lower+i], image[s.lower+n+i]
-				across += weight * lerp(b-a, d-c, s.down)
-				down += weight * lerp(c-a, d-b, s.across)
-			}
-			gradient[2*x] = speedU * across
-			gradient[2*x+1] = speedV * down
-			if !isNaN(gradient[2*x] + gradient[2*x+1]) {
-				continue
-			}
-		}
-		gradient[2*x] = g.slopeByTaps(image, pixel, u, v, [2]int{1, 0})
-		gradient[2*x+1] = g.slopeByTaps(image, pixel, u, v, [2]int{0, 1})
-	}
 }
 
 func (g pixelSampler[T]) slopeByTaps(image, seed []T, u, v float64, order [2]int) (sum T) {
@@ -185,8 +198,6 @@ func (g pixelSampler[T]) slopeByTaps(image, seed []T, u, v float64, order [2]int
 	}
 	return sum
 }
-
-func lerp[T simd.Float](a, b, share T) T { return (1-share)*a + share*b }
 
 // isNaN is [math.IsNaN] without a conversion to float64. It is false for integers.
 func isNaN[T ir.Number](x T) bool { return x != x }

@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"math/bits"
+	"unsafe"
+
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/ir"
@@ -94,14 +97,20 @@ func (g *selection[T]) reverse(c *call) {
 	})
 }
 
+// copyReversed moves elements of four bytes in pairs, as words whose halves it swaps.
 func copyReversed[T ir.Number](dst, src []T) {
-	for len(dst) >= 8 && len(src) >= 8 {
-		to, from := (*[8]T)(dst), (*[8]T)(src[len(src)-8:])
-		to[0], to[1], to[2], to[3] = from[7], from[6], from[5], from[4]
-		to[4], to[5], to[6], to[7] = from[3], from[2], from[1], from[0]
-		dst, src = dst[8:], src[:len(src)-8]
+	done := 0
+	if unsafe.Sizeof(T(0)) == 4 {
+		done = len(dst) &^ 7
+		to, from := ir.Reinterpret[uint64](dst[:done]), ir.Reinterpret[uint64](src[len(src)-done:])
+		for len(to) >= 4 && len(from) >= 4 {
+			last := (*[4]uint64)(to[len(to)-4:])
+			last[3], last[2] = bits.RotateLeft64(from[0], 32), bits.RotateLeft64(from[1], 32)
+			last[1], last[0] = bits.RotateLeft64(from[2], 32), bits.RotateLeft64(from[3], 32)
+			to, from = to[:len(to)-4], from[4:]
+		}
 	}
-	for i := range dst {
+	for i := done; i < len(dst); i++ {
 		dst[i] = src[len(src)-1-i]
 	}
 }

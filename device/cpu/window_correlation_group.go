@@ -107,7 +107,7 @@ func (w *windowCorrelator[T]) firstCell(centre float64, length, order int) (cell
 		return int(min(max(centre, float64(-w.Radius-2)), float64(length+w.Radius))) - w.Radius, 0, 0
 	}
 	floor := math.Floor(centre)
-	first, second = linearWeights(order, 1).at(centre - floor)
+	first, second = linearWeights[float64](order, 1).at(centre - floor)
 	return int(floor) - w.Radius, first, second
 }
 
@@ -192,4 +192,16 @@ func (g *windowGroup[T]) spread(costs []T) {
 		own, dots := g.selectWindow(i, costs)
 		g.taps.Scatter(dots, own, g.Side())
 	}
+}
+
+// dropWeightless moves the taps that have a weight to the front, and counts them.
+func dropWeightless[T simd.Float](index *[4]int32, weights *[4]T) (kept int) {
+	for i, weight := range weights {
+		if weight != 0 {
+			index[kept] = index[i]
+			weights[kept] = weight
+			kept++
+		}
+	}
+	return kept
 }

@@ -78,6 +78,9 @@ var Cases = map[string]Case{
 	}},
 	"PixelUnshuffle": {"nchw", true, func(m Maker, x *Node) (*Node, error) { return PixelUnshuffle(m.Try(Tile(x, 2, 2)), 2) }},
 	"Unfold":         of("nchw", true, func(x *Node) (*Node, error) { return Unfold(x, patches) }),
+	"Unfold/tiles": of("nchw", true, func(x *Node) (*Node, error) {
+		return Unfold(x, PatchOptions{Kernel: [2]int{2, 2}, Stride: [2]int{2, 2}})
+	}),
 	"Fold": {"nchw", true, func(m Maker, x *Node) (*Node, error) {
 		return Fold(m.Try(Sin(m.Try(Unfold(x, patches)))), FoldOptions{PatchOptions: patches, Like: x})
 	}},
