@@ -63,7 +63,7 @@ func chunks(x *expr, axis, count int) []*expr {
 	length := whole.Shift(float64(count - 1)).Div(fixedLengths(count))
 	parts, start := make([]*expr, count), fixedLengths(0)
 	for i := range parts {
-		end := length.Scale(float64(i + 1)).Zip(ir.Min, whole)
+		end := length.Scale(float64(i+1)).Zip(ir.Min, whole)
 		parts[i] = x.Apply(op.Narrow{Axis: axis}, start, end.Sub(start))
 		start = end
 	}

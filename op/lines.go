@@ -76,5 +76,8 @@ func (p Put) Lower(args []Arg) (Call, error) {
 	if err := put.Check(operands, result); err != nil {
 		return Call{}, fmt.Errorf("%w, in %v", err, operands)
 	}
+	if !p.Gradient && args[1].Shape.IsEmpty() { // With no values to write, the result is x.
+		return NewCall(ir.Reshape{}, result, 1), nil
+	}
 	return NewCall(put, result, count), nil
 }
