@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/eddy/eddy/device/cpu"
@@ -40,6 +41,8 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 	switch p := v.Primitive.(type) {
 	case ir.Input:
 		key.slot = p.Slot
+	case ir.Crop: // A tensor may have very many slices.
+		key.detail += fmt.Sprint(p.Start)
 	case ir.Literal:
 		key.slot, key.detail = len(p.Data), string(p.Data[:min(len(p.Data), 64)])
 	}
