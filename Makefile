@@ -2,10 +2,11 @@ CASES ?= conformance/testdata
 ON ?= cpu
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/eddy
 PEER ?= $(CACHE)/peer
+TORCHVISION ?= $(CACHE)/torchvision
 BENCH ?=
 FUZZTIME ?= 5m
 
-.PHONY: test conformance bench peer cuda-toolkit gpu-check generate lint long fuzz dist
+.PHONY: test conformance bench bench-raft peer cuda-toolkit gpu-check generate lint long fuzz dist
 
 # Needs only Go.
 test:
@@ -28,6 +29,15 @@ endif
 bench: peer
 	go build -o bin/benchmarks ./benchmarks
 	"$(PEER)/bin/python" benchmarks/peer/bench.py --against bin/benchmarks $(BENCH)
+	$(if $(BENCH),,$(MAKE) bench-raft)
+
+# RAFT beside torchvision's, which has no build for the peer's PyTorch.
+bench-raft: $(TORCHVISION)/bin/python
+	go build -o bin/benchmarks ./benchmarks
+	"$(TORCHVISION)/bin/python" benchmarks/peer/bench.py --against bin/benchmarks --workloads benchmarks/peer/raft.jsonl $(BENCH)
+
+$(TORCHVISION)/bin/python:
+	micromamba create -y -q -p "$(TORCHVISION)" -c conda-forge python=3.11 pytorch-cpu=2.12 'torchvision=*=cpu*' safetensors numpy
 
 peer: $(PEER)/bin/python
 

@@ -75,6 +75,9 @@ func (w workload) prepare(options ...exec.Option) (step, release func() error, e
 }
 
 func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
+	if rafts[w.Op] != nil {
+		return w.buildRAFT(g)
+	}
 	attributes, err := conformance.ParseAttributes(w.Attrs)
 	if err != nil {
 		return nil, err
@@ -112,11 +115,15 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 		if outputs["loss"] == nil {
 			return nil, errors.New("only a network with a target can train")
 		}
-		adam, err := optim.Minimise(outputs["loss"], optim.Options{Method: optim.Adam{}, Rate: 1e-4})
-		if err != nil {
-			return nil, err
-		}
-		return []*graph.Node{adam.Step, outputs["loss"]}, nil
+		return adamStep(outputs["loss"])
 	}
 	return nil, fmt.Errorf("unknown mode %q", w.Mode)
+}
+
+func adamStep(loss *graph.Node) (fetch []*graph.Node, err error) {
+	adam, err := optim.Minimise(loss, optim.Options{Method: optim.Adam{}, Rate: 1e-4})
+	if err != nil {
+		return nil, err
+	}
+	return []*graph.Node{adam.Step, loss}, nil
 }
