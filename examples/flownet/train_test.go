@@ -152,7 +152,7 @@ func TestARunThatDivergesKeepsAGoodCheckpoint(t *testing.T) {
 func TestBadTrainingFlags(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "run")
 	for message, flags := range map[string][]string{
-		`no model "raft"`:    {"--model", "raft"},
+		`no model "resnet"`:  {"--model", "resnet"},
 		"sides from 1":       {"--crop", "0x5"},
 		"--rate must be":     {"--rate", "NaN"},
 		"--batch":            {"--batch=-1"},

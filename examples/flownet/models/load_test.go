@@ -21,7 +21,7 @@ func storedPyramid(t *testing.T) safetensors.File {
 		"decoder.0": {48, 85}, "decoder.1": {48, 48}, "decoder.2": {32, 48}, "decoder.3": {32, 32}, "decoder.4": {2, 32},
 	} {
 		for name, shape := range map[string]ir.Shape{layer + ".weight": {size[0], size[1], 3, 3}, layer + ".bias": {size[0]}} {
-			values := hashed(make([]float32, shape.Size()), name, math.Sqrt(0.4/float64(size[1])))
+			values := testkit.Hashed(make([]float32, shape.Size()), name, math.Sqrt(0.4/float64(size[1])))
 			file.Tensors[name] = ir.TensorOf(ir.Type{DType: ir.Float32, Shape: shape}, testkit.Values(t, testkit.Tensor(values, shape...))...)
 		}
 	}
@@ -38,7 +38,7 @@ func TestStoredPyramidWeightsKeepTheirFlow(t *testing.T) {
 	p, err := load(t, storedPyramid(t))
 	require.NoError(t, err)
 	frame := func(name string) flow.Frame {
-		f := flow.Frame{Width: 70, Height: 37, Pix: hashed(make([]float32, 3*70*37), name, 127)}
+		f := flow.Frame{Width: 70, Height: 37, Pix: testkit.Hashed(make([]float32, 3*70*37), name, 127)}
 		for i, v := range f.Pix {
 			f.Pix[i] = float32(int(v)+128) / 255
 		}

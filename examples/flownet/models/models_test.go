@@ -21,19 +21,6 @@ import (
 	"github.com/eddy/eddy/safetensors"
 )
 
-// hashed fills data as noise in benchmarks/peer/make_golden.py does.
-func hashed(data []float32, name string, size float64) []float32 {
-	start := uint64(crc32.ChecksumIEEE([]byte(name))) << 32
-	for i := range data {
-		z := start + uint64(i)
-		for range 2 {
-			z = (z ^ z>>29) * 0x9E3779B97F4A7C15
-		}
-		data[i] = float32((float64(z>>40)/(1<<23) - 1) * size)
-	}
-	return data
-}
-
 // eachModel runs a test on each model, with fresh parameters.
 func eachModel(t *testing.T, models []Model, test func(*testing.T, *Predictor)) {
 	for _, model := range models {
@@ -70,7 +57,7 @@ func TestOneGraphMatchesPyTorchAtTwoSizes(t *testing.T) {
 			if p.Dims() > 1 {
 				size = math.Sqrt(6 / float64(p.Shape()[1:].TotalSize()))
 			}
-			hashed(p.Value().Data().([]float32), p.Name(), size)
+			testkit.Hashed(p.Value().Data().([]float32), p.Name(), size)
 		}
 		m, err := exec.New(g)
 		require.NoError(t, err)
@@ -78,7 +65,7 @@ func TestOneGraphMatchesPyTorchAtTwoSizes(t *testing.T) {
 			feed := exec.Feed{}
 			for _, in := range inputs {
 				shape := tensor.Shape{size[0], in.Shape()[1], size[1], size[2]}
-				feed[in] = testkit.Tensor(hashed(make([]float32, shape.TotalSize()), in.Name(), 1), shape...)
+				feed[in] = testkit.Tensor(testkit.Hashed(make([]float32, shape.TotalSize()), in.Name(), 1), shape...)
 			}
 			got, err := m.Run(context.Background(), feed, append(gradients, flows[0], loss)...)
 			require.NoError(t, err)

@@ -34,7 +34,7 @@ func Small() *Model {
 		features:   encoder("fnet", bottleneckBlock, instanceNorm, [3]int{32, 64, 96}, 128),
 		context:    encoder("cnet", bottleneckBlock, noNorm, [3]int{32, 64, 96}, 96+64),
 		hiddenSize: 96, contextSize: 64, radius: 3,
-		update: smallUpdateBlock(96),
+		update: smallUpdateBlock(),
 	}
 }
 
@@ -44,7 +44,7 @@ func Large() *Model {
 		features:   encoder("fnet", residualBlock, instanceNorm, [3]int{64, 96, 128}, 256),
 		context:    encoder("cnet", residualBlock, batchNorm, [3]int{64, 96, 128}, 128+128),
 		hiddenSize: 128, contextSize: 128, radius: 4,
-		update: largeUpdateBlock(128),
+		update: largeUpdateBlock(),
 	}
 }
 
@@ -60,13 +60,14 @@ func (m *Model) Flows(image1, image2 nn.Value, iterations int) (flows []nn.Value
 	pyramid := newPyramid(features1, features2)
 
 	// 3.3, iterative updates, from no motion.
+	update := m.update.inContext(context, m.hiddenSize)
 	cells := features1.PixelGrid()
 	flow := cells.FullLike(0)
 	for range iterations {
 		flow = flow.StopGradient() // Only each update is trained, not the estimate that it starts from.
 		correlation := pyramid.lookUp(cells.Add(flow), m.radius)
 		var delta nn.Value
-		hidden, delta = m.update.forward(hidden, context, correlation, flow)
+		hidden, delta = update(hidden, correlation, flow)
 		flow = flow.Add(delta)
 		flows = append(flows, m.update.upsample(flow, hidden))
 	}

@@ -13,31 +13,31 @@ import (
 // updateBlock is the paper's update operator (3.3).
 type updateBlock struct {
 	motion   motionEncoder
-	grus     []convGRU
+	gates    []gateShape // for each GRU in turn
 	flowHead nn.Layer
 	mask     nn.Layer // nil if flow is upsampled bilinearly
 }
 
-func smallUpdateBlock(hiddenSize int) updateBlock {
+func smallUpdateBlock() updateBlock {
 	return updateBlock{
 		motion: motionEncoder{
 			correlation: nn.Sequential{conv("convc1", 96, 1, 1), nn.ReLU()},
 			flow:        nn.Sequential{conv("convf1", 64, 7, 7), nn.ReLU(), conv("convf2", 32, 3, 3), nn.ReLU()},
 			both:        nn.Sequential{conv("conv", 80, 3, 3), nn.ReLU()},
 		},
-		grus:     []convGRU{newConvGRU("", hiddenSize, 3, 3)},
+		gates:    []gateShape{{kernel: [2]int{3, 3}}},
 		flowHead: flowHead(128),
 	}
 }
 
-func largeUpdateBlock(hiddenSize int) updateBlock {
+func largeUpdateBlock() updateBlock {
 	return updateBlock{
 		motion: motionEncoder{
 			correlation: nn.Sequential{conv("convc1", 256, 1, 1), nn.ReLU(), conv("convc2", 192, 3, 3), nn.ReLU()},
 			flow:        nn.Sequential{conv("convf1", 128, 7, 7), nn.ReLU(), conv("convf2", 64, 3, 3), nn.ReLU()},
 			both:        nn.Sequential{conv("conv", 126, 3, 3), nn.ReLU()},
 		},
-		grus:     []convGRU{newConvGRU("1", hiddenSize, 1, 5), newConvGRU("2", hiddenSize, 5, 1)},
+		gates:    []gateShape{{"1", [2]int{1, 5}}, {"2", [2]int{5, 1}}},
 		flowHead: flowHead(256),
 		mask:     nn.Named("mask", nn.Sequential{conv("", 256, 3, 3), nn.ReLU(), conv("", 9*Stride*Stride, 1, 1)}),
 	}
@@ -47,14 +47,23 @@ func flowHead(width int) nn.Layer {
 	return nn.Named("flow_head", nn.Sequential{conv("conv1", width, 3, 3), nn.ReLU(), conv("conv2", 2, 3, 3)})
 }
 
-// forward returns the next hidden state, and the change of the flow.
-func (u updateBlock) forward(hidden, context, correlation, flow nn.Value) (nextHidden, delta nn.Value) {
-	defer hidden.Scope("update_block").End()
-	x := nn.Concat(1, context, u.motion.forward(correlation, flow))
-	for _, gru := range u.grus {
-		hidden = gru.forward(hidden, x)
+// updateFunc returns the next hidden state, and the change of the flow.
+type updateFunc func(hidden, correlation, flow nn.Value) (nextHidden, delta nn.Value)
+
+// inContext returns the operator for one image's context, which all iterations share.
+func (u updateBlock) inContext(context nn.Value, hiddenSize int) updateFunc {
+	var grus []convGRU
+	for _, shape := range u.gates {
+		grus = append(grus, newConvGRU(context, hiddenSize, shape))
 	}
-	return hidden, hidden.Through(u.flowHead)
+	return func(hidden, correlation, flow nn.Value) (nextHidden, delta nn.Value) {
+		defer hidden.Scope("update_block").End()
+		motion := u.motion.forward(correlation, flow)
+		for _, gru := range grus {
+			hidden = gru.forward(hidden, motion)
+		}
+		return hidden, hidden.Through(u.flowHead)
+	}
 }
 
 // upsample takes flow from cells to pixels. With a mask, a pixel's flow is a convex combination of that of the 3×3 cells around it.
@@ -78,22 +87,6 @@ func (e motionEncoder) forward(correlation, flow nn.Value) nn.Value {
 	defer flow.Scope("encoder").End()
 	features := nn.Concat(1, correlation.Through(e.correlation), flow.Through(e.flow)).Through(e.both)
 	return nn.Concat(1, features, flow)
-}
-
-// convGRU is a gated recurrent unit with convolutions in place of its matrices.
-type convGRU struct{ z, r, q nn.Layer }
-
-func newConvGRU(suffix string, size, height, width int) convGRU {
-	return convGRU{z: conv("convz"+suffix, size, height, width), r: conv("convr"+suffix, size, height, width), q: conv("convq"+suffix, size, height, width)}
-}
-
-func (g convGRU) forward(h, x nn.Value) nn.Value {
-	defer h.Scope("gru").End()
-	hx := nn.Concat(1, h, x)
-	z := hx.Through(g.z).Sigmoid()
-	r := hx.Through(g.r).Sigmoid()
-	q := nn.Concat(1, r.Mul(h), x).Through(g.q).Tanh()
-	return z.RSub(1).Mul(h).Add(z.Mul(q))
 }
 
 // conv is a convolution that keeps the size.
