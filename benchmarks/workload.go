@@ -82,6 +82,9 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.Op == conformance.ImportOp {
+		return w.buildImported(g, attributes.Case)
+	}
 	im, inputs := images{g, attributes.Layout == "", w.Sparse}, conformance.Nodes{}
 	var wrt []*graph.Node
 	for _, name := range slices.Sorted(maps.Keys(w.Inputs)) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,6 +29,11 @@ type Case struct {
 	GradL2Tolerance float64 `json:"grad_l2_tolerance"`
 	Refused         bool
 
+	// These are for a model in an ONNX file.
+	JointGradL2Tolerance float64 `json:"joint_grad_l2_tolerance"`
+	Optional             bool    // see [Case.Skips]
+
+	folder     string
 	attributes Attributes
 	tensors    map[string]ir.Tensor
 }
@@ -38,7 +44,7 @@ func Load(path string) (*Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Case{tensors: file.Tensors}
+	c := &Case{folder: filepath.Dir(path), tensors: file.Tensors}
 	if err := json.Unmarshal([]byte(file.Metadata["case"]), c); err != nil {
 		return nil, fmt.Errorf("the metadata holds no case: %w", err)
 	}
@@ -106,6 +112,9 @@ type job struct {
 }
 
 func (c *Case) run(on string, dtype ir.DType, options []exec.Option) (outcome, error) {
+	if c.Op == ImportOp {
+		return c.runImported(on, options)
+	}
 	j := job{Graph: graph.New(), wrt: Nodes{}, options: options}
 	inputs := Nodes{}
 	dense := func(t ir.Tensor, keepType bool) tensor.Tensor {
@@ -122,12 +131,7 @@ func (c *Case) run(on string, dtype ir.DType, options []exec.Option) (outcome, e
 			inputs[name] = j.InputOf(name, dense(t, name == "scale_tensor"))
 		}
 	}
-	machine, isGorgonias := machines[on]
-	device := ""
-	if !isGorgonias {
-		machine = onExecutor
-		device = on
-	}
+	machine, device := machineFor(on)
 	var err error
 	j.On(device, func() { j.outputs, err = Build(j.Graph, c.Op, c.attributes, inputs) })
 	if err != nil {

@@ -18,7 +18,7 @@ func (c *Case) compare(got map[string]ir.Tensor, dtype ir.DType, tolerance float
 			continue
 		}
 		wantType := want.Type
-		if want.DType.IsFloat() {
+		if want.DType.IsFloat() && c.Op != ImportOp {
 			wantType.DType = dtype
 		}
 		var err error
@@ -29,6 +29,7 @@ func (c *Case) compare(got map[string]ir.Tensor, dtype ir.DType, tolerance float
 			err = fmt.Errorf("got %v, want %v", result.Type, wantType)
 		case !want.DType.IsFloat():
 			err = closeEverywhere(result.Values(), want.Values(), 0)
+		case isGradient && c.JointGradL2Tolerance > 0: // They are compared together, below.
 		case isGradient && c.GradL2Tolerance > 0:
 			err = closeInNorm(result.Values(), want.Values(), c.GradL2Tolerance)
 		default:
@@ -37,6 +38,9 @@ func (c *Case) compare(got map[string]ir.Tensor, dtype ir.DType, tolerance float
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	if c.JointGradL2Tolerance > 0 {
+		return c.compareJointGradients(got)
 	}
 	return nil
 }

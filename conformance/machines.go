@@ -19,6 +19,14 @@ import (
 
 var machines = map[string]func(job) (outcome, error){"tape": onTape, "lisp": onLisp}
 
+// machineFor gives the way to run a job, and the device for its nodes, which is "" on Gorgonia's machines.
+func machineFor(on string) (run func(job) (outcome, error), device string) {
+	if run, isGorgonias := machines[on]; isGorgonias {
+		return run, ""
+	}
+	return onExecutor, on
+}
+
 // list returns the names in order, each with a prefix added, and the nodes in the same order.
 func (n Nodes) list(prefix string) (names []string, nodes []*graph.Node) {
 	for _, name := range slices.Sorted(maps.Keys(n)) {

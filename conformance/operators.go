@@ -54,6 +54,8 @@ type Attributes struct {
 
 	Outside string
 
+	Model, Case string // of a model in an ONNX file: the file beside a case, and a workload's case
+
 	Args Args
 }
 

@@ -11,11 +11,29 @@ import (
 // Abs is [nodes.Abs].
 func (v Value) Abs() Value { return v.try(nodes.Abs(v.node)) }
 
+// Acos is [nodes.Acos].
+func (v Value) Acos() Value { return v.try(nodes.Acos(v.node)) }
+
+// Acosh is [nodes.Acosh].
+func (v Value) Acosh() Value { return v.try(nodes.Acosh(v.node)) }
+
 // ArgMax is [nodes.ArgMax].
 func (v Value) ArgMax(axis int) Value { return v.try(nodes.ArgMax(v.node, axis)) }
 
+// Asin is [nodes.Asin].
+func (v Value) Asin() Value { return v.try(nodes.Asin(v.node)) }
+
+// Asinh is [nodes.Asinh].
+func (v Value) Asinh() Value { return v.try(nodes.Asinh(v.node)) }
+
 // Assign is [nodes.Assign].
 func (v Value) Assign(value Value) Value { return v.try(nodes.Assign(v.node, value.node)) }
+
+// Atan is [nodes.Atan].
+func (v Value) Atan() Value { return v.try(nodes.Atan(v.node)) }
+
+// Atanh is [nodes.Atanh].
+func (v Value) Atanh() Value { return v.try(nodes.Atanh(v.node)) }
 
 // Attention is [nodes.Attention].
 func (v Value) Attention(keys Value, values Value, o nodes.AttentionOptions) Value {
@@ -49,6 +67,9 @@ func (v Value) CELU(alpha float64) Value { return v.try(nodes.CELU(v.node, alpha
 
 // Cast is [nodes.Cast].
 func (v Value) Cast(to tensor.Dtype) Value { return v.try(nodes.Cast(v.node, to)) }
+
+// Ceil is [nodes.Ceil].
+func (v Value) Ceil() Value { return v.try(nodes.Ceil(v.node)) }
 
 // CircularPad is [nodes.CircularPad].
 func (v Value) CircularPad(margins ...[2]int) Value {
@@ -101,6 +122,9 @@ func (v Value) Correlation(b Value, o nodes.CorrelationOptions) Value {
 // Cos is [nodes.Cos].
 func (v Value) Cos() Value { return v.try(nodes.Cos(v.node)) }
 
+// Cosh is [nodes.Cosh].
+func (v Value) Cosh() Value { return v.try(nodes.Cosh(v.node)) }
+
 // CropLike is [nodes.CropLike].
 func (v Value) CropLike(like Value, axes ...int) Value {
 	return v.try(nodes.CropLike(v.node, like.node, axes...))
@@ -139,6 +163,9 @@ func (v Value) Exp() Value { return v.try(nodes.Exp(v.node)) }
 // Expm1 is [nodes.Expm1].
 func (v Value) Expm1() Value { return v.try(nodes.Expm1(v.node)) }
 
+// FMod is [nodes.FMod].
+func (v Value) FMod(b Value) Value { return v.try(nodes.FMod(v.node, b.node)) }
+
 // Flatten is [nodes.Flatten].
 func (v Value) Flatten() Value { return v.try(nodes.Flatten(v.node)) }
 
@@ -150,6 +177,11 @@ func (v Value) Floor() Value { return v.try(nodes.Floor(v.node)) }
 
 // Fold is [nodes.Fold].
 func (v Value) Fold(o nodes.FoldOptions) Value { return v.try(nodes.Fold(v.node, o)) }
+
+// FrozenBatchNorm is [nodes.FrozenBatchNorm].
+func (v Value) FrozenBatchNorm(mean Value, variance Value, o nodes.NormOptions) Value {
+	return v.try(nodes.FrozenBatchNorm(v.node, mean.node, variance.node, o))
+}
 
 // Full is [nodes.Full].
 func (v Value) Full(lengths ...Value) Value { return v.try(nodes.Full(v.node, Nodes(lengths...)...)) }
@@ -333,6 +365,11 @@ func (v Value) PReLU(slope Value) Value { return v.try(nodes.PReLU(v.node, slope
 // Pad is [nodes.Pad].
 func (v Value) Pad(margins ...[2]int) Value { return v.try(nodes.Pad(v.node, margins...)) }
 
+// PadBy is [nodes.PadBy].
+func (v Value) PadBy(axis int, before Value, after Value) Value {
+	return v.try(nodes.PadBy(v.node, axis, before.node, after.node))
+}
+
 // PadEdges is [nodes.PadEdges].
 func (v Value) PadEdges(o nodes.EdgeOptions) Value { return v.try(nodes.PadEdges(v.node, o)) }
 
@@ -369,6 +406,9 @@ func (v Value) ReflectPad(margins ...[2]int) Value {
 	return v.try(nodes.ReflectPad(v.node, margins...))
 }
 
+// Remainder is [nodes.Remainder].
+func (v Value) Remainder(b Value) Value { return v.try(nodes.Remainder(v.node, b.node)) }
+
 // ReplicatePad is [nodes.ReplicatePad].
 func (v Value) ReplicatePad(margins ...[2]int) Value {
 	return v.try(nodes.ReplicatePad(v.node, margins...))
@@ -377,8 +417,16 @@ func (v Value) ReplicatePad(margins ...[2]int) Value {
 // ReshapeTo is [nodes.ReshapeTo].
 func (v Value) ReshapeTo(shape Value) Value { return v.try(nodes.ReshapeTo(v.node, shape.node)) }
 
+// Resize is [nodes.Resize].
+func (v Value) Resize(axis int, o nodes.ResizeOptions) Value {
+	return v.try(nodes.Resize(v.node, axis, o))
+}
+
 // Roll is [nodes.Roll].
 func (v Value) Roll(axis int, shift int) Value { return v.try(nodes.Roll(v.node, axis, shift)) }
+
+// Round is [nodes.Round].
+func (v Value) Round() Value { return v.try(nodes.Round(v.node)) }
 
 // SELU is [nodes.SELU].
 func (v Value) SELU() Value { return v.try(nodes.SELU(v.node)) }
@@ -413,6 +461,9 @@ func (v Value) Sign() Value { return v.try(nodes.Sign(v.node)) }
 
 // Sin is [nodes.Sin].
 func (v Value) Sin() Value { return v.try(nodes.Sin(v.node)) }
+
+// Sinh is [nodes.Sinh].
+func (v Value) Sinh() Value { return v.try(nodes.Sinh(v.node)) }
 
 // Slice is [nodes.Slice].
 func (v Value) Slice(axis int, start int, end int) Value {
@@ -470,6 +521,9 @@ func (v Value) Sum(axes ...int) Value {
 func (v Value) SumKeep(axes ...int) Value {
 	return v.try(nodes.Sum(v.node, nodes.ReduceOptions{Axes: axes, Keep: true}))
 }
+
+// Tan is [nodes.Tan].
+func (v Value) Tan() Value { return v.try(nodes.Tan(v.node)) }
 
 // Tanh is [nodes.Tanh].
 func (v Value) Tanh() Value { return v.try(nodes.Tanh(v.node)) }

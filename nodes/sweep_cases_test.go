@@ -30,7 +30,7 @@ func firstWins(i int, _ float64) float64 {
 
 func sweepCases() map[string]sweepCase {
 	all := map[string]sweepCase{}
-	for _, group := range []map[string]sweepCase{functionCases(), arithmeticCases(), lossCases(), movementCases(), imageCases(), layerCases(), gorgoniaCases(), composedCases()} {
+	for _, group := range []map[string]sweepCase{functionCases(), arithmeticCases(), lossCases(), movementCases(), imageCases(), layerCases(), gorgoniaCases(), composedCases(), elementaryCases()} {
 		maps.Copy(all, group)
 	}
 	return all

@@ -1,5 +1,5 @@
-// Package onnx exports forward graphs as ONNX models, for ONNX Runtime, TensorRT and other
-// vendors' compilers. It needs only Go. docs/npu.md describes the models and the targets.
+// Package onnx imports ONNX models as graphs, to run and to train, and exports forward graphs for ONNX Runtime,
+// TensorRT and other vendors' compilers. It needs only Go. docs/onnx.md describes the import, and docs/npu.md the export.
 package onnx
 
 import (

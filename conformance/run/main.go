@@ -34,7 +34,7 @@ func main() {
 		options = append(options, exec.Strict())
 	}
 	fmt.Printf("running %s on %s, with %s kernels on the CPU\n", *dir, *on, cpu.Instructions())
-	var passed, failed, onDevice int
+	var passed, failed, skipped, onDevice int
 	// These count each operator's cases in float32, and those among them of which the device declined nothing.
 	ran, wholly := map[string]int{}, map[string]int{}
 	for _, entry := range entries {
@@ -45,6 +45,11 @@ func main() {
 		c, err := conformance.Load(filepath.Join(*dir, entry.Name()))
 		if err == nil {
 			declined, err = c.Check(*on, options...)
+		}
+		if c != nil && c.Skips(err) {
+			fmt.Printf("SKIP %s: %v\n", entry.Name(), err)
+			skipped++
+			continue
 		}
 		if err != nil {
 			fmt.Printf("FAIL %s: %v\n", entry.Name(), err)
@@ -60,13 +65,17 @@ func main() {
 			}
 		}
 	}
-	if passed+failed == 0 {
+	if passed+failed+skipped == 0 {
 		log.Fatalf("%s holds no .safetensors cases", *dir)
 	}
 	for _, op := range slices.Sorted(maps.Keys(ran)) {
 		fmt.Printf("%s: %d of %d with no op declined\n", op, wholly[op], ran[op])
 	}
-	fmt.Printf("%d wholly on the device\n%d passed, %d failed\n", onDevice, passed, failed)
+	fmt.Printf("%d wholly on the device\n%d passed, %d failed", onDevice, passed, failed)
+	if skipped > 0 {
+		fmt.Printf(", %d skipped", skipped)
+	}
+	fmt.Println()
 	if failed > 0 {
 		os.Exit(1)
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/dist"
@@ -47,8 +49,13 @@ func (h hardware) load(weights string) (*models.Predictor, error) {
 	if weights == shippedWeights {
 		return models.Shipped(h.options()...)
 	}
+	if isONNX(weights) {
+		return nil, fmt.Errorf("%s: only predict and eval take an ONNX model", weights)
+	}
 	return models.Load(weights, h.options()...)
 }
+
+func isONNX(path string) bool { return strings.EqualFold(filepath.Ext(path), ".onnx") }
 
 // iterated is the flag that only RAFT has.
 type iterated struct {
@@ -68,7 +75,7 @@ func (i iterated) configure(p *models.Predictor, err error) (*models.Predictor, 
 
 // trained is the flags that choose a trained network.
 type trained struct {
-	Weights string `default:"shipped" placeholder:"FILE" help:"Weights or a checkpoint (default: the built-in ones)."`
+	Weights string `default:"shipped" placeholder:"FILE" help:"Weights, a checkpoint or an .onnx model (default: the built-in ones)."`
 	iterated
 	hardware
 }
@@ -76,6 +83,9 @@ type trained struct {
 func (t trained) predictor() (*models.Predictor, error) {
 	if err := t.open(); err != nil {
 		return nil, err
+	}
+	if isONNX(t.Weights) {
+		return t.configure(models.Import(t.Weights, t.options()...))
 	}
 	return t.configure(t.load(t.Weights))
 }

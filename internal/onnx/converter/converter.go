@@ -119,6 +119,9 @@ func (c *call) value(result *Tensor) *model.Value {
 	case ir.Crop:
 		return c.crop(p)
 	case ir.Embed:
+		if y := c.padBy(); y != nil {
+			return y
+		}
 		return c.embed(p)
 	case ir.Concat:
 		return c.concat(p)

@@ -85,7 +85,8 @@ func (c *call) lengthsByOp() []*length {
 	case op.Arange:
 		return []*length{c.arangeLength()}
 	case op.Adjoint:
-		if _, isScatter := o.Of.(op.Gather); isScatter {
+		switch o.Of.(type) {
+		case op.Gather, op.Narrow:
 			return c.shapeIn(len(c.Args) - 1)
 		}
 	case op.Gather:

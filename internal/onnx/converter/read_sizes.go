@@ -30,12 +30,33 @@ func (c *call) required() []*length {
 
 func (c *call) narrow(o op.Narrow) *model.Value {
 	axis, _ := op.Axis(o.Axis, len(c.out))
+	start := c.narrowStart(c.x.lengths[axis])
+	return c.x.value.Do("Slice", start.vector(), start.Plus(c.out[axis]).vector(), model.Ints(axis))
+}
+
+// narrowStart is where an [op.Narrow] starts on an axis of that length.
+func (c *call) narrowStart(whole *length) *length {
 	start := c.sizesIn(1)[0]
 	if start.free || start.n < 0 { // A negative start counts from the end.
 		isNegative := fixed(0).Minus(start).Max(fixed(0)).Min(fixed(1))
-		start = start.Plus(isNegative.Times(c.x.lengths[axis]))
+		start = start.Plus(isNegative.Times(whole))
 	}
-	return c.x.value.Do("Slice", start.vector(), start.Plus(c.out[axis]).vector(), model.Ints(axis))
+	return start
+}
+
+// padBy converts the adjoint of an [op.Narrow], whose margins may be free. It returns nil for any other op.
+func (c *call) padBy() *model.Value {
+	adjoint, _ := c.Op.(op.Adjoint)
+	o, isNarrow := adjoint.Of.(op.Narrow)
+	if !isNarrow || c.Args == nil {
+		return nil
+	}
+	rank := len(c.out)
+	axis, _ := op.Axis(o.Axis, rank)
+	pads := allFixed(make(ir.Shape, 2*rank))
+	pads[axis] = c.narrowStart(c.out[axis])
+	pads[rank+axis] = c.out[axis].Minus(pads[axis]).Minus(c.x.lengths[axis])
+	return c.x.value.Do("Pad", vector(pads...))
 }
 
 // arangeLength is free if any bound of an [op.Arange] is.

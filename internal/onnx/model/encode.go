@@ -1,11 +1,10 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 
+	"github.com/eddy/eddy/internal/onnx/format"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -24,8 +23,8 @@ const (
 
 // encoder writes each value once, and equal values as one.
 type encoder struct {
-	graph message
-	opset int
+	graph format.Graph
+	opset int64
 	names map[*Value]string
 	taken map[string]bool
 	equal map[string]string // a value's definition → its name
@@ -34,7 +33,7 @@ type encoder struct {
 // Encode returns the file of a model that computes the outputs. Its opset is 15, the last that
 // Ascend's compiler takes, unless an operator needs 16.
 func Encode(inputs, outputs []Port) ([]byte, error) {
-	e := encoder{message{}.text(2, "eddy"), 15, map[*Value]string{}, map[string]bool{"": true}, map[string]string{}}
+	e := encoder{format.Graph{Name: "eddy"}, 15, map[*Value]string{}, map[string]bool{"": true}, map[string]string{}}
 	for i, ports := range [][]Port{inputs, outputs} {
 		for _, port := range ports {
 			if e.taken[port.Name] {
@@ -43,7 +42,7 @@ func Encode(inputs, outputs []Port) ([]byte, error) {
 			e.taken[port.Name] = true
 			if i == 0 {
 				e.names[port.Value] = port.Name
-				e.graph = e.graph.nested(11, port.proto())
+				e.graph.Inputs = append(e.graph.Inputs, port.message())
 			}
 		}
 	}
@@ -55,13 +54,9 @@ func Encode(inputs, outputs []Port) ([]byte, error) {
 		}
 		e.names[result] = port.Name
 		result.Walk(seen, e.write)
-		e.graph = e.graph.nested(12, port.proto())
+		e.graph.Outputs = append(e.graph.Outputs, port.message())
 	}
-	file := message{}.number(1, irVersion).text(2, "eddy").nested(7, e.graph).nested(8, message{}.text(1, "").number(2, e.opset))
-	if file.size() > math.MaxInt32 {
-		return nil, fmt.Errorf("the model has %d bytes, but an ONNX file holds less than 2 GiB", file.size())
-	}
-	return bytes.Join(file, nil), nil
+	return format.Encode(&format.Model{IRVersion: irVersion, Producer: "eddy", Graph: &e.graph, Opsets: []format.Opset{{Version: e.opset}}})
 }
 
 func (e *encoder) write(v *Value) {
@@ -71,7 +66,7 @@ func (e *encoder) write(v *Value) {
 			definition = fmt.Sprint(c.element, c.shape) + string(c.data)
 		}
 		if e.define(v, definition) {
-			e.graph = e.graph.nested(5, c.proto(e.names[v]))
+			e.graph.Initialisers = append(e.graph.Initialisers, c.message(e.names[v]))
 		}
 		return
 	}
@@ -83,7 +78,7 @@ func (e *encoder) write(v *Value) {
 		e.opset = 16
 	}
 	if v.Op != "" && e.define(v, fmt.Sprintf("%s%q%v", v.Op, inputs, v.attributes)) {
-		e.graph = e.graph.nested(1, v.proto(inputs, e.names[v]))
+		e.graph.Nodes = append(e.graph.Nodes, v.message(inputs, e.names[v]))
 	}
 }
 

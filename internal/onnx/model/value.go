@@ -4,6 +4,7 @@ package model
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/onnx/format"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -24,22 +25,20 @@ type attribute struct {
 }
 
 type constant struct {
-	element int
+	element format.Element
 	shape   ir.Shape
 	data    []byte
 }
 
 // ElementType is ONNX's number for an element type.
-func ElementType(d ir.DType) int {
-	return [...]int{ir.Float32: 1, ir.Float64: 11, ir.Int32: 6, ir.Int64: 7, ir.Uint8: 2, ir.Bool: 9}[d]
-}
+func ElementType(d ir.DType) int { return int(format.ElementOf(d)) }
 
 // Int8Zero is the zero point that makes QuantizeLinear give int8.
-func Int8Zero() *Value { return &Value{constant: &constant{3, nil, []byte{0}}} }
+func Int8Zero() *Value { return &Value{constant: &constant{format.Int8, nil, []byte{0}}} }
 
 // Constant refers to t's memory until the graph is encoded.
 func Constant(t ir.Tensor) *Value {
-	return &Value{constant: &constant{ElementType(t.DType), t.Shape, t.Data}}
+	return &Value{constant: &constant{format.ElementOf(t.DType), t.Shape, t.Data}}
 }
 
 // Scalar is a constant of rank 0.
@@ -49,11 +48,7 @@ func Scalar(dtype ir.DType, x float64) *Value {
 
 // Ints is a constant vector of int64.
 func Ints(values ...int) *Value {
-	wide := make([]int64, len(values))
-	for i, v := range values {
-		wide[i] = int64(v)
-	}
-	return Constant(ir.Tensor{Type: ir.Type{DType: ir.Int64, Shape: ir.Shape{len(values)}}, Data: ir.Reinterpret[byte](wide)})
+	return Constant(ir.Tensor{Type: ir.Type{DType: ir.Int64, Shape: ir.Shape{len(values)}}, Data: ir.Reinterpret[byte](format.Int64s(values))})
 }
 
 // Do applies an operator to v and further inputs.

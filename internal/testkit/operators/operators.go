@@ -63,6 +63,12 @@ var Cases = map[string]Case{
 	"Narrow": {"nchw", true, func(m Maker, x *Node) (*Node, error) {
 		return Narrow(x, 1, m.Try(Scale(m.length(x, 0), -1)), m.length(x, 0))
 	}},
+	"PadBy": {"nchw", true, func(m Maker, x *Node) (*Node, error) {
+		return PadBy(x, 2, m.length(x, 0), m.Const(testkit.Tensor([]int32{-1}, 1)))
+	}},
+	"Resize": {"", true, func(m Maker, x *Node) (*Node, error) {
+		return Resize(x, 1, ResizeOptions{Scale: m.Const(testkit.Tensor([]float32{0.8}, 1)), Antialias: true})
+	}},
 	"Stack":   {"nchw", true, func(m Maker, x *Node) (*Node, error) { return Stack(-2, x, m.Try(Exp(x))) }},
 	"Tile":    of("nchw", true, func(x *Node) (*Node, error) { return Tile(x, 2, 1, 1, 1, 2) }),
 	"Flip":    of("nchw", true, func(x *Node) (*Node, error) { return Flip(x, 0, 2, -1) }),

@@ -1,0 +1,105 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gorgonia.org/tensor"
+
+	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/nn"
+	"github.com/eddy/eddy/nodes"
+	"github.com/eddy/eddy/onnx"
+)
+
+// Import makes a predictor of an ONNX model. Its two inputs are the frames, as [N, 3, H, W] in RGB from 0 to 1, and
+// its last output of shape [N, 2, H, W] is the flow, in pixels. Frames are padded or resized if the model needs that.
+func Import(path string, options ...exec.Option) (*Predictor, error) {
+	model, err := onnx.Import(graph.New(), path, onnx.ImportOptions{})
+	if err != nil {
+		return nil, err
+	}
+	areFrames := len(model.Inputs) == 2
+	for _, input := range model.Inputs {
+		areFrames = areFrames && input.Dims() == 4 && input.Dtype() == tensor.Float32
+	}
+	if !areFrames {
+		return nil, fmt.Errorf("%s: a flow model takes two frames of shape [N 3 H W], but this one takes %q", path, model.InputNames)
+	}
+	// The model is tried at sizes that few accept unless they accept all of that kind.
+	built := model.Inputs[model.InputNames[0]].Shape()
+	for _, f := range []framing{{height: 203, width: 267}, {height: 320, width: 448, multiple: 64}, {height: built[2], width: built[3], isFixed: true}} {
+		var p *Predictor
+		if p, err = f.predictor(path, model.InputNames); err == nil {
+			p.machine, err = exec.New(p.Graph, options...)
+			return p, err
+		}
+	}
+	return nil, err
+}
+
+// framing is a way to fit frames to a model, with the size at which the model is built.
+type framing struct {
+	height, width int
+	multiple      int  // if not 0, frames are padded to a multiple of it
+	isFixed       bool // frames are resized to that size
+}
+
+// predictor is an error unless the model accepts frames that are fitted in this way.
+func (f framing) predictor(path string, inputNames []string) (*Predictor, error) {
+	g := graph.New()
+	first, second := nn.Input(g, "eddy frame1", tensor.Float32, 1, 3, f.height, f.width), nn.Input(g, "eddy frame2", tensor.Float32, 1, 3, f.height, f.width)
+	model, err := onnx.Import(g, path, onnx.ImportOptions{Inputs: map[string]*graph.Node{inputNames[0]: f.fit(g, first.Node()), inputNames[1]: f.fit(g, second.Node())}})
+	if err != nil {
+		return nil, err
+	}
+	g.SetTraining(false)
+	for _, name := range slices.Backward(model.OutputNames) {
+		if flow := model.Outputs[name]; slices.Equal(flow.Shape(), []int{1, 2, f.height, f.width}) && flow.Dtype() == tensor.Float32 {
+			return &Predictor{
+				Model: Model{Name: "onnx"}, Graph: g, Network: importedNet{f.restore(g, flow, first.Node())},
+				Frame1: first.Node(), Frame2: second.Node(), outputs: map[Scales]*graph.Node{},
+			}, g.Err()
+		}
+	}
+	return nil, fmt.Errorf("%s: a flow model gives [N 2 H W] at the frames' size, but none of %q is that", path, model.OutputNames)
+}
+
+func (f framing) fit(g *graph.Graph, frame *graph.Node) *graph.Node {
+	switch {
+	case f.isFixed:
+		return g.Try(nodes.Interpolate(frame, nodes.InterpolateOptions{Method: nodes.Bilinear, Antialias: true, Size: [2]int{f.height, f.width}}))
+	case f.multiple == 0:
+		return frame
+	}
+	frame = g.Try(nodes.PadEdges(frame, nodes.EdgeOptions{Margins: [4]int{0, 2 * f.multiple, 0, 2 * f.multiple}}))
+	for axis := 2; axis < 4; axis++ {
+		// The length is rounded up, to two multiples or more, which is the least that RAFT takes.
+		multiple := float64(f.multiple)
+		count := nn.Of(g.Try(nodes.Length(frame, axis))).Sub(multiple + 1).Div(multiple).Maximum(2)
+		frame = g.Try(nodes.Narrow(frame, axis, count.Mul(0).Node(), count.Mul(multiple).Node()))
+	}
+	return frame
+}
+
+// restore takes the flow between fitted frames back to the size of the frames themselves.
+func (f framing) restore(g *graph.Graph, flow, frame *graph.Node) *graph.Node {
+	if !f.isFixed {
+		return g.Try(nodes.CropLike(flow, frame))
+	}
+	size := g.Try(nodes.Flip(g.Try(nodes.Slice(g.Try(nodes.ShapeOf(frame)), 0, 2, 4)), 0))
+	stretch := nn.Of(g.Try(nodes.Cast(size, tensor.Float32))).Div(nn.Of(flow).Const([]float64{float64(f.width), float64(f.height)}, 2))
+	resized := g.Try(nodes.Interpolate(flow, nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame}))
+	return nn.Of(resized).Mul(stretch.Reshape(2, 1, 1)).Node()
+}
+
+// importedNet is a model that was built once, on its predictor's frames.
+type importedNet struct{ flow *graph.Node }
+
+func (n importedNet) Predict(_, _ *graph.Node, _ Scales) *graph.Node { return n.flow }
+
+func (n importedNet) Loss(_, _, _, _ *graph.Node) *graph.Node {
+	return graph.Wrap(n.flow.Graph()).Try(nil, errors.New("an ONNX model has no loss"))
+}
