@@ -78,9 +78,9 @@ func TestImportAgreesWithTheRuntime(t *testing.T) {
 		"backwards":    {[]any{storedInts("end", math.MinInt64), storedInts("axes", 3), storedInts("by", -2), "y = Slice x s end axes by"}, []tensor.Tensor{int64s(99), int64s(-2)}},
 		"constant pad": {[]any{storedFloats("v", []float32{7}), "y = Pad x s v"}, []tensor.Tensor{int64s(0, 0, 0, 0, 0, 0, 1, 1), int64s(1, 0, 2, -1, 0, 0, -2, 3)}},
 		"reflection":   {[]any{step("y = Pad x s", "mode", "reflect")}, []tensor.Tensor{int64s(0, 0, 0, 0, 0, 0, 1, 1), int64s(0, 0, 2, 1, 0, 0, 0, 3)}},
-		"sizes":        {[]any{step("y = Resize x _ _ s", "mode", "cubic", "axes", []int{2, 3})}, []tensor.Tensor{int64s(9, 9), int64s(4, 13)}},
+		"sizes":        {[]any{step("y = Resize x _ _ s", "mode", "cubic")}, []tensor.Tensor{int64s(2, 2, 9, 9), int64s(1, 2, 4, 13)}},
 		"scales":       {[]any{step("y = Resize x _ s", "mode", "linear")}, []tensor.Tensor{testkit.Tensor([]float32{1, 1, 2, 2}, 4), testkit.Tensor([]float32{1, 1, 0.7, 1.6}, 4)}},
-		"places":       {[]any{step("y = Gather x s", "axis", 3)}, []tensor.Tensor{int64s(0, 1), int64s(-1, 2, -4)}},
+		"places":       {[]any{step("y = Gather x s", "axis", 3)}, []tensor.Tensor{int64s(0, 1), int64s(-1, 2)}},
 		"upper conv":   {parts: []any{weights("w", 2, 2, 3, 4), same("Conv x w", "SAME_UPPER")}},
 		"lower conv":   {parts: []any{weights("w", 2, 2, 3, 4), same("Conv x w", "SAME_LOWER")}},
 		"lower deconv": {parts: []any{weights("w", 2, 2, 3, 4), weights("b", 2), same("ConvTranspose x w b", "SAME_LOWER")}},
@@ -100,7 +100,8 @@ func TestImportAgreesWithTheRuntime(t *testing.T) {
 			parts := append(c.parts, declared("x", format.Float32, -1, 2, -1, -1))
 			if c.settings != nil {
 				inputs["s"], fed["s"] = g.InputOf("s", c.settings[0]), c.settings[1]
-				parts = append(parts, declared("s", map[bool]format.Element{true: format.Float32, false: format.Int64}[name == "scales"], -1))
+				setting := g.Expr(inputs["s"]).Type
+				parts = append(parts, declared("s", format.ElementOf(setting.DType), setting.Shape...))
 			}
 			feed := exec.Feed{}
 			for name, value := range fed {

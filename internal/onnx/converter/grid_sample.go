@@ -53,7 +53,10 @@ func sampled(like *Tensor, images, grid *model.Value, p ir.GridSample) *model.Va
 func (c *call) windowCorrelationLengths() []*length {
 	a, b, centres := c.x.lengths, c.Operands[1].lengths, c.Operands[2].lengths
 	c.fix(a[1], b[1], centres[1])
-	return []*length{c.agree(a[0], b[0], centres[0]), c.out[1], c.agree(a[2], centres[2]), c.agree(a[3], centres[3])}
+	c.agree(a[0], b[0], centres[0])
+	c.agree(a[2], centres[2])
+	c.agree(a[3], centres[3])
+	return []*length{a[0], c.out[1], a[2], a[3]} // The conversion needs their values, which those from agree may lack.
 }
 
 // windowCorrelation forms the volume of all pairs of pixels and samples that, as RAFT does, since ONNX has no cheaper way.
