@@ -86,7 +86,9 @@ func (l *layers) next() *graph.Node {
 // A machine that stops at a NaN neither fuses nor makes views, so it is the reference.
 func TestFusionAndViewsChangeNoResult(t *testing.T) {
 	var plans strings.Builder
+	networks := 0
 	rapid.Check(t, func(t *rapid.T) {
+		networks++
 		l := &layers{T: t, Graph: graph.New()}
 		dtype, tolerance := tensor.Float64, 1e-9
 		if l.int(0, 1) == 1 {
@@ -128,6 +130,9 @@ func TestFusionAndViewsChangeNoResult(t *testing.T) {
 		}
 		require.Equal(t, fused, run(5))
 	})
+	if networks < 100 { // A short run may miss a kind of fusion by chance.
+		return
+	}
 	for _, made := range []string{"= view(", "= assembly(", "= extract(", "= embed_sum(", "= conv+", "= matmul+"} {
 		require.True(t, strings.Contains(plans.String(), made), "no plan had %s", made)
 	}
