@@ -53,6 +53,16 @@ func TestVerifyRefusesAnyWrongLength(t *testing.T) {
 	}
 }
 
+// A warp's image may have any size, so it is not in the table above.
+func TestVerifyChecksAWarp(t *testing.T) {
+	warp, image, flow := ir.GridSample{Coordinates: ir.Displacement}, ir.Shape{2, 6, 9, 9}, ir.Shape{2, 2, 9, 9}
+	require.NoError(t, verify(warp, []ir.Shape{image, image, flow}))
+	for axis, n := range image {
+		require.Error(t, verify(warp, []ir.Shape{image.With(axis, n+1), image, flow}), axis)
+		require.Error(t, verify(warp, []ir.Shape{image, image, flow.With(axis, flow[axis]+1)}), axis)
+	}
+}
+
 type withoutKind struct{ ir.Copy }
 
 func (withoutKind) Traits() ir.Traits { return ir.Traits{} }
