@@ -81,7 +81,8 @@ func (l *loop) validate(ctx context.Context) ([]float64, error) {
 	for i := range means {
 		sums = append(sums, &means[i])
 	}
-	if err := l.team.agree(orInterrupted(ctx, l.scoreShare(ctx, means)), sums...); err != nil {
+	err := l.withAverage(func() error { return l.scoreShare(ctx, means) })
+	if err := l.team.agree(orInterrupted(ctx, err), sums...); err != nil {
 		return nil, err
 	}
 	for i := range means {

@@ -66,11 +66,15 @@ func (l *loop) save(best bool) error {
 	p.Saved = true
 	text, err := json.Marshal(p)
 	metadata := map[string]string{positionKey: string(text)}
-	if err = cmp.Or(err, l.log.sync()); err == nil && best {
-		err = l.graph.Save(l.folder.path(BestFile), metadata)
-	}
-	if err == nil {
-		err = l.graph.SaveWeights(l.folder.path(WeightsFile), nil)
+	if err = cmp.Or(err, l.log.sync()); err == nil {
+		err = l.withAverage(func() error {
+			if best {
+				if err := l.graph.Save(l.folder.path(BestFile), metadata); err != nil {
+					return err
+				}
+			}
+			return l.graph.SaveWeights(l.folder.path(WeightsFile), nil)
+		})
 	}
 	if err == nil {
 		err = l.graph.Save(l.folder.path(LastFile), metadata)

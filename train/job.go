@@ -32,6 +32,10 @@ type Job struct {
 	Steps int // in all, those before a resume included
 	Batch int // samples a step, over all ranks
 
+	// Average, if it is not 0, is the decay of an [optim.Average] of the weights, such as 0.999. The average is then
+	// what is validated, and what the weights' file and the best checkpoint hold.
+	Average float64
+
 	Validation Validation
 	LogEvery   int // steps for each record of the mean loss; the default is 10
 	// SaveEvery is the steps between checkpoints. By default they are 10 seconds apart, or more if

@@ -18,6 +18,7 @@ type loop struct {
 	Job
 	graph     *graph.Graph
 	optimiser *optim.Optimiser
+	average   *optim.Average // or nil
 	machine   *exec.Machine
 	fetched   exec.Into
 	fed       exec.Feed // the latest batch
@@ -65,6 +66,11 @@ func (l *loop) build() (err error) {
 	if l.optimiser, err = optim.Minimise(l.Loss, l.Optimiser); err != nil {
 		return err
 	}
+	if l.Average != 0 {
+		if l.average, err = optim.NewAverage(l.graph, l.Average); err != nil {
+			return err
+		}
+	}
 	l.fetched = exec.Into{l.optimiser.Step: nil, l.optimiser.Factor: nil, l.Loss: nil}
 	if l.Optimiser.ClipNorm > 0 { // otherwise it would cost a pass over the gradients
 		l.fetched[l.optimiser.GradNorm] = nil
@@ -93,6 +99,9 @@ func (l *loop) step(batch exec.Feed) error {
 	var loss, norm float64
 	l.fed = batch
 	err := l.machine.RunInto(context.Background(), batch, l.fetched)
+	if err == nil && l.average != nil {
+		_, err = l.machine.Run(context.Background(), nil, l.average.Update)
+	}
 	if err == nil {
 		loss = l.weight() * l.scalar(l.Loss)
 		norm = l.weight() * l.scalar(l.optimiser.GradNorm)
@@ -109,6 +118,19 @@ func (l *loop) step(batch exec.Feed) error {
 	p.Pending = pending{Steps: p.Pending.Steps + 1, Loss: p.Pending.Loss + loss, Norm: p.Pending.Norm + norm, Rate: l.rate()}
 	l.progress.stepped(p.Step, loss)
 	return nil
+}
+
+// withAverage calls f while the parameters hold their averages, if the job keeps any.
+func (l *loop) withAverage(f func() error) error {
+	if l.average == nil {
+		return f()
+	}
+	if _, err := l.machine.Run(context.Background(), nil, l.average.Swap); err != nil {
+		return err
+	}
+	err := f()
+	_, swapErr := l.machine.Run(context.Background(), nil, l.average.Swap)
+	return cmp.Or(swapErr, err)
 }
 
 // weight is this rank's part in a mean over the whole batch.
