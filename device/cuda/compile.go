@@ -25,20 +25,21 @@ func (g *gpu) Compile(r device.Request) (device.Kernel, error) {
 		return nil, fmt.Errorf("there is no %v", r.Precision)
 	}
 	k := new(kernel)
-	if k.convolution = g.fromCuDNN(r); k.convolution != nil {
+	k.convolution = g.fromCuDNN(r)
+	if k.convolution != nil {
 		k.Plan, k.call = kernels.AroundLibrary(r, k.convolution.Workspace)
 		return k, g.load(k)
 	}
-	var warpgroups bool
+	target := kernels.Target{Processors: int(g.processors)}
 	switch r.Primitive.(type) {
 	case ir.Conv, ir.MatMul:
-		warpgroups = r.Result.DType == ir.Float32 && g.warpgroups[r.Precision]()
+		target.Warpgroups = r.Result.DType == ir.Float32 && g.warpgroups[r.Precision]()
 	}
-	return g.compileOwn(r, warpgroups)
+	return g.compileOwn(r, target)
 }
 
-func (g *gpu) compileOwn(r device.Request, warpgroups bool) (device.Kernel, error) {
-	plan, err := kernels.Compile(r, kernels.Target{Processors: int(g.processors), Warpgroups: warpgroups})
+func (g *gpu) compileOwn(r device.Request, target kernels.Target) (device.Kernel, error) {
+	plan, err := kernels.Compile(r, target)
 	if err != nil {
 		return nil, err
 	}

@@ -10,14 +10,15 @@ import (
 	"github.com/eddy/eddy/ir"
 )
 
-// convolutions is what cuDNN has been asked. A plan is nil where it had none.
+// convolutions caches cuDNN's plans. A plan is nil for a convolution that cuDNN did not take.
 type convolutions struct {
 	handle cudnn.Handle // which only plans, and is 0 if cuDNN cannot use this GPU
 	plans  map[cudnn.Convolution]*cudnn.Plan
 }
 
-// asksCuDNN leaves cuDNN out where it has no tensor cores to offer and eddy has. It cannot round float32 tensors to bfloat16.
-// It does strict float32 without them, at a peak on Hopper of 67 TFLOPS against a third of 495. Its fast TF32 kernels load four channels at once.
+// asksCuDNN reports whether a convolution is offered to cuDNN. It is not where eddy's kernels use tensor cores and cuDNN's would not:
+// in strict float32 on Hopper, where that peak is 67 TFLOPS against a third of 495; in bfloat16, to which cuDNN cannot
+// round float32 tensors; and in TF32 with channels that are no multiple of four, which its fast kernels need.
 func (g *gpu) asksCuDNN(r device.Request, c ir.Conv, weight ir.Images) bool {
 	switch {
 	case g.system.preference == preferCuDNN || r.Result.DType == ir.Float64 || c.Groups > 1:

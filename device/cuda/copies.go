@@ -32,7 +32,7 @@ func (s *stream) Upload(dst device.Buffer, src []byte) error {
 	})
 }
 
-// Download empties each piece while the next arrives.
+// Download copies each piece out of pinned memory while the GPU sends the next.
 func (s *stream) Download(dst []byte, src device.Buffer) error {
 	g, doing := s.gpu, "copying from "+s.gpu.Name()
 	return g.within(func() error {

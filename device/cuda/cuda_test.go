@@ -11,6 +11,7 @@ import (
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu"
+	"github.com/eddy/eddy/device/cuda/internal/kernels"
 	"github.com/eddy/eddy/device/devicetest"
 	"github.com/eddy/eddy/internal/cudatest"
 	"github.com/eddy/eddy/internal/testkit"
@@ -136,7 +137,7 @@ func TestScatteredSumsKeepSmallCellsBesideLargeOnes(t *testing.T) {
 		terms := ir.TensorOf(ir.Type{DType: dtype, Shape: index.Shape}, huge, 1/huge, 2/huge, 0x1p30, 1.25, -0x1p30, 1/huge/0x1p20)
 		got := ir.NewTensor(terms.Shaped(ir.Shape{4}))
 		r := device.Request{Primitive: ir.Gather{Scatter: true}, Operands: []ir.Type{terms.Type, index.Type}, Result: got.Type}
-		require.NoError(t, g.runOnce(r, false, got.Data, terms.Data, index.Data))
+		require.NoError(t, g.runOnce(r, kernels.Target{Processors: 1}, got.Data, terms.Data, index.Data))
 		require.Equal(t, []float64{huge, 3 / huge, 1.25, 1 / huge / 0x1p20}, got.Values())
 	}
 }

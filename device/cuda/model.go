@@ -21,7 +21,8 @@ const leastMajor = 8
 func nameOf(ordinal int) string { return fmt.Sprint("cuda:", ordinal) }
 
 func (s *system) model(ordinal int) (m model, err error) {
-	if m.ordinal = ordinal; ordinal < 0 || ordinal >= int(s.count) {
+	m.ordinal = ordinal
+	if ordinal < 0 || ordinal >= int(s.count) {
 		return m, fmt.Errorf("NVIDIA's driver finds %d GPUs", s.count)
 	}
 	api, name := s.api, make([]byte, 256)
@@ -31,7 +32,8 @@ func (s *system) model(ordinal int) (m model, err error) {
 		api.DeviceAttribute(&m.processors, driver.Processors, m.handle), api.DeviceAttribute(&m.sharedMemory, driver.SharedMemory, m.handle),
 	))
 	name, _, _ = bytes.Cut(name, []byte{0})
-	if m.name = string(name); err == nil && m.major < leastMajor {
+	m.name = string(name)
+	if err == nil && m.major < leastMajor {
 		err = fmt.Errorf("%s has compute capability %d.%d, and eddy needs %d.0 or later", m.name, m.major, m.minor, leastMajor)
 	}
 	return m, err

@@ -127,11 +127,13 @@ func TestFloat32OnTensorCoresIsFloat32(t *testing.T) {
 	}
 	want, err := cpu.Evaluate(ir.MatMul{}, ir.Type{DType: ir.Float64, Shape: ir.Shape{side, side}}, a.As(ir.Float64), b.As(ir.Float64))
 	require.NoError(t, err)
+	if !*onGPU {
+		emulator(t).Plant(t, cudatest.Faults{TruncatedAddends: true})
+	}
 	for _, p := range []preference{preferOwn, preferMMA} {
 		g, got := openWith(t, "", p), noise(side, side)
-		g.processors = 1
 		r := device.Request{Primitive: ir.MatMul{}, Operands: []ir.Type{a.Type, b.Type}, Result: got.Type}
-		require.NoError(t, g.runOnce(r, g.mayUseWarpgroups(), got.Data, a.Data, b.Data))
+		require.NoError(t, g.runOnce(r, kernels.Target{Processors: 1, Warpgroups: g.mayUseWarpgroups()}, got.Data, a.Data, b.Data))
 		testkit.Close(t, want.Values(), got.Values(), 1e-6, p)
 	}
 }
@@ -147,7 +149,7 @@ func TestFactorsThatAreNotFinite(t *testing.T) {
 	})
 }
 
-// The reference is the kernel that follows the definition, since the CPU lets an infinity spoil its neighbours.
+// The reference is the kernel for float64, which follows the definition.
 func TestAnInfinityReachesOnlyItsOwnCorrelations(t *testing.T) {
 	g := openWith(t, "", preferOwn)
 	for _, c := range correlation(ir.Images{N: 1, C: 8, H: 6, W: 9}, 1, 1) {
@@ -155,12 +157,18 @@ func TestAnInfinityReachesOnlyItsOwnCorrelations(t *testing.T) {
 		var results [][]float64
 		for _, dtype := range []ir.DType{ir.Float64, ir.Float32} {
 			a, b, result := c.Operands[0].As(dtype), c.Operands[1].As(dtype), ir.NewTensor(ir.Type{DType: dtype, Shape: c.Result.Shape})
-			require.NoError(t, g.runOnce(device.Request{Primitive: c.Primitive, Operands: []ir.Type{a.Type, b.Type}, Result: result.Type}, false, result.Data, a.Data, b.Data))
+			require.NoError(t, g.runOnce(device.Request{Primitive: c.Primitive, Operands: []ir.Type{a.Type, b.Type}, Result: result.Type}, kernels.Target{Processors: 1}, result.Data, a.Data, b.Data))
 			results = append(results, result.Values())
 		}
 		require.Len(t, slices.DeleteFunc(slices.Clone(results[0]), func(v float64) bool { return !math.IsInf(v, 0) }), 9)
 		testkit.Close(t, results[0], results[1], 1e-6)
 	}
+}
+
+func TestATieClosesAnAbsoluteDifferenceToAnInfiniteGradient(t *testing.T) {
+	x, cost := noise(1, 2, 2, 3), ir.TensorOf(ir.Type{Shape: ir.Shape{1, 2, 2, 1}}, slices.Repeat([]float64{math.Inf(1)}, 4)...)
+	tied := ir.Correlation{Find: ir.CorrelationA, Stride: 1, Signed: true, Layout: ir.NHWC}
+	checkAll(t, openWith(t, "", preferOwn), device.Float32, []devicetest.Case{caseOf(tied, x, cost, x, x, x)})
 }
 
 func TestWrongWarpgroupsGiveWayToWarps(t *testing.T) {

@@ -13,7 +13,7 @@ type recording struct {
 	handle driver.Executable
 }
 
-// Capture keeps to one thread, as the driver wants, and leaves the others free to allocate.
+// Capture records on one thread, as the driver requires. Other threads may go on allocating meanwhile.
 func (s *stream) Capture(launch func() error) (device.Recording, error) {
 	g, r := s.gpu, &recording{gpu: s.gpu}
 	err := g.within(func() error {

@@ -14,8 +14,8 @@ const (
 	mostChunks  = 16
 )
 
-// staging is a ring of pinned memory, through which all of a stream's copies pass. It starts with the least
-// chunks that it needs, so that no copy fails for want of more, and gains more so that a batch need not wait for the stream.
+// staging is a ring of pinned memory, through which all of a stream's copies pass. It starts with the fewest chunks that
+// it needs, so that no copy can fail to allocate. It then grows, so that uploading a batch need not wait for the stream.
 type staging struct {
 	chunks        []piece
 	current, used int
@@ -41,7 +41,8 @@ func (s *staging) grow(g *gpu) error {
 
 // take returns up to size bytes that no copy is using.
 func (s *staging) take(g *gpu, size int) (piece, error) {
-	if size = min(size, chunkSize); s.used+size > chunkSize {
+	size = min(size, chunkSize)
+	if s.used+size > chunkSize {
 		if s.current+1 == len(s.chunks) && len(s.chunks) < mostChunks {
 			_ = s.grow(g) // the ring works as it is
 		}

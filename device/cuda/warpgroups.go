@@ -1,24 +1,38 @@
 package cuda
 
 import (
-	"bytes"
 	"errors"
 	"log/slog"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/device/cpu"
+	"github.com/eddy/eddy/device/cuda/internal/kernels"
 	"github.com/eddy/eddy/ir"
 )
 
 func (g *gpu) mayUseWarpgroups() bool { return g.hasWarpgroups() && g.system.preference != preferMMA }
 
-// provesWarpgroups multiplies two matrices with wgmma, which reads shared memory in a layout that no compiler checks.
-// The numbers are whole, and so exact at every precision. In float32 some have a low half too.
+// provesWarpgroups tests wgmma, which reads shared memory in a layout that no compiler checks, on a convolution and its weight's gradient.
 func (g *gpu) provesWarpgroups(precision device.Precision) bool {
-	const rows, depth, columns = 24, 72, 40
+	images, filters, outputs := ir.Shape{2, 11, 12, 28}, ir.Shape{127, 28, 3, 3}, ir.Shape{2, 11, 12, 127}
+	err := errors.Join(
+		g.checkWarpgroups(precision, ir.ConvOutput, outputs, images, filters),
+		g.checkWarpgroups(precision, ir.ConvWeight, filters, images, outputs),
+	)
+	if err != nil {
+		slog.Warn("eddy multiplies with mma.sync, which is slower than wgmma", "device", g.Name(), "precision", precision, "because", err)
+	}
+	return err == nil
+}
+
+// checkWarpgroups runs a 3×3 convolution of whole numbers, which is exact at every precision. It is planned for one
+// processor, so that its tiles are wide and their sums are not split, and the pipeline goes round all its stages.
+func (g *gpu) checkWarpgroups(precision device.Precision, find ir.ConvRole, result, first, second ir.Shape) error {
 	random := rand.New(rand.NewPCG(0, 0))
-	matrix := func(shape ...int) ir.Tensor {
+	draw := func(shape ir.Shape) ir.Tensor {
 		t := ir.NewTensor(ir.Type{Shape: shape})
 		values := ir.Reinterpret[float32](t.Data)
 		for i := range values {
@@ -26,25 +40,30 @@ func (g *gpu) provesWarpgroups(precision device.Precision) bool {
 		}
 		return t
 	}
-	a, b := matrix(rows, depth), matrix(depth, columns)
-	if precision == device.Float32 {
-		ir.Reinterpret[float32](a.Data)[1], ir.Reinterpret[float32](b.Data)[1] = 4099, 4101
+	a, b, got := draw(first), draw(second), ir.NewTensor(ir.Type{Shape: result})
+	if precision == device.Float32 { // Each factor gets a number with a low half. The two never meet in one product.
+		ir.Reinterpret[float32](a.Data)[0] = 2049
+		ir.Reinterpret[float32](b.Data)[second.Size()-1] = 2051
 	}
-	r := device.Request{Primitive: ir.MatMul{}, Operands: []ir.Type{a.Type, b.Type}, Result: ir.Type{Shape: ir.Shape{rows, columns}}, Precision: precision}
-	want, err := cpu.Evaluate(r.Primitive, r.Result, a, b)
-	got := make([]byte, len(want.Data))
-	if err = errors.Join(err, g.runOnce(r, true, got, a.Data, b.Data)); err == nil && !bytes.Equal(got, want.Data) {
-		err = errors.New("a test product was wrong")
-	}
+	ones := [2]int{1, 1}
+	conv := ir.Conv{Find: find, Stride: ones, Padding: ones, Dilation: ones, Groups: 1, Layout: ir.NHWC}
+	want, err := cpu.Evaluate(conv, ir.Type{DType: ir.Float64, Shape: result}, a.As(ir.Float64), b.As(ir.Float64))
 	if err != nil {
-		slog.Warn("eddy multiplies with mma.sync, which is slower than wgmma", "device", g.Name(), "precision", precision, "because", err)
+		return err
 	}
-	return err == nil
+	r := device.Request{Primitive: conv, Operands: []ir.Type{a.Type, b.Type}, Result: got.Type, Precision: precision}
+	if err := g.runOnce(r, kernels.Target{Processors: 1, Warpgroups: true}, got.Data, a.Data, b.Data); err != nil {
+		return err
+	}
+	if !slices.EqualFunc(got.Values(), want.Values(), func(got, want float64) bool { return got == math.Round(want) }) {
+		return errors.New("a test product was wrong")
+	}
+	return nil
 }
 
 // runOnce runs a request on memory of its own.
-func (g *gpu) runOnce(r device.Request, warpgroups bool, result []byte, operands ...[]byte) error {
-	k, err := g.compileOwn(r, warpgroups)
+func (g *gpu) runOnce(r device.Request, target kernels.Target, result []byte, operands ...[]byte) error {
+	k, err := g.compileOwn(r, target)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,7 @@ type Faults struct {
 	NoBarriers       bool
 	NoEventWaits     bool
 	WrongWarpgroups  bool // wgmma gives wrong sums
+	TruncatedAddends bool // tensor cores cut each addend short, as real ones do, which is slow to emulate
 }
 
 var load = sync.OnceValues(func() (*Emulator, error) {

@@ -13,7 +13,7 @@ struct Counts {
 
 struct Faults {
   long failedAllocation, refusedLaunch, crashedLaunch;
-  bool noBarriers, noEventWaits, wrongWarpgroups;
+  bool noBarriers, noEventWaits, wrongWarpgroups, truncatedAddends;
 };
 
 extern Counts counts;

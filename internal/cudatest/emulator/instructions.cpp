@@ -30,6 +30,16 @@ struct Pending {
 // number is element k of a row of words.
 double number(bool bfloat16, unsigned word, int k) { return __uint_as_float(!bfloat16 ? word & 0xffffe000 : k % 2 ? word & 0xffff0000 : word << 16); }
 
+// truncatedSum adds finite numbers as Ampere's tensor cores do: each loses what lies more than 24 bits below the largest one's first bit.
+double truncatedSum(const std::vector<double>& addends) {
+  double largest = 0, sum = 0;
+  for (double x : addends) largest = fmax(largest, fabs(x));
+  if (largest == 0) return 0;
+  double unit = ldexp(1, ilogb(largest) - 24);
+  for (double x : addends) sum += trunc(x / unit) * unit;
+  return sum;
+}
+
 // multiply does one instruction for a warp, whose lanes lane(i) gives. word(column, i) reads the second factor. Sums are cut toward zero.
 template <class Lane, class Word> __attribute__((optimize("O3"), no_sanitize("alignment"))) void multiply(Lane lane, Word word) {
   const Product& p = lane(0);
@@ -45,10 +55,20 @@ template <class Lane, class Word> __attribute__((optimize("O3"), no_sanitize("al
       }
     };
     each([&](float d, double& sum) { sum = p.keep ? d : 0; });
+    double a[16];
     for (int k = 0; k < depth; k++) {
       int i = k >> p.bfloat16;
-      double a = number(p.bfloat16, lane(row % 8 * 4 + i % 4).a[i / 4 * 2 + row / 8], k);
-      for (int column = 0; column < p.width; column++) sums[column] += a * b[k][column];
+      a[k] = number(p.bfloat16, lane(row % 8 * 4 + i % 4).a[i / 4 * 2 + row / 8], k);
+    }
+    if (faults.truncatedAddends) {
+      for (int column = 0; column < p.width; column++) {
+        std::vector<double> addends{sums[column]};
+        for (int k = 0; k < depth; k++) addends.push_back(a[k] * b[k][column]);
+        sums[column] = truncatedSum(addends);
+      }
+    } else {
+      for (int k = 0; k < depth; k++)
+        for (int column = 0; column < p.width; column++) sums[column] += a[k] * b[k][column];
     }
     each([&](float& d, double sum) { d = bitsAs<double>(bitsAs<uint64_t>(sum) >> 29 << 29); });
   }

@@ -50,7 +50,8 @@ func (b *builder) correlation(c ir.Correlation) {
 		launch(b, "correlation", named(name, b.dtype()), threads(b.Result.Shape.Size()), p)
 		return
 	}
-	if p.Tasks = by(tasks); c.Find == ir.CorrelationCost {
+	p.Tasks = by(tasks)
+	if c.Find == ir.CorrelationCost {
 		b.clear(result, b.Result.Bytes())
 	}
 	// These kernels wait for memory more than for tensor cores, so bfloat16 would gain nothing on TF32.

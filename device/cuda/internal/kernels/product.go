@@ -117,13 +117,15 @@ func (b *builder) multiply(p product) {
 
 // inParts launches a product, and then finishes it if its sums are split or not in the result's order.
 func (b *builder) inParts(p product, module, name string, g grid) {
-	if p.Problems = tabulate(b, p.problems); p.Splits == 1 && !p.transposed {
+	p.Problems = tabulate(b, p.problems)
+	if p.Splits == 1 && !p.transposed {
 		launch(b, module, name, g, p.Product)
 		return
 	}
 	shape, epilogue := b.Result.Shape, p.Epilogue
 	parts := view{strides: shape.Strides()}
-	if p.PartSize = shape.Size(); p.transposed {
+	p.PartSize = shape.Size()
+	if p.transposed {
 		stored := ir.Shape{shape[0], shape[2], shape[3], p.Channels.Value}
 		parts.strides, p.PartSize = ir.Permute(stored.Strides(), ir.ToNCHW.Order), stored.Size()
 	}

@@ -10,13 +10,16 @@ INLINE i64 offsetIn(const Cells& cells, i64 image, i64 y, i64 x) {
 
 template <class T> INLINE T orZero(const T* pixels, i64 offset, i64 channel) { return offset < 0 ? 0 : pixels[offset + channel]; }
 
+// withSignOf is x times the sign of a difference. A tie gives exactly 0, even if x is infinite.
+template <class T> INLINE T withSignOf(T difference, T x) { return difference == 0 ? 0 : signum(difference) * x; }
+
 template <class T> INLINE T costAt(const Correlation<T>& p, i64 image) {
   i64 u = take(image, p.cost.channels), v = take(u, p.side), x = take(image, p.cost.width) + p.margin, y = take(image, p.cost.height) + p.margin;
   i64 a = offsetIn(p.image, image, y, x), b = offsetIn(p.image, image, y + (u - p.reach) * p.stride.value, x + (v - p.reach) * p.stride.value);
   T sum = 0;
   if (p.signs[0]) {
     ROLLED for (i64 c = 0; c < p.image.channels.value; c++)
-      sum += signum(orZero(p.signs[0], a, c) - orZero(p.signs[1], b, c)) * (orZero(p.first, a, c) - orZero(p.second, b, c));
+      sum += withSignOf(orZero(p.signs[0], a, c) - orZero(p.signs[1], b, c), orZero(p.first, a, c) - orZero(p.second, b, c));
   } else if (a >= 0 && b >= 0) {
     for (i64 c = 0; c < p.image.channels.value; c++) sum += p.first[a + c] * p.second[b + c];
   }
@@ -32,7 +35,7 @@ template <class T> INLINE T gradientAt(const Correlation<T>& p, i64 image) {
       i64 otherY = y + u * step, otherX = x + v * step, other = offsetIn(p.image, image, otherY, otherX);
       i64 cost = offsetIn(p.cost, image, (p.ofB ? otherY : y) - p.margin, (p.ofB ? otherX : x) - p.margin);
       if (cost < 0) continue;
-      if (p.signs[0]) sum += p.first[cost + shift] * signum(p.signs[p.ofB][own + c] - orZero(p.signs[!p.ofB], other, c));
+      if (p.signs[0]) sum += withSignOf(p.signs[p.ofB][own + c] - orZero(p.signs[!p.ofB], other, c), p.first[cost + shift]);
       else if (other >= 0) sum += p.first[cost + shift] * p.second[other + c];
     }
   }

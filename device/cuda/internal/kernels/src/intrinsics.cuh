@@ -24,11 +24,15 @@ INLINE void commitCopies() { asm volatile("cp.async.commit_group;" ::: "memory")
 template <int Pending> INLINE void awaitCopies() { asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory"); }
 
 // A barrier of 256 threads, which different warps may reach at different places in the code.
-INLINE void meet() { asm volatile("bar.sync 1, 256;" ::: "memory"); }
+INLINE void meet() { asm volatile("barrier.sync 1, 256;" ::: "memory"); }
 
 INLINE unsigned toTF32(float x) {
   unsigned bits;
+#if __CUDA_ARCH__ >= 900
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));  // one instruction, where the other takes three
+#else
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
+#endif
   return bits;
 }
 
