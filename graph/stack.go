@@ -22,14 +22,17 @@ func (o *Origin) site() string {
 		return ""
 	}
 	var calls []string
-	folder := ""
+	folder, reachedProgram := "", false
 	frames := runtime.CallersFrames(o.stack)
 	for more := len(o.stack) > 0; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if !isUsersCode(frame) {
+		// A dependency's path has its version. One that the program calls may hold the model, but one that calls the program is noise.
+		isDependency := strings.Contains(frame.File, "@v")
+		if !isUsersCode(frame) || isDependency && reachedProgram {
 			continue
 		}
+		reachedProgram = !isDependency
 		file := frame.File
 		if path.Dir(file) == folder { // A folder is not repeated from one call to the next.
 			file = path.Base(file)

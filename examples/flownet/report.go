@@ -40,7 +40,7 @@ func (c reportCommand) Run(ctx context.Context, to console) (err error) {
 	if s.runData, err = s.findData(); err != nil {
 		return err
 	}
-	if s.predictor, err = (hardware{}).load(filepath.Join(c.Dir, train.WeightsFile)); err != nil {
+	if s.predictor, err = s.configure(hardware{}.load(filepath.Join(c.Dir, train.WeightsFile))); err != nil {
 		return err
 	}
 	return s.writeReport(ctx, to)

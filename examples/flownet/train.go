@@ -117,6 +117,7 @@ func (s *training) resume(flags []string) (err error) {
 		return errors.New("--resume needs the run's folder in --out")
 	}
 	given := s.settings
+	s.Iterations = nil // The stored value must not be decoded into the one that was given.
 	if s.run, err = s.folder.Resume(&s.settings); err != nil {
 		return err
 	}
