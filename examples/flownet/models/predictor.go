@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 
+	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/eddy/eddy/examples/flownet/flow"
@@ -92,7 +93,7 @@ func (p *Predictor) output(s Scales) *graph.Node {
 type inputs map[*graph.Node]planes
 
 func (p *Predictor) run(ctx context.Context, output *graph.Node, in inputs) (planes, error) {
-	feed := exec.Feed{}
+	feed := exec.Feed{p.Graph.Training(): gorgonia.NewI32(0)} // A prediction is in evaluation mode, also while the graph trains.
 	for input, value := range in {
 		feed[input] = value.tensor()
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorgonia.org/tensor"
 
+	"github.com/eddy/eddy/examples/flownet/flow"
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/internal/testkit"
@@ -48,4 +49,18 @@ func TestWeightsAreFoundUnderAnyOnePrefix(t *testing.T) {
 	maps.Copy(file.Tensors, under("ema."))
 	_, err = load(t, file)
 	require.ErrorContains(t, err, `under each of ["ema." "state_dict.module."]`)
+}
+
+func TestPredictingLeavesRunningStatisticsAlone(t *testing.T) {
+	model, err := Named("raft")
+	require.NoError(t, err)
+	p, err := model.NewPredictor(1)
+	require.NoError(t, err)
+	require.NoError(t, p.SetIterations(1))
+	frame := flow.Frame{Width: 9, Height: 9, Pix: testkit.Noise[float32](1, 3*9*9)}
+	_, err = p.Predict(t.Context(), frame, frame)
+	require.NoError(t, err)
+	mean := p.Graph.Leaves(graph.State)[0]
+	require.Equal(t, "cnet.norm1.running_mean", mean.Name())
+	require.Equal(t, make([]float32, 64), mean.Value().Data())
 }
