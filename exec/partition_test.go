@@ -197,7 +197,7 @@ func TestWhatADeviceDeclinesRunsOnTheCPU(t *testing.T) {
 		placement, err := n.Placement(nil, n.y)
 		require.NoError(t, err)
 		require.Equal(t, reason, placement.Declined[0].Reason)
-		require.Regexp(t, `d declined \w+ .*machine_test.go:\d+, so the CPU runs it: `+reason, placement.String())
+		require.Regexp(t, `d declined \w+ .*machine_test.go:\d+.*, so the CPU runs it: `+reason, placement.String())
 
 		strict := newNetwork(t, nn.MaxPool(2), d, exec.On("d"), exec.Strict())
 		_, err = strict.Run(background, nil, strict.y)
@@ -211,7 +211,7 @@ func TestAnAbsentDeviceIsAnError(t *testing.T) {
 	require.ErrorContains(t, err, `there is no device "abacus:1": the kinds in this program are [cpu`)
 	require.NoError(t, n.Place("cpu:7", n.y))
 	_, err = n.Run(background, nil, n.loss)
-	require.Regexp(t, `machine_test.go:\d+: there is no device "cpu:7"`, err.Error())
+	require.Regexp(t, `machine_test.go:\d+.*, in layer "b": there is no device "cpu:7"`, err.Error())
 }
 
 func TestACompilerGetsItsSpanAsWrittenWithFrozenWeightsInside(t *testing.T) {

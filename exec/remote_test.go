@@ -190,7 +190,7 @@ func TestOutOfMemoryNamesANode(t *testing.T) {
 	require.ErrorContains(t, err, `parameter "a.weight": out of memory`)
 	gpu.room = 1 << 20
 	_, err = n.Run(background, exec.Feed{n.x: testkit.Random[float32](1, 2, 3, 200, 200)}, n.y)
-	require.Regexp(t, `gpu: the run needs \d+ bytes, the most for conv2d .*machine_test.go:\d+: out of memory`, err.Error())
+	require.Regexp(t, `gpu: the run needs \d+ bytes, the most for conv2d .*machine_test.go:\d+.*, in layer "a": out of memory`, err.Error())
 	run(t, n.Machine, nil, n.y)
 }
 

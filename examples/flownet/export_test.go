@@ -21,6 +21,7 @@ func exportsItsFlow(t *testing.T, p *models.Predictor, file []byte, shapes ...[3
 	session, err := onnxkit.Runtime(t).NewSession(file, ort.Provider{})
 	require.NoError(t, err)
 	flow := p.Network.Predict(p.Frame1, p.Frame2, models.ScalesFor(96, 64))
+	p.Graph.SetTraining(false)
 	for _, shape := range shapes {
 		var pixels [2][]float32
 		for i := range shape[0] {
