@@ -1,6 +1,7 @@
 """Draws small cases for the operators of tensor_ops.py; make_cases.py writes them."""
 
 import functools
+import itertools
 import math
 import random
 from collections.abc import Callable, Iterator
@@ -67,7 +68,7 @@ def grid_sample() -> Draw:
 
 def split(length: int) -> dict[str, Any]:
     cuts = [0, *sorted(several(2, 0, length)), length]
-    return {"sizes": [end - start for start, end in zip(cuts, cuts[1:])]}
+    return {"sizes": [end - start for start, end in itertools.pairwise(cuts)]}
 
 
 def stack() -> Draw:

@@ -19,16 +19,18 @@ func flag(isSet bool) int {
 	return 0
 }
 
-// topK ranks in float64, unless all is finite: ONNX leaves NaN open, so that becomes the one value above an infinity's.
+// topK ranks a NaN as an infinity, and an infinity as the largest finite number, since ONNX leaves the rank of NaN open.
 func (c *call) topK(p ir.TopK) *model.Value {
 	keys := c.x.value
 	switch {
 	case c.x.DType.Size() == 1:
 		keys = keys.Cast(ir.Int32)
 	case c.x.DType.IsFloat() && !c.Finite:
-		wide := keys.Cast(ir.Float64)
-		capped := wide.Do("Min", model.Scalar(ir.Float64, math.MaxFloat64))
-		keys = isNumber(keys).Do("Where", capped, model.Scalar(ir.Float64, math.Inf(1)))
+		largest := math.MaxFloat64
+		if c.x.DType == ir.Float32 {
+			largest = math.MaxFloat32
+		}
+		keys = isNumber(keys).Do("Where", keys.Do("Min", c.x.scalar(largest)), c.x.scalar(math.Inf(1)))
 	}
 	return keys.Do("TopK", c.out[p.Axis].vector()).With("axis", p.Axis).With("largest", flag(!p.Smallest)).Second()
 }
