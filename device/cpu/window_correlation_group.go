@@ -34,8 +34,8 @@ type windowGroup[T simd.Float] struct {
 	// The cells are in the order of the cost's channels, and neighbours are strideX and strideY apart.
 	dots             simd.Matrix[T]
 	strideX, strideY int
-	// taps interpolates a line of one window's costs, for each of its lines, from the dots.
-	taps simd.Taps[T]
+	stencil          stencil[T]
+	bordered         []T // for each window, the gradient of its costs within a border of zeros
 }
 
 // largestBox is the most cells for which a tile's matrix product is faster than its pixels' own dot products.
@@ -50,9 +50,10 @@ func (w *windowCorrelator[T]) eachGroupIn(s *team.Scratch, centres []T, firstTil
 	g := &windowGroup[T]{
 		windowCorrelator: w,
 		dots:             simd.Rows(team.Take[T](s, windowTilePixels*w.largestBox()), 0),
-		taps:             simd.Taps[T]{Start: team.Take[int32](s, side+1), Index: team.Take[int32](s, 4*side), Weight: team.Take[T](s, 4*side)},
+		stencil:          takeStencil[T](s, side+1),
+		bordered:         team.Take[T](s, windowTilePixels*(side+2)*(side+2)),
 	}
-	g.taps.Start[0] = 0
+	clear(g.bordered)
 	for tile := firstTile; tile < endTile; tile++ {
 		box := g.loadTile(centres, tile)
 		if mayShare && box.Dx()*box.Dy() <= w.largestBox() {
@@ -70,7 +71,8 @@ func (w *windowCorrelator[T]) eachGroupIn(s *team.Scratch, centres []T, firstTil
 }
 
 // loadTile finds the windows of a tile's pixels, and returns the box around them.
-func (g *windowGroup[T]) loadTile(centres []T, tile int) (box image.Rectangle) {
+func (g *windowGroup[T]) loadTile(centres []T, tile int) image.Rectangle {
+	box := image.Rectangle{Min: image.Pt(math.MaxInt, math.MaxInt), Max: image.Pt(math.MinInt, math.MinInt)}
 	left, top := tile%g.tilesAcross*windowTileSide, tile/g.tilesAcross%g.tilesDown*windowTileSide
 	g.image = tile / g.tilesAcross / g.tilesDown
 	g.count = 0
@@ -91,7 +93,8 @@ func (g *windowGroup[T]) loadTile(centres []T, tile int) (box image.Rectangle) {
 			if g.XMajor {
 				window.weights[1], window.weights[2] = window.weights[2], window.weights[1]
 			}
-			box = box.Union(window.cells)
+			box.Min = image.Pt(min(box.Min.X, col), min(box.Min.Y, row))
+			box.Max = image.Pt(max(box.Max.X, window.cells.Max.X), max(box.Max.Y, window.cells.Max.Y))
 			g.count++
 		}
 	}
@@ -160,48 +163,32 @@ func (g *windowGroup[T]) collect(dst, a simd.Matrix[T], channels int) {
 	}
 }
 
-// selectWindow fills the taps for one window, and returns the two matrices that they join.
-func (g *windowGroup[T]) selectWindow(i int, costs []T) (own, dots simd.Matrix[T]) {
-	window, side := &g.windows[i], g.Side()
-	pitch := int32(max(g.strideX, g.strideY))
-	index, weights := [4]int32{0, 1, pitch, pitch + 1}, window.weights
-	count := dropWeightless(&index, &weights)
-	for line := range side {
-		first := int32(line) * pitch
-		to := (*[4]int32)(g.taps.Index[line*count:])
-		to[0], to[1], to[2], to[3] = first+index[0], first+index[1], first+index[2], first+index[3]
-		*(*[4]T)(g.taps.Weight[line*count:]) = weights
-		g.taps.Start[line+1] = int32((line + 1) * count)
-	}
-	g.taps.Inputs = int(g.taps.Index[max(side*count-1, 0)]) + 1
-	return simd.Rows(costs[window.pixel*side*side:], side), simd.Rows(g.dots.At(i, g.cell(window.cells.Min)).Data, 1)
-}
-
 // interpolate writes the group's costs from its dots.
 func (g *windowGroup[T]) interpolate(costs []T) {
+	side, pitch := g.Side(), max(g.strideX, g.strideY)
 	for i := range g.count {
-		own, dots := g.selectWindow(i, costs)
-		g.taps.Gather(own, dots, g.Side())
+		window := &g.windows[i]
+		dots := g.dots.Data[i*g.dots.Row+g.cell(window.cells.Min):]
+		g.stencil.apply(simd.Rows(costs[window.pixel*side*side:], side), dots, pitch, window.weights, side, side)
 	}
 }
 
-// spread is the transpose of interpolate: it sets the dots from the gradient of the costs.
+// spread is the transpose of interpolate: it sets the dots from the gradient of the costs. That is the
+// same stencil with its weights reversed, on copies of the gradients that have a border of zeros.
 func (g *windowGroup[T]) spread(costs []T) {
+	side, bordered := g.Side(), g.Side()+2
+	for i := range g.count {
+		own := simd.Rows(costs[g.windows[i].pixel*side*side:], side)
+		simd.Copy(simd.Rows(g.bordered[i*bordered*bordered:], bordered).At(1, 1), own, side, side)
+	}
 	clear(g.dots.Data[:g.count*g.dots.Row])
 	for i := range g.count {
-		own, dots := g.selectWindow(i, costs)
-		g.taps.Scatter(dots, own, g.Side())
-	}
-}
-
-// dropWeightless moves the taps that have a weight to the front, and counts them.
-func dropWeightless[T simd.Float](index *[4]int32, weights *[4]T) (kept int) {
-	for i, weight := range weights {
-		if weight != 0 {
-			index[kept] = index[i]
-			weights[kept] = weight
-			kept++
+		window := &g.windows[i]
+		w, lines, length := &window.weights, window.cells.Dy(), window.cells.Dx()
+		if g.XMajor {
+			lines, length = length, lines
 		}
+		dots := simd.Rows(g.dots.Data[i*g.dots.Row+g.cell(window.cells.Min):], max(g.strideX, g.strideY))
+		g.stencil.apply(dots, g.bordered[i*bordered*bordered:], bordered, [4]T{w[3], w[2], w[1], w[0]}, lines, length)
 	}
-	return kept
 }
