@@ -19,28 +19,45 @@ const (
 
 // findPixels lists the pixel of the image that each one of a line reads.
 func (g nearestSampler[T]) findPixels(pixels []int32, positions gridLine[T]) {
-	// Adding this and taking it away rounds to a whole number, halves to even, and is faster than math.RoundToEven.
-	const rounding = 3 << 51
-	width, height, clamps := g.in.W, g.in.H, g.Padding != ir.OutsideZeros
+	lastCol, lastRow, width := int64(g.in.W-1), int64(g.in.H-1), int64(g.in.W)
+	reflects, outside := g.Padding == ir.OutsideReflection, int64(0)
+	if g.Padding == ir.OutsideZeros {
+		outside = outsidePixel
+	}
 	for x := range pixels {
 		u, v := positions.position(x)
-		if isUsual := math.Abs(u)+math.Abs(v) < ir.MaxLength; !isUsual || g.Padding == ir.OutsideReflection {
-			if g.across.isUndefined(u) || g.down.isUndefined(v) {
-				pixels[x] = undefinedPixel
-				continue
-			}
-			u, _ = g.across.pad(u)
-			v, _ = g.down.pad(v)
-			u, v = min(max(u, -2), float64(width+1)), min(max(v, -2), float64(height+1))
+		col, row := roundToEven(u), roundToEven(v)
+		if isSmall := uint64(col+1<<30)|uint64(row+1<<30) < 1<<31; reflects || !isSmall {
+			pixels[x] = g.findPixel(u, v)
+			continue
 		}
-		col, row := int(float64(u+rounding)-rounding), int(float64(v+rounding)-rounding)
-		nearestCol, nearestRow := min(max(col, 0), width-1), min(max(row, 0), height-1)
-		pixel := int32(nearestRow*width + nearestCol)
-		if !clamps && (col-nearestCol)|(row-nearestRow) != 0 {
-			pixel = outsidePixel
+		nearestCol, nearestRow := min(max(col, 0), lastCol), min(max(row, 0), lastRow)
+		pixel := nearestRow*width + nearestCol
+		if (col-nearestCol)|(row-nearestRow) != 0 {
+			pixel |= outside // All the bits of outsidePixel are set.
 		}
-		pixels[x] = pixel
+		pixels[x] = int32(pixel)
 	}
+}
+
+// roundToEven is fast, and exact for a number below 2^51 in size. For any other, the result is at least that large.
+func roundToEven(x float64) int64 {
+	const offset = 3 << 51 // The sum has no bits left for a fraction.
+	return int64(math.Float64bits(x+offset) - math.Float64bits(offset))
+}
+
+// findPixel serves any position and any padding.
+func (g nearestSampler[T]) findPixel(u, v float64) int32 {
+	if g.across.isUndefined(u) || g.down.isUndefined(v) {
+		return undefinedPixel
+	}
+	var cols, rows axisTaps
+	g.across.fill(&cols, u, 0)
+	g.down.fill(&rows, v, 0)
+	if cols.count == 0 || rows.count == 0 {
+		return outsidePixel
+	}
+	return rows.cells[0]*int32(g.in.W) + cols.cells[0]
 }
 
 func (g nearestSampler[T]) sample(c *call) {

@@ -31,6 +31,11 @@ func (g *indexing) place(index []int64, i, col int) int {
 	return checkPlace(index[i*g.indexStride+col*g.indexColumnStride], g.wholeLength)
 }
 
+// isContiguous reports whether each line is a run of neighbours in all three tensors. There is then one column.
+func (g *indexing) isContiguous() bool {
+	return g.wholeStride == 1 && g.indexStride == 1 && g.pickedLength > 1 && g.wholeLength > 1
+}
+
 // indexError is a type of its own so that [checkPlace] is small enough to be inlined.
 type indexError struct {
 	index  int64
@@ -80,6 +85,13 @@ func gather[T ir.Number](p ir.Gather, s signature) kernel {
 
 // gatherLines fills the picked lines of some neighbouring columns.
 func gatherLines[T ir.Number](g *indexing, whole, picked []T, index []int64, cols int) {
+	if g.isContiguous() {
+		picked = picked[:g.pickedLength]
+		for i, place := range index[:len(picked)] {
+			picked[i] = whole[checkPlace(place, g.wholeLength)]
+		}
+		return
+	}
 	for i := range g.pickedLength {
 		for col := range cols {
 			picked[i*g.pickedStride+col] = whole[g.place(index, i, col)*g.wholeStride+col]
@@ -89,6 +101,13 @@ func gatherLines[T ir.Number](g *indexing, whole, picked []T, index []int64, col
 
 // scatterLines adds the picked lines of some neighbouring columns into the whole ones.
 func scatterLines[T ir.Number](g *indexing, whole, picked []T, index []int64, cols int) {
+	if g.isContiguous() {
+		picked = picked[:g.pickedLength]
+		for i, place := range index[:len(picked)] {
+			whole[checkPlace(place, g.wholeLength)] += picked[i]
+		}
+		return
+	}
 	for i := range g.pickedLength {
 		for col := range cols {
 			whole[g.place(index, i, col)*g.wholeStride+col] += picked[i*g.pickedStride+col]
