@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/eddy/eddy/dist/internal/mpi"
+	"github.com/eddy/eddy/ir"
 )
 
 // Broadcast overwrites data, which has one length on all ranks, with rank 0's.
@@ -17,7 +17,7 @@ func (w *World) Broadcast(data []byte) error {
 // Sum replaces each value by its sum over the ranks, with the same bits on all.
 func (w *World) Sum(values []float64) error {
 	return w.together(fmt.Sprint("sum ", len(values)), func() error {
-		return w.mpi.Sum(unsafe.Pointer(unsafe.SliceData(values)), nil, len(values), mpi.Double)
+		return w.mpi.Sum(ir.Reinterpret[byte](values), nil, mpi.Double)
 	})
 }
 
@@ -41,7 +41,7 @@ func (w *World) meet(ctx context.Context, what string) error {
 		return w.broken
 	}
 	var purposes []uint64
-	purposes, w.broken = w.mpi.Gather(ctx, mpi.World, digest(what))
+	purposes, w.broken = w.mpi.Gather(ctx, w.mpi.World(), digest(what))
 	if other := slices.IndexFunc(purposes, func(p uint64) bool { return p != digest(what) }); other >= 0 {
 		w.broken = fmt.Errorf("rank %d has stopped, or is running another job, or has taken another branch of the graph", other)
 	}

@@ -38,30 +38,33 @@ func (w *World) Size() int { return w.size }
 // Under a launcher it returns only if the job cannot be joined. Otherwise it ends the process after work, so
 // call it last: with status 0 if every rank succeeded, and else with 1, once each different error has been printed.
 func Run(work func(*World) error) error {
-	launcher, ranks := findLauncher()
-	if launcher == "" || ranks == 1 {
+	launcher, found := findLauncher()
+	if !found {
 		return work(&World{size: 1})
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	w, err := join(ranks)
+	w, err := join(launcher)
 	if err != nil {
-		return fmt.Errorf("%s shows that a launcher started this process, but its job cannot be joined: %w", launcher, err)
+		return fmt.Errorf("%s shows that a launcher started this process, but its job cannot be joined: %w", launcher.variable, err)
 	}
 	w.leave(work(w))
 	return nil
 }
 
-// join starts MPI, and checks that it sees as many ranks as the launcher says, if that is not 0.
-func join(ranks int) (w *World, err error) {
+// join starts MPI, and checks that it sees as many ranks as the launcher says.
+func join(l launcher) (w *World, err error) {
 	w = new(World)
-	if w.mpi, err = mpi.Start(libraries()...); err != nil {
-		return nil, fmt.Errorf("%w; install an MPI with the standard ABI, such as MPICH 5, or set %s to its %s", err, libraryVariable, libraryName())
-	}
-	if w.rank, w.size, err = w.mpi.Place(mpi.World); err != nil {
+	if w.mpi, err = l.load(); err != nil {
 		return nil, err
 	}
-	if w.size == 1 || ranks != 0 && ranks != w.size {
+	if err := w.mpi.Start(); err != nil {
+		return nil, err
+	}
+	if w.rank, w.size, err = w.mpi.Place(w.mpi.World()); err != nil {
+		return nil, err
+	}
+	if w.size == 1 || l.ranks != 0 && l.ranks != w.size {
 		return nil, fmt.Errorf("%s does not understand that launcher, and sees %d ranks: use its own mpiexec, or set %s", w.mpi.Path, w.size, libraryVariable)
 	}
 	return w, w.shareMachine()
@@ -91,7 +94,7 @@ func (w *World) leave(failure error) {
 	var outcomes []uint64
 	err := ctx.Err()
 	if err == nil {
-		outcomes, err = w.mpi.Gather(ctx, mpi.World, outcome)
+		outcomes, err = w.mpi.Gather(ctx, w.mpi.World(), outcome)
 	}
 	if err != nil {
 		if failure == nil {

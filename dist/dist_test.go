@@ -158,10 +158,14 @@ func TestFiftyJobsEndCleanly(t *testing.T) {
 		jobs = 2
 	}
 	t.Setenv("GOMAXPROCS", "")
+	_, isOpenMPI := mpitest.Launcher(t)
 	for job := range jobs {
 		command, cores := mpitest.Command(t, 2, scenarioVariable+"=greet"), runtime.GOMAXPROCS(0)
-		if job%2 == 1 { // MPICH sees that they are on one machine, and they share its memory and its cores
-			command.Env, cores = append(command.Env, "MPIR_CVAR_NOLOCAL=0"), max(cores/2, 1)
+		if job%2 == 1 {
+			command.Env = append(command.Env, mpitest.SharedMemory...)
+		}
+		if job%2 == 1 || isOpenMPI { // MPICH on sockets is told that they are on two machines.
+			cores = max(cores/2, 1)
 		}
 		output, err := command.CombinedOutput()
 		require.NoError(t, err, string(output))
@@ -191,10 +195,4 @@ func TestALauncherThatCannotBeJoinedIsAnError(t *testing.T) {
 			require.ErrorContains(t, err, "install an MPI")
 		})
 	}
-	// MPICH knows nothing of Open MPI's launcher, and would make each rank a job of its own.
-	command := mpitest.Command(t, 1, scenarioVariable+"=greet")
-	command.Path, command.Args, command.Env = command.Args[len(command.Args)-1], command.Args[len(command.Args)-1:], append(command.Env, "OMPI_COMM_WORLD_SIZE=4")
-	output, err := command.CombinedOutput()
-	require.Error(t, err)
-	require.Contains(t, string(output), "does not understand that launcher")
 }

@@ -2,7 +2,6 @@ package dist
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/dist/internal/mpi"
@@ -50,9 +49,9 @@ func (a allReduce) Lower(args []op.Arg) (op.Call, error) {
 
 // run sums one part from where it lies. It first copies several into the result, and sums them there.
 func (a allReduce) run(sums ir.Tensor, parts []ir.Tensor) error {
-	var from unsafe.Pointer
+	var from []byte
 	if len(parts) == 1 {
-		from = unsafe.Pointer(unsafe.SliceData(parts[0].Data))
+		from = parts[0].Data
 	} else {
 		rest := sums.Data
 		for _, part := range parts {
@@ -61,7 +60,7 @@ func (a allReduce) run(sums ir.Tensor, parts []ir.Tensor) error {
 	}
 	element := [...]mpi.Datatype{ir.Float32: mpi.Float, ir.Float64: mpi.Double}[sums.DType]
 	return a.world.together(a.purpose, func() error {
-		return a.world.mpi.Sum(unsafe.Pointer(unsafe.SliceData(sums.Data)), from, sums.Shape.Size(), element)
+		return a.world.mpi.Sum(sums.Data, from, element)
 	})
 }
 

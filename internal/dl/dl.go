@@ -31,6 +31,7 @@ func Open(paths ...string) (Library, error) {
 }
 
 // Bind sets each field of a struct of functions to the library's symbol that its tag "c" names.
+// A uintptr field gets the symbol's address.
 func (l Library) Bind(functions any) error {
 	for field, value := range reflect.ValueOf(functions).Elem().Fields() {
 		if err := bind(value.Addr().Interface(), l.handle, field.Tag.Get("c")); err != nil {

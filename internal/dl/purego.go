@@ -10,8 +10,13 @@ func open(path string) (uintptr, error) {
 
 func bind(function any, library uintptr, name string) error {
 	address, err := purego.Dlsym(library, name)
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	if variable, isAddress := function.(*uintptr); isAddress {
+		*variable = address
+	} else {
 		purego.RegisterFunc(function, address)
 	}
-	return err
+	return nil
 }

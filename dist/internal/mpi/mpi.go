@@ -1,45 +1,74 @@
 package mpi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 	"unsafe"
 
 	"github.com/eddy/eddy/internal/dl"
 )
 
-// Library is an MPI that has started. One goroutine calls it at a time.
+// Library is a loaded MPI. One goroutine calls it at a time.
 type Library struct {
-	Path string
-	call functions
+	Path      string
+	IsOpenMPI bool
+
+	call     functions
+	handles  handles
+	enums    enums
+	maxCount int // the most elements in one call, whose count has 32 bits
 }
 
-// Start loads the first of some libraries that opens, and joins the launcher's job. The thread that calls it must also end the process.
-func Start(paths ...string) (*Library, error) {
+// Load opens the first of some libraries that loads, and finds out which ABI it has.
+func Load(paths ...string) (*Library, error) {
 	loaded, err := dl.Open(paths...)
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{Path: loaded.Path}
+	l := &Library{Path: loaded.Path, maxCount: 1 << 27}
 	if err := loaded.Bind(&l.call); err != nil {
 		return nil, err
 	}
-	var major, minor, threads int32
-	l.call.ABIVersion(&major, &minor)
-	if major != abiVersion {
-		return nil, fmt.Errorf("%s has ABI version %d, not %d", l.Path, major, abiVersion)
+	var major, minor int32
+	var standard standardFunctions
+	if loaded.Bind(&standard) == nil {
+		standard.ABIVersion(&major, &minor)
 	}
-	if code := l.call.Init(0, 0, threadSerialized, &threads); code != 0 {
-		return nil, fmt.Errorf("%s could not start: error %d", l.Path, code)
+	switch {
+	case major == abiVersion:
+		l.handles = standardHandles
+		l.enums = standardEnums
+	case loaded.Bind(&l.handles) == nil:
+		l.enums = openMPIEnums
+	default:
+		return nil, fmt.Errorf("%s has neither version %d of the standard ABI nor Open MPI's", l.Path, abiVersion)
 	}
-	if threads < threadSerialized {
-		return nil, fmt.Errorf("%s cannot be called from several threads in turn", l.Path)
-	}
-	return l, l.check(l.call.SetErrhandler(World, errorsReturn))
+	var length int32
+	version := make([]byte, maxVersionString)
+	l.call.Version(&version[0], &length)
+	l.IsOpenMPI = l.enums == openMPIEnums || bytes.HasPrefix(version, []byte("Open MPI")) // From version 6 on it has both ABIs.
+	return l, nil
 }
+
+// Start joins the launcher's job. The thread that calls it must also end the process.
+func (l *Library) Start() error {
+	var threads int32
+	if code := l.call.Init(0, 0, l.enums.threadSerialized, &threads); code != 0 {
+		return fmt.Errorf("%s could not start: error %d", l.Path, code)
+	}
+	if threads < l.enums.threadSerialized {
+		return fmt.Errorf("%s cannot be called from several threads in turn", l.Path)
+	}
+	return l.check(l.call.SetErrhandler(l.World(), l.handles.ErrorsReturn))
+}
+
+// World is all the ranks of the job.
+func (l *Library) World() Comm { return Comm(l.handles.World) }
 
 func (l *Library) check(code int32) error {
 	if code == 0 {
@@ -60,19 +89,38 @@ func (l *Library) Place(comm Comm) (rank, size int, err error) {
 
 // Neighbours returns the ranks on this machine.
 func (l *Library) Neighbours() (local Comm, err error) {
-	err = l.check(l.call.SplitType(World, commTypeShared, 0, infoNull, &local))
+	err = l.check(l.call.SplitType(l.World(), l.enums.commTypeShared, 0, l.handles.InfoNull, &local))
 	return local, err
 }
 
 // Broadcast overwrites data with rank 0's.
 func (l *Library) Broadcast(data []byte) error {
-	return l.check(l.call.Broadcast(unsafe.Pointer(unsafe.SliceData(data)), int64(len(data)), Byte, 0, World))
+	for piece := range slices.Chunk(data, l.maxCount) {
+		if err := l.check(l.call.Broadcast(unsafe.Pointer(&piece[0]), int32(len(piece)), l.handles.Byte, 0, l.World())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Sum adds count elements at from over all ranks, and writes the sums at to. If from is nil, it sums those at to in place.
-func (l *Library) Sum(to, from unsafe.Pointer, count int, t Datatype) error {
+// Sum adds the elements in from over all ranks, and writes the sums into to. If from is nil, it sums those in to in place.
+func (l *Library) Sum(to, from []byte, t Datatype) error {
 	defer runtime.KeepAlive(from)
-	return l.check(l.call.AllReduce(cmp.Or(uintptr(from), inPlace), to, int64(count), t, sum, World))
+	size, element := int(t), l.handles.Float
+	if t == Double {
+		element = l.handles.Double
+	}
+	for start := 0; start < len(to); start += l.maxCount * size {
+		source := uintptr(inPlace)
+		if from != nil {
+			source = uintptr(unsafe.Pointer(&from[start]))
+		}
+		count := min((len(to)-start)/size, l.maxCount)
+		if err := l.check(l.call.AllReduce(source, unsafe.Pointer(&to[start]), int32(count), element, l.handles.Sum, l.World())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Gather returns the word that each rank gives. MPI's blocking call would spin until
@@ -84,12 +132,12 @@ func (l *Library) Gather(ctx context.Context, comm Comm, word uint64) ([]uint64,
 		return nil, err
 	}
 	var pinned runtime.Pinner
-	var request Request
+	var request uintptr
 	var done int32
 	words := append(make([]uint64, size), word)
 	pinned.Pin(&words[0])
 	defer pinned.Unpin()
-	err = l.check(l.call.StartGather(unsafe.Pointer(&words[size]), 8, Byte, unsafe.Pointer(&words[0]), 8, Byte, comm, &request))
+	err = l.check(l.call.StartGather(unsafe.Pointer(&words[size]), 8, l.handles.Byte, unsafe.Pointer(&words[0]), 8, l.handles.Byte, comm, &request))
 	for start := time.Now(); err == nil; {
 		err = l.check(l.call.Test(&request, &done, 0))
 		if done != 0 {
@@ -114,6 +162,6 @@ func (l *Library) Exit(status int) {
 
 // Abort ends every rank.
 func (l *Library) Abort() {
-	l.call.Abort(World, 1)
+	l.call.Abort(l.World(), 1)
 	l.call.Exit(1)
 }
