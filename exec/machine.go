@@ -45,6 +45,7 @@ type Machine struct {
 	checking  bool
 	watched   faults // the values that stop a run that is checking
 	profile   *Profile
+	onPlan    func(*Placement)
 	shared    bool // Gorgonia reads and writes the leaves between runs, so none stays on a device
 
 	workspaces *plan.Pool

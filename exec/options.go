@@ -11,6 +11,10 @@ func On(device string) Option { return func(m *Machine) { m.fallback = device } 
 // Strict makes it an error for a device to decline an op, which otherwise runs on the CPU.
 func Strict() Option { return func(m *Machine) { m.strict = true } }
 
+// OnPlan calls report with the placement of each plan that is compiled, before that first runs.
+// Several goroutines may call it at once. It must not use the machine.
+func OnPlan(report func(*Placement)) Option { return func(m *Machine) { m.onPlan = report } }
+
 // WithPrecision lets devices round the factors of products. The default is true float32.
 func WithPrecision(p device.Precision) Option { return func(m *Machine) { m.precision = p } }
 

@@ -16,12 +16,13 @@ type Placement struct {
 	Partitions []Partition // each after those that it needs
 	Copies     []Copy
 	Declined   []Declined
-	Arenas     map[string]int // the bytes that the run needs besides its inputs and results, by device
+	Arenas     map[string]int     // the bytes that the run needs besides its inputs and results, by device
+	Flops      map[string]float64 // the arithmetic, by device. A multiply-add counts as two
 
 	plan *variant
 }
 
-// Partition is work that one device does. No two of one device could be joined without a cycle.
+// Partition is work that one device does. No two of one device could be joined without a cycle, unless its compiler has refused the two as one.
 type Partition struct {
 	Device string
 	Ops    []string // the kernels, in order
@@ -37,12 +38,13 @@ type Copy struct {
 type Declined struct{ Node, Op, Device, Reason string }
 
 func newPlacement(v *variant) *Placement {
-	p := &Placement{Arenas: v.Arenas(), plan: v}
+	p := &Placement{Arenas: v.Arenas(), Flops: map[string]float64{}, plan: v}
 	for _, part := range v.Partitions {
 		var ops []string
 		for _, value := range part.Values {
 			if value.IsComputed() {
 				ops = append(ops, value.Primitive.Name())
+				p.Flops[part.Device] += value.Flops()
 			}
 		}
 		p.Partitions = append(p.Partitions, Partition{part.Device, ops})

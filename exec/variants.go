@@ -56,6 +56,9 @@ func (m *Machine) planFor(ctx context.Context, r request) (*variant, error) {
 				first := v.declined[0]
 				return nil, fmt.Errorf("%v: %s %w", first.Value.Origin.Node, first.Device, first.Reason)
 			}
+			if m.onPlan != nil {
+				m.onPlan(newPlacement(v))
+			}
 			m.cacheVariant(key, v, outdated)
 			return v, nil
 		})

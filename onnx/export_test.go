@@ -49,13 +49,13 @@ func TestNativeOperatorsAreUsedWhereTheyAreExact(t *testing.T) {
 		{resize(InterpolateOptions{Method: Bilinear, Size: two(9, 5), AlignCorners: true}), fixed, "[Resize]"},
 		{resize(InterpolateOptions{Size: two(2, 2)}), fixed, "[Gather Gather]"}, // 14 → 2 may round either way
 		{resize(InterpolateOptions{Method: Area, Size: two(7, 2)}), fixed, "[AveragePool]"},
-		{mean(PoolOptions{Kernel: two(2, 2), CeilMode: true}), onnx.Options{}, "[AveragePool]"},
+		{mean(PoolOptions{Kernel: two(2, 2), CeilMode: true}), fixed, "[AveragePool]"},
 		{mean(PoolOptions{Global: true}), onnx.Options{}, "[GlobalAveragePool]"},
 		{mean(PoolOptions{Global: true}), onnx.Options{Target: "tensorrt"}, "[ReduceMean]"},
 		{func(_ *maker, x *Node) (*Node, error) {
 			return MaxPool2D(x, PoolOptions{Kernel: two(2, 2), InputRange: 3})
 		},
-			onnx.Options{Finite: true}, "[Clip QuantizeLinear DequantizeLinear MaxPool]"},
+			onnx.Options{Finite: true, Fixed: true}, "[Clip QuantizeLinear DequantizeLinear MaxPool]"},
 		{func(m *maker, x *Node) (*Node, error) {
 			return LeakyReLU(m.Try(Conv2D(x, m.weight(4, 2, 3, 3), m.weight(4), ConvOptions{})), 0.1)
 		}, onnx.Options{}, "[Conv Add LeakyRelu]"},

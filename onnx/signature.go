@@ -56,7 +56,7 @@ func (s signature) tensor(c *converter.Converter, e *graph.Expr, done map[*graph
 		}
 	}
 	call.Operands = l.Pick(call.Args)
-	if done[e], err = c.Convert(call); err != nil {
+	if done[e], err = c.ConvertOrFold(call, l.example); err != nil {
 		return nil, fmt.Errorf("%v: %w", e, err)
 	}
 	return done[e], nil

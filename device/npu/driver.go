@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/internal/onnx/ort"
 )
 
 func init() { device.Register("npu", &driver{opened: map[string]*Device{}}) }
@@ -33,33 +33,29 @@ func (r *driver) Open(which string) (device.Device, error) {
 	return r.opened[which], nil
 }
 
-// first never picks the reference provider, which is no NPU.
+// first never picks the reference provider or OpenVINO's CPU, which are no NPUs.
 func (r *driver) first() (device.Device, error) {
-	if _, err := ort.Load(""); err != nil {
-		return nil, err
-	}
 	failures := []error{errors.New("no target is present")}
 	for _, name := range slices.DeleteFunc(targetNames(), func(name string) bool { return name == reference }) {
 		d, err := r.Open(name)
 		if err == nil {
 			return d, nil
 		}
-		failures = append(failures, fmt.Errorf("npu:%s: %w", name, err))
+		// A library that several targets lack is mentioned once.
+		if !slices.ContainsFunc(failures, func(earlier error) bool { return strings.HasSuffix(earlier.Error(), err.Error()) }) {
+			failures = append(failures, fmt.Errorf("npu:%s: %w", name, err))
+		}
 	}
 	return nil, errors.Join(failures...)
 }
 
 func (r *driver) Survey() (findings []device.Finding) {
-	for _, t := range targets {
-		finding := device.Finding{Name: "npu:" + t.name}
-		d, err := r.Open(t.name)
-		finding.Err = err
+	for _, name := range append(targetNames(), openVINOOnCPU) {
+		d, err := r.Open(name)
+		finding := device.Finding{Name: "npu:" + name, Err: err}
 		if err == nil {
-			provider := t.provider
-			if t.name == reference {
-				provider = "the CPU provider, for tests,"
-			}
-			finding.Description = fmt.Sprintf("%s of ONNX Runtime %s", provider, d.(*Device).runtime.Version)
+			c := d.(*Device).compiler
+			finding.Description = fmt.Sprintf("%s, in %s", c.description, c.precision)
 		}
 		findings = append(findings, finding)
 	}

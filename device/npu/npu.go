@@ -1,80 +1,73 @@
-// Package npu runs partitions of a graph on neural processors, through ONNX Runtime. Each is
-// converted to ONNX and compiled once by a vendor's execution provider. docs/npu.md lists the targets.
+// Package npu runs partitions of a graph on neural processors. Each is converted to ONNX and compiled once,
+// by OpenVINO or by a vendor's execution provider in ONNX Runtime. docs/npu.md lists the targets.
 //
 // Importing it registers the devices "npu:TARGET". Nothing is loaded until one is opened.
 package npu
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/internal/onnx/converter"
-	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/onnx/convert"
 )
 
 // Options says how to reach a target. The zero value is what annotations get.
 type Options struct {
-	Library  string            // the path of ONNX Runtime; the default is $EDDY_ONNXRUNTIME, or else the system's
-	Plugin   string            // the path of the provider's library, if that is not built into the runtime
-	Provider map[string]string // the provider's own options, which are passed on as they are, over the target's defaults
+	// Library is the path of ONNX Runtime, or for "openvino" that of OpenVINO's C library.
+	// The default is $EDDY_ONNXRUNTIME or $EDDY_OPENVINO, or else the system's.
+	Library string
+	// Plugin is the path of the provider's library, if that is not built into ONNX Runtime.
+	Plugin string
+	// Provider is the provider's own options, or OpenVINO's properties. They override the target's defaults.
+	Provider map[string]string
 }
 
 // Device is one target. It is a [device.Fuser] that works in the host's memory.
 type Device struct {
 	name     string
+	target   target
 	table    convert.Table
-	runtime  *ort.Runtime
-	provider ort.Provider
+	compiler *compiler
 }
 
-// Open returns a device for a target such as "openvino", to be given to exec.WithDevices. The target
-// "reference" is the runtime's CPU provider, and "reference/ascend" is that under Ascend's table.
+// Open returns a device for a target such as "openvino", to be given to exec.WithDevices. "openvino/cpu" is OpenVINO's
+// CPU plug-in. The target "reference" is ONNX Runtime's CPU provider, and "reference/ascend" is that under Ascend's table.
 func Open(name string, o Options) (*Device, error) {
-	own, borrowed, borrows := strings.Cut(name, "/")
-	i := slices.IndexFunc(targets, func(t target) bool { return t.name == own })
-	if i < 0 || borrows && own != reference {
-		return nil, fmt.Errorf("the NPUs are %v, and %s/TARGET under another's table", targetNames(), reference)
+	base, variant, hasVariant := strings.Cut(name, "/")
+	i := slices.IndexFunc(targets, func(t target) bool { return t.name == base })
+	if i < 0 || hasVariant && base != reference && name != openVINOOnCPU {
+		return nil, fmt.Errorf("the NPUs are %v, %s, and %s/TARGET under another's table", targetNames(), openVINOOnCPU, reference)
 	}
-	if !borrows {
-		borrowed = own
+	t, tableName := targets[i], base
+	if base == reference && hasVariant {
+		tableName = variant
 	}
-	t, d := targets[i], &Device{name: "npu:" + name}
-	if own == reference && (o.Plugin != "" || len(o.Provider) > 0) {
-		return nil, fmt.Errorf("%s takes no plug-in and no provider options", d.name)
-	}
-	var err error
-	if d.table, err = convert.Named(borrowed); err != nil {
+	table, err := convert.Named(tableName)
+	if err != nil {
 		return nil, err
 	}
-	if d.runtime, err = ort.Load(o.Library); err != nil {
+	d := &Device{name: "npu:" + name, table: table, target: t}
+	if base == openVINO {
+		d.compiler, err = openVINOCompiler(name == openVINOOnCPU, o)
+	} else {
+		d.compiler, err = providerCompiler(t, o)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if own != reference && o.Plugin == "" && !slices.Contains(d.runtime.Providers, t.provider) {
-		return nil, fmt.Errorf("ONNX Runtime %s has %v, and no %s: install %s, and set %s to the path of its library",
-			d.runtime.Version, d.runtime.Providers, t.provider, t.install, ort.LibraryVariable)
-	}
-	d.provider = ort.Provider{Name: t.provider, Plugin: o.Plugin, Options: map[string]string{}}
-	maps.Copy(d.provider.Options, t.defaults)
-	maps.Copy(d.provider.Options, o.Provider)
-	if _, err := d.compile(probe()); err != nil {
-		return nil, fmt.Errorf("%s does not start, for which it needs %s: %w", t.provider, t.install, err)
+	if err := d.probe(); err != nil {
+		return nil, fmt.Errorf("%s does not start, for which it needs %s: %w", d.compiler.description, t.install, err)
 	}
 	return d, nil
 }
 
-// probe is a small convolution. A provider that is built in compiles it only if its hardware is there too.
-func probe() *ir.Program {
-	p, images, filters := new(ir.Program), ir.Type{Shape: ir.Shape{1, 16, 16, 16}}, ir.Type{Shape: ir.Shape{16, 16, 1, 1}}
-	x := p.Append(ir.Origin{}, ir.Input{}, images)
-	weight := p.Append(ir.Origin{}, ir.Literal{Data: ir.TensorOf(filters, 1).Data}, filters)
-	p.Outputs = append(p.Outputs, p.Append(ir.Origin{}, ir.Conv{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}, Groups: 1}, images, x, weight))
-	return p
-}
+// Precision names the format that the hardware computes in, such as "float16", whatever a machine asks for.
+// OpenVINO is asked. For the others it is what the vendor documents, under the default options.
+func (d *Device) Precision() string { return d.compiler.precision }
 
 // Name is "npu:" and the target.
 func (d *Device) Name() string { return d.name }
@@ -87,14 +80,22 @@ func (d *Device) Compile(r device.Request) (device.Kernel, error) {
 	if (&ir.Value{Primitive: r.Primitive, Type: r.Result}).CanFail() {
 		return nil, device.Decline("a bad operand of %s must fail the run, which no NPU promises", r.Primitive.Name())
 	}
+	if d.target.name == openVINO {
+		if reason := inexactInOpenVINO(r); reason != "" {
+			return nil, device.Decline("%s", reason)
+		}
+	}
 	return r, nil
 }
 
-// Fuse compiles a partition. It declines one that the provider refuses, though the table does not.
+// Fuse compiles a partition. It declines one that the compiler refuses, though the table does not.
 func (d *Device) Fuse(partition *ir.Program, _ device.Precision) (device.Kernel, error) {
 	k, err := d.compile(partition)
+	if err == nil && d.target.lazy {
+		_, err = k.runOnOnes()
+	}
 	if err != nil {
-		return nil, device.Decline("%s does not compile the partition: %v", d.name, err)
+		return nil, device.Decline("its compiler refuses it: %v", err)
 	}
 	return k, nil
 }
@@ -111,7 +112,7 @@ func (d *Device) compile(program *ir.Program) (*kernel, error) {
 	for i, output := range p.Outputs {
 		k.outputs = append(k.outputs, port{output.Name, output.Type, i})
 	}
-	k.session, err = d.runtime.NewSession(p.File, d.provider)
+	k.session, err = d.compiler.newSession(p.File)
 	return k, err
 }
 

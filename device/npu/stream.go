@@ -4,13 +4,12 @@ import (
 	"errors"
 
 	"github.com/eddy/eddy/device"
-	"github.com/eddy/eddy/internal/onnx/ort"
 	"github.com/eddy/eddy/ir"
 )
 
 // kernel is a compiled partition.
 type kernel struct {
-	session         *ort.Session
+	session         session
 	inputs, outputs []port
 }
 
@@ -21,8 +20,8 @@ type port struct {
 	slot int
 }
 
-func tensors(ports []port, buffers []device.Buffer) ort.Tensors {
-	bound := make(ort.Tensors, len(ports))
+func tensors(ports []port, buffers []device.Buffer) map[string]ir.Tensor {
+	bound := make(map[string]ir.Tensor, len(ports))
 	for _, p := range ports {
 		bound[p.name] = ir.Tensor{Type: p.Type, Data: buffers[p.slot].Bytes()}
 	}

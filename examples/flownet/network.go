@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/eddy/eddy/dist"
 	"github.com/eddy/eddy/examples/flownet/models"
 	"github.com/eddy/eddy/exec"
+	"github.com/eddy/eddy/graph"
 )
 
 // shippedWeights names the built-in weights where a file is expected.
@@ -20,7 +22,8 @@ type hardware struct {
 	Precision device.Precision `json:"precision" default:"float32" placeholder:"NAME" help:"float32 (default), or tf32 or bfloat16 for faster products on devices that have them."`
 	Strict    bool             `json:"strict" help:"Fail if the device lacks an op, which otherwise runs on the CPU."`
 
-	world *dist.World // the MPI ranks, which only training has
+	world    *dist.World // the MPI ranks, which only training has
+	progress io.Writer   // for the report of what runs where
 }
 
 // device gives each rank a GPU of its own.
@@ -33,6 +36,9 @@ func (h hardware) device() string {
 
 func (h hardware) options() []exec.Option {
 	options := []exec.Option{exec.On(h.device()), exec.WithPrecision(h.Precision)}
+	if h.Device != "cpu" {
+		options = append(options, h.reportPlacements())
+	}
 	if h.Strict {
 		options = append(options, exec.Strict())
 	}
@@ -84,8 +90,14 @@ func (t trained) predictor() (*models.Predictor, error) {
 	if err := t.open(); err != nil {
 		return nil, err
 	}
+	load := t.load
 	if isONNX(t.Weights) {
-		return t.configure(models.Import(t.Weights, t.options()...))
+		load = func(path string) (*models.Predictor, error) { return models.Import(path, t.options()...) }
 	}
-	return t.configure(t.load(t.Weights))
+	p, err := t.configure(load(t.Weights))
+	if err != nil {
+		return nil, err
+	}
+	// An NPU compiles frozen weights in, and is sent any others with each run.
+	return p, p.Graph.Freeze(p.Graph.Leaves(graph.Parameter, graph.State)...)
 }

@@ -17,13 +17,14 @@ var Tables = []Table{
 		Interpolation: &Interpolation{Methods: []op.Method{op.Nearest}, Forward: []ir.DType{ir.Float32, ir.Uint8}, Backward: float32s},
 	},
 	{Name: "tensorrt", Types: []ir.DType{ir.Float32, ir.Int32, ir.Int64, ir.Bool}, Operators: all, GlobalAsReduce: true},
-	{Name: "openvino", Types: narrow, Operators: all},
+	{Name: "openvino", Types: narrow, Operators: allBut("TopK"), LosesNaN: true}, // Its TopK breaks ties in another order.
 	{Name: "qnn", Types: narrow, Operators: allBut("Erf Range Shape"), FixedShapes: true},
 	{Name: "vitisai", Types: narrow, Operators: all, FixedShapes: true},
 	{
-		Name: "coreml", Types: float32s,
-		Operators: strings.Fields(`Add ArgMax AveragePool Cast Clip Concat Conv ConvTranspose Div Erf Gather GlobalAveragePool
-			GlobalMaxPool GridSample LeakyRelu MatMul Max MaxPool Mul Pad Pow ReduceMax ReduceMean ReduceMin ReduceSum Relu
+		// These are the operators that its provider has for an MLProgram in ONNX Runtime 1.21, where Reshape and Slice need constants.
+		Name: "coreml", Types: float32s, FixedShapes: true,
+		Operators: strings.Fields(`Add ArgMax AveragePool Cast Clip Concat Conv ConvTranspose Div Erf GlobalAveragePool
+			GlobalMaxPool GridSample LeakyRelu MatMul Max MaxPool Mul Pow ReduceMax ReduceMean ReduceSum Relu
 			Reshape Resize Round Shape Sigmoid Slice Softmax Sqrt Squeeze Sub Tanh Transpose Unsqueeze`),
 		Interpolation: withoutCubic,
 	},

@@ -18,32 +18,44 @@ type Fused struct {
 // Constants gives the data of an input that may be compiled in, and nil for any other.
 type Constants func(slot int) ([]byte, error)
 
-// Fuse compiles a partition of p whole. If its device declines that, it moves the partition to the host and returns nil.
-func (d *Devices) Fuse(part *Partition, p *ir.Program, constants Constants) (*Fused, error) {
-	fused, program, inside := new(Fused), new(ir.Program), map[*ir.Value]*ir.Value{}
-	outsideUses, usedInside := dataUses(p), map[*ir.Value]bool{}
-	for _, v := range part.Values {
+// fusion compiles parts of one program for the devices that take them whole.
+type fusion struct {
+	*Devices
+	constants Constants
+	uses      map[*ir.Value]int // see dataUses
+}
+
+// fuse compiles values of one device, each after its operands, into one kernel.
+func (f fusion) fuse(values []*ir.Value) (*Fused, error) {
+	fused, program := new(Fused), new(ir.Program)
+	inside, insideUses := map[*ir.Value]*ir.Value{}, map[*ir.Value]int{}
+	for _, v := range values {
 		operands := make([]*ir.Value, len(v.Operands))
 		for i, operand := range v.Operands {
 			storage := operand.Storage()
 			if inside[storage] == nil {
-				primitive, err := fused.admit(storage, constants)
+				primitive, err := f.constant(storage)
 				if err != nil {
 					return nil, err
 				}
+				if primitive == nil {
+					primitive = ir.Input{Slot: len(fused.Operands)}
+					fused.Operands = append(fused.Operands, storage)
+				}
 				inside[storage] = program.Append(storage.Origin, primitive, storage.Type)
 			}
-			if operands[i] = inside[storage]; !operand.Type.Equal(storage.Type) {
+			operands[i] = inside[storage]
+			if !operand.Type.Equal(storage.Type) {
 				operands[i] = program.Append(operand.Origin, ir.Reshape{}, operand.Type, inside[storage])
 			}
-			outsideUses[storage]--
-			usedInside[storage] = true
+			insideUses[storage]++
 		}
 		inside[v] = program.Keep(v, operands)
 	}
-	for _, v := range part.Values {
-		if outsideUses[v] > 0 || !usedInside[v] {
-			fused.Results, program.Outputs = append(fused.Results, v), append(program.Outputs, inside[v])
+	for _, v := range values {
+		if f.uses[v] > insideUses[v] || insideUses[v] == 0 {
+			fused.Results = append(fused.Results, v)
+			program.Outputs = append(program.Outputs, inside[v])
 		}
 	}
 	for _, v := range program.Values {
@@ -52,30 +64,32 @@ func (d *Devices) Fuse(part *Partition, p *ir.Program, constants Constants) (*Fu
 		}
 	}
 	var err error
-	if fused.Kernel, err = d.Named[part.Device].(device.Fuser).Fuse(program, d.Precision); errors.Is(err, device.ErrDeclined) {
-		for _, v := range part.Values {
-			d.decline(v, err)
-		}
-		part.Device = Host
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("%v: %w", Span(part.Values), err)
+	if fused.Kernel, err = f.compile(values, program); err != nil {
+		return nil, err
 	}
 	return fused, nil
 }
 
-// admit returns what stands inside the partition for a value from outside.
-func (f *Fused) admit(v *ir.Value, constants Constants) (ir.Primitive, error) {
+// compile gives a program to the device of the values that it computes.
+func (f fusion) compile(values []*ir.Value, program *ir.Program) (device.Kernel, error) {
+	kernel, err := f.Of(values[0]).(device.Fuser).Fuse(program, f.Precision)
+	if err != nil && !errors.Is(err, device.ErrDeclined) {
+		return nil, fmt.Errorf("%v: %w", Span(values), err)
+	}
+	return kernel, err
+}
+
+// constant returns the literal that may be compiled in for a value from outside a partition, or else nil.
+func (f fusion) constant(v *ir.Value) (ir.Primitive, error) {
 	switch p := v.Primitive.(type) {
 	case ir.Literal:
 		return p, nil
 	case ir.Input:
-		if data, err := constants(p.Slot); data != nil || err != nil {
+		if data, err := f.constants(p.Slot); data != nil || err != nil {
 			return ir.Literal{Data: data}, err
 		}
 	}
-	f.Operands = append(f.Operands, v)
-	return ir.Input{Slot: len(f.Operands) - 1}, nil
+	return nil, nil
 }
 
 // dataUses counts how often each value's memory is read by a kernel, or returned.

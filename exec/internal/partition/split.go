@@ -11,6 +11,7 @@ import (
 type Partition struct {
 	Device string
 	Values []*ir.Value
+	Fused  *Fused // its one kernel, if its device compiles whole partitions
 
 	stage int
 	after map[*Partition]bool // those that it needs directly

@@ -116,18 +116,19 @@ func TestAFusedPartitionHasItsConstantsInsideAndGivesWhatOthersUse(t *testing.T)
 	npu := &compiler{}
 	devices := &Devices{Named: map[string]device.Device{Host: cpu.Device{}, "npu": npu}}
 	constants := func(slot int) ([]byte, error) { return [][]byte{nil, make([]byte, 4)}[slot], nil }
-	partitions, _ := devices.Split(&p.Program)
 
-	fused, err := devices.Fuse(partitions[0], &p.Program, constants)
+	partitions, _, err := devices.SplitAndFuse(&p.Program, constants)
 	require.NoError(t, err)
+	fused := partitions[0].Fused
 	require.Equal(t, []*ir.Value{x}, fused.Operands)
 	require.Equal(t, []*ir.Value{result}, fused.Results)
 	require.NoError(t, npu.given.Verify())
 	require.IsType(t, ir.Literal{}, npu.given.Values[1].Primitive)
 
 	npu.refuses = true
-	fused, err = devices.Fuse(partitions[0], &p.Program, constants)
+	partitions, _, err = devices.SplitAndFuse(&p.Program, constants)
 	require.NoError(t, err)
-	require.Nil(t, fused)
+	require.Len(t, partitions, 1)
+	require.Nil(t, partitions[0].Fused)
 	require.Equal(t, Host, result.Origin.Device)
 }

@@ -38,6 +38,12 @@ func (b *builder) build() (err error) {
 			host, _ := v.Primitive.(ir.Host)
 			b.Exclusive = b.Exclusive || host.Stateful || v.Changed() != nil
 		}
+	}
+	needs, err := b.partition()
+	if err != nil {
+		return err
+	}
+	for _, v := range b.Program.Values {
 		if producer := v.Producer(); producer != nil {
 			b.home[v] = partition.Memory(b.devices.Of(producer))
 		}
@@ -45,12 +51,12 @@ func (b *builder) build() (err error) {
 	if err := b.settleInputs(); err != nil {
 		return err
 	}
-	var needs partition.Needs
-	b.Partitions, needs = b.devices.Split(b.Program)
 	lastOf := make(map[*ir.Value]*step, size) // the last step of a value's partition
 	for _, part := range b.Partitions {
-		if err := b.addPartition(part, needs); err != nil {
-			return err
+		if part.Fused != nil {
+			b.addFused(part)
+		} else {
+			b.addPartition(part, needs)
 		}
 		for _, v := range part.Values {
 			lastOf[v] = b.steps[len(b.steps)-1]
@@ -60,6 +66,20 @@ func (b *builder) build() (err error) {
 		b.addOutput(i, v.Storage(), lastOf[v.Producer()])
 	}
 	return nil
+}
+
+// partition divides the program, and compiles the host's kernels for what a device's own compiler has refused.
+func (b *builder) partition() (needs partition.Needs, err error) {
+	earlier := len(b.devices.Declined)
+	if b.Partitions, needs, err = b.devices.SplitAndFuse(b.Program, b.Constants); err != nil {
+		return nil, err
+	}
+	for _, refused := range b.devices.Declined[earlier:] {
+		if b.kernels[refused.Value], err = b.devices.Compile(refused.Value); err != nil {
+			return nil, fmt.Errorf("%v: %w", refused.Value.Origin.Node, err)
+		}
+	}
+	return needs, nil
 }
 
 // settleInputs chooses each input's home: where it is changed, or else where it is placed or first read.
@@ -103,12 +123,7 @@ func (b *builder) settleInputs() error {
 	return nil
 }
 
-func (b *builder) addPartition(part *partition.Partition, needs partition.Needs) error {
-	if b.devices.Fuses(part.Values[0]) {
-		if stillThere, err := b.addFused(part); stillThere || err != nil {
-			return err
-		}
-	}
+func (b *builder) addPartition(part *partition.Partition, needs partition.Needs) {
 	// Inputs are all awaited at the start, which keeps the partition in one piece for a replay.
 	on, uploads := b.devices.Named[part.Device], len(b.steps)
 	for _, v := range part.Values {
@@ -133,7 +148,6 @@ func (b *builder) addPartition(part *partition.Partition, needs partition.Needs)
 		}
 		b.addKernel(s, on, v.Operands, append([]*ir.Value{v}, b.further[v]...)...)
 	}
-	return nil
 }
 
 // addAssembly adds no step: the value is complete when the last of its parts has been written, and they all are on one lane.
@@ -147,15 +161,8 @@ func (b *builder) addAssembly(v *ir.Value) {
 	}
 }
 
-// addFused reports false if the partition has moved to the host.
-func (b *builder) addFused(part *partition.Partition) (stillThere bool, err error) {
-	fused, err := b.devices.Fuse(part, b.Program, b.Constants)
-	if fused == nil {
-		for i := 0; i < len(part.Values) && err == nil; i++ {
-			b.kernels[part.Values[i]], err = b.devices.Compile(part.Values[i])
-		}
-		return false, err
-	}
+func (b *builder) addFused(part *partition.Partition) {
+	fused := part.Fused
 	standIn := &ir.Value{Primitive: computing, Operands: fused.Operands, Type: fused.Results[0].Type, Origin: ir.Origin{Node: partition.Span(part.Values)}}
 	s := &step{value: standIn, kernel: fused.Kernel, fallible: true}
 	b.addKernel(s, b.devices.Named[part.Device], fused.Operands, fused.Results...)
@@ -163,7 +170,6 @@ func (b *builder) addFused(part *partition.Partition) (stillThere bool, err erro
 	for _, v := range part.Values {
 		b.writer[location{v, b.home[v]}] = s
 	}
-	return true, nil
 }
 
 func (b *builder) addKernel(s *step, on device.Device, operands []*ir.Value, results ...*ir.Value) {

@@ -51,7 +51,7 @@ func (r correlator) products() *model.Value {
 	reached, lines, rounded := tile+r.span, r.height.Times(tiles), tiles.Times(fixed(tile))
 	a := reshape(r.framed(0, 0, rounded.Minus(r.width)).Transpose(ir.ToNHWC.Order...), batch, lines, fixed(tile), channels)
 
-	columns := tiles.indices().Do("Mul", model.Ints(tile)).Unsqueeze(1).Do("Add", fixed(reached).indices()).Reshape(-1)
+	columns := reachedColumns(tiles, reached)
 	b := r.framed(1, r.span/2, rounded.Minus(r.width)).Transpose(ir.ToNHWC.Order...).Gather(2, columns)
 	b = reshape(b, batch, r.height.shifted(r.span).Times(tiles), fixed(reached), channels).Transpose(0, 1, 3, 2)
 
@@ -68,6 +68,18 @@ func (r correlator) products() *model.Value {
 	}
 	cost := model.Concat(3, rows...).Do("Reshape", model.Ints(0, 0, -1)).Gather(2, model.Ints(band...))
 	return slice(reshape(cost, batch, r.height, rounded, r.out[1]), 2, 0, r.width).Transpose(ir.ToNCHW.Order...)
+}
+
+// reachedColumns lists, for each tile in turn, the columns of b that it can reach.
+func reachedColumns(tiles *length, reached int) *model.Value {
+	if tiles.free {
+		return tiles.indices().Do("Mul", model.Ints(tile)).Unsqueeze(1).Do("Add", fixed(reached).indices()).Reshape(-1)
+	}
+	columns := make([]int, tiles.n*reached)
+	for i := range columns {
+		columns[i] = i/reached*tile + i%reached
+	}
+	return model.Ints(columns...)
 }
 
 // differences compares a with a stack of b's shifts across, for each shift down.

@@ -12,12 +12,16 @@ var unaryOperators = map[ir.Unary]string{
 }
 
 func (c *call) unary(f ir.Unary) *model.Value {
+	x, y := c.x.value, c.unaryOfNumbers(f)
+	if c.losesNaN() || f == ir.Erf && !c.Finite { // ONNX Runtime's Erf takes NaN to 1.
+		return isNumber(x).Do("Where", y, x)
+	}
+	return y
+}
+
+func (c *call) unaryOfNumbers(f ir.Unary) *model.Value {
 	x, one := c.x.value, c.x.scalar(1)
 	switch f {
-	case ir.Erf:
-		if !c.Finite { // ONNX Runtime's Erf takes NaN to 1.
-			return isNumber(x).Do("Where", x.Do("Erf"), x)
-		}
 	case ir.Expm1: // This is tanh(x/2)·(eˣ + 1), which loses no digits near 0.
 		return x.Do("Mul", c.x.scalar(0.5)).Do("Tanh").Do("Mul", x.Do("Exp").Do("Add", one))
 	case ir.Log1p: // This is the logarithm of the rounded sum, less what the rounding added.
@@ -41,7 +45,11 @@ func (c *call) binary(f ir.Binary) *model.Value {
 	if c.x.DType == ir.Uint8 { // Runtimes have few kernels for this type.
 		return binary(f, ir.Int32, a.Cast(ir.Int32), b.Cast(ir.Int32)).Cast(ir.Uint8)
 	}
-	return binary(f, c.x.DType, a, b)
+	y := binary(f, c.x.DType, a, b)
+	if (f == ir.Max || f == ir.Min) && c.losesNaN() {
+		return isNumber(a).Do("Where", isNumber(b).Do("Where", y, b), a)
+	}
+	return y
 }
 
 func binary(f ir.Binary, dtype ir.DType, a, b *model.Value) *model.Value {
@@ -89,6 +97,9 @@ func (c *call) quantize(p ir.Quantize, result *Tensor) *model.Value {
 	// NaNs are added, because ONNX Runtime 1.24 crashes on a Where between a scalar and a DequantizeLinear.
 	return y.Do("Add", isNumber(x.value).Do("Where", x.scalar(0), x.value))
 }
+
+// losesNaN reports whether the target needs extra operators to carry a NaN through the call.
+func (c *call) losesNaN() bool { return c.Table.LosesNaN && !c.Finite && c.x.DType.IsFloat() }
 
 // isNumber is false for NaN. Equal is in more targets' tables than IsNaN.
 func isNumber(x *model.Value) *model.Value { return x.Do("Equal", x) }

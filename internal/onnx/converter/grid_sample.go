@@ -1,6 +1,8 @@
 package converter
 
 import (
+	"math"
+
 	"github.com/eddy/eddy/internal/onnx/model"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/op"
@@ -32,22 +34,32 @@ func (c *call) gridSample(p ir.GridSample) *model.Value {
 		}
 		grid = model.Concat(1, components[:]...)
 	}
-	return sampled(x, x.value, grid.Transpose(ir.ToNHWC.Order...), p)
+	return c.sampled(x.value, grid.Transpose(ir.ToNHWC.Order...), p)
 }
 
 // unitPosition turns a position along an axis of some images from pixels into ONNX's units, which run from -1 to 1 between the outer edges.
 func unitPosition(images *Tensor, axis int, pixels *model.Value) *model.Value {
-	half := images.lengths[axis].as(images.DType).Do("Mul", images.scalar(0.5))
-	return pixels.Do("Sub", half.Do("Sub", images.scalar(0.5))).Do("Div", half)
+	length := images.lengths[axis]
+	half, middle := images.scalar(float64(length.n)/2), images.scalar(float64(length.n-1)/2)
+	if length.free {
+		half = length.as(images.DType).Do("Mul", images.scalar(0.5))
+		middle = half.Do("Sub", images.scalar(0.5))
+	}
+	return pixels.Do("Sub", middle).Do("Div", half)
 }
 
-// sampled is ONNX's GridSample of a value that has the element type of like.
-func sampled(like *Tensor, images, grid *model.Value, p ir.GridSample) *model.Value {
+// sampled is ONNX's GridSample.
+func (c *call) sampled(images, grid *model.Value, p ir.GridSample) *model.Value {
+	clipped := grid
 	if p.Padding != ir.OutsideReflection { // Past ±8 every tap is outside any image, and runtimes turn a position into an integer.
-		grid = grid.Do("Clip", like.scalar(-8), like.scalar(8))
+		clipped = grid.Do("Clip", c.x.scalar(-8), c.x.scalar(8))
 	}
 	alignCorners := flag(p.Coordinates == ir.UnitCorners)
-	return images.Do("GridSample", grid).With("mode", sampleModes[p.Mode]).With("padding_mode", samplePaddings[p.Padding]).With("align_corners", alignCorners)
+	y := images.Do("GridSample", clipped).With("mode", sampleModes[p.Mode]).With("padding_mode", samplePaddings[p.Padding]).With("align_corners", alignCorners)
+	if c.losesNaN() {
+		return hasNaN(grid, 3).Transpose(ir.ToNCHW.Order...).Do("Where", c.x.scalar(math.NaN()), y)
+	}
+	return y
 }
 
 func (c *call) windowCorrelationLengths() []*length {
@@ -82,6 +94,6 @@ func (c *call) windowCorrelation(p ir.WindowCorrelation) *model.Value {
 		window := model.Constant(ir.TensorOf(a.Shaped(ir.Shape{side, side, 1}), offsets...))
 		components[i] = unitPosition(b, 3-i, slice(centres, 1, i, fixed(1)).Reshape(-1, 1, 1, 1).Do("Add", window))
 	}
-	costs := sampled(b, volume, model.Concat(3, components[:]...), ir.GridSample{})
+	costs := c.sampled(volume, model.Concat(3, components[:]...), ir.GridSample{})
 	return reshape(costs, ir.Permute(c.out, ir.ToNHWC.Order)...).Transpose(ir.ToNCHW.Order...).Do("Mul", a.scalar(p.Scale))
 }

@@ -103,6 +103,9 @@ func (c *call) concat(p ir.Concat) *model.Value {
 
 // checkedPlaces is an index in which a negative place, which ONNX would count from the end, becomes one that it refuses too.
 func checkedPlaces(index *Tensor) *model.Value {
+	if known, isConstant := index.value.Tensor(); isConstant && !slices.ContainsFunc(known.Values(), func(place float64) bool { return place < 0 }) {
+		return index.value
+	}
 	return index.scalar(0).Do("Greater", index.value).Do("Where", index.scalar(ir.MaxLength), index.value)
 }
 

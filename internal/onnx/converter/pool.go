@@ -136,6 +136,19 @@ func (c *call) sliding(o op.Pool) pooling {
 		if same {
 			return y.With("auto_pad", "SAME_UPPER")
 		}
-		return y.With("pads", pads)
+		y.With("pads", pads)
+		if free && (o.Kernel[0] > pads[0]+pads[2]+1 || o.Kernel[1] > pads[1]+pads[3]+1) {
+			return c.checkedPoolSize(o, y)
+		}
+		return y
 	}
+}
+
+// checkedPoolSize is for a kernel that may be larger than the padded image, which ONNX leaves undefined. Some runtimes
+// give eddy's one window and others an empty tensor, so a Reshape to eddy's size makes the latter an error.
+func (c *call) checkedPoolSize(o op.Pool, y *model.Value) *model.Value {
+	keep := fixed(0) // A 0 keeps that length.
+	y = y.Do("Reshape", vector(keep, keep, o.Sliding(0).Outputs(c.x.lengths[2]), o.Sliding(1).Outputs(c.x.lengths[3])))
+	y.Name = "image_smaller_than_kernel"
+	return y
 }

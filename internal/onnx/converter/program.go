@@ -28,7 +28,7 @@ type Partition struct {
 // Program converts primitives that the target has accepted one by one.
 func Program(t convert.Table, program *ir.Program) (p Partition, err error) {
 	// The table's limits are not applied again: each computed primitive has passed them, and views need no operator of the target's.
-	c := Converter{Table: convert.Table{Name: t.Name, GlobalAsReduce: t.GlobalAsReduce}}
+	c := Converter{Table: convert.Table{Name: t.Name, GlobalAsReduce: t.GlobalAsReduce, LosesNaN: t.LosesNaN}}
 	converted := make(map[*ir.Value]*Tensor, len(program.Values))
 	for _, v := range program.Values {
 		call := Call{Op: v.Origin.Op, Primitive: v.Primitive, Result: v.Type}

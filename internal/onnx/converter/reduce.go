@@ -46,10 +46,16 @@ func (c *call) argMax(x *model.Value, axis int) *model.Value {
 }
 
 func (c *call) softmax(p ir.Softmax) *model.Value {
+	x, operator := c.x.value, "Softmax"
 	if p.Log {
-		return c.x.value.Do("LogSoftmax").With("axis", p.Axis)
+		operator = "LogSoftmax"
 	}
-	return c.x.value.Do("Softmax").With("axis", p.Axis)
+	y := x.Do(operator).With("axis", p.Axis)
+	if c.losesNaN() { // A line is all NaN if it has a NaN, or if its maximum is infinite.
+		shifted := x.Do("Sub", x.Do("ReduceMax").With("axes", []int{p.Axis}))
+		return hasNaN(shifted, p.Axis).Do("Where", c.x.scalar(math.NaN()), y)
+	}
+	return y
 }
 
 func (c *call) matMul(p ir.MatMul) *model.Value {

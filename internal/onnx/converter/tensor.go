@@ -61,7 +61,9 @@ type Port struct {
 func Encode(inputs, outputs []Port) ([]byte, error) {
 	symbols := map[*length]string{}
 	var ports []model.Port
+	folded := map[*model.Value]bool{}
 	for _, p := range slices.Concat(inputs, outputs) {
+		p.value.Walk(folded, (*model.Value).Fold)
 		port := model.Port{Name: p.Name, Value: p.value, Type: p.Type}
 		for axis, l := range p.lengths {
 			if l.free && symbols[l] == "" {

@@ -68,8 +68,13 @@ func (v *Value) Second() *Value {
 	return v
 }
 
-// Cast converts v's elements.
-func (v *Value) Cast(to ir.DType) *Value { return v.Do("Cast").With("to", ElementType(to)) }
+// Cast converts v's elements. A constant of int64, such as a list of positions, stays a constant.
+func (v *Value) Cast(to ir.DType) *Value {
+	if integers, isConstant := v.Tensor(); isConstant && integers.DType == ir.Int64 && to.IsFloat() {
+		return Constant(ir.TensorOf(ir.Type{DType: to, Shape: integers.Shape}, integers.Values()...))
+	}
+	return v.Do("Cast").With("to", ElementType(to))
+}
 
 // Transpose makes axis order[i] of v axis i of the result.
 func (v *Value) Transpose(order ...int) *Value { return v.Do("Transpose").With("perm", order) }
@@ -79,13 +84,22 @@ func (v *Value) Gather(axis int, index *Value) *Value {
 	return v.Do("Gather", index).With("axis", axis)
 }
 
-// Unsqueeze adds axes of length 1.
-func (v *Value) Unsqueeze(axes ...int) *Value { return v.Do("Unsqueeze", Ints(axes...)) }
+// Unsqueeze adds an axis of length 1. A constant stays one.
+func (v *Value) Unsqueeze(axis int) *Value {
+	if v.constant != nil {
+		return v.Reshape(slices.Insert(slices.Clone(v.constant.shape), axis, 1)...)
+	}
+	return v.Do("Unsqueeze", Ints(axis))
+}
 
-// Reshape gives v a fixed shape, in which one length may be -1. Without that, a constant stays one.
+// Reshape gives v a fixed shape, in which one length may be -1. A constant stays one.
 func (v *Value) Reshape(shape ...int) *Value {
-	if v.constant == nil || slices.Contains(shape, -1) {
+	if v.constant == nil {
 		return v.Do("Reshape", Ints(shape...))
+	}
+	if i := slices.Index(shape, -1); i >= 0 {
+		others := ir.Shape(shape).With(i, 1)
+		shape = others.With(i, v.constant.shape.Size()/max(others.Size(), 1))
 	}
 	return &Value{Name: v.Name, constant: &constant{v.constant.element, shape, v.constant.data}}
 }

@@ -39,13 +39,12 @@ type api struct {
 	GetAvailableProviders          func(names ***byte, count *int32) status                         `at:"125"`
 	ReleaseAvailableProviders      func(names **byte, count int32) status                           `at:"126"`
 
-	CreateSessionOptions             func(*handle) status                                                      `at:"10"`
-	DisablePerSessionThreads         func(options handle) status                                               `at:"120"`
-	SetSessionGraphOptimizationLevel func(options handle, level int32) status                                  `at:"23"`
-	AddSessionConfigEntry            func(options handle, key, value string) status                            `at:"130"`
-	ReleaseSessionOptions            func(handle)                                                              `at:"100"`
-	CreateSessionFromArray           func(env handle, file []byte, size int, options handle, s *handle) status `at:"8"`
-	ReleaseSession                   func(handle)                                                              `at:"95"`
+	CreateSessionOptions     func(*handle) status                                                      `at:"10"`
+	DisablePerSessionThreads func(options handle) status                                               `at:"120"`
+	AddSessionConfigEntry    func(options handle, key, value string) status                            `at:"130"`
+	ReleaseSessionOptions    func(handle)                                                              `at:"100"`
+	CreateSessionFromArray   func(env handle, file []byte, size int, options handle, s *handle) status `at:"8"`
+	ReleaseSession           func(handle)                                                              `at:"95"`
 
 	CreateTensorWithDataAsOrtValue func(info handle, data []byte, size int, shape []int64, rank int, element int32, v *handle) status                      `at:"49"`
 	Run                            func(s, options handle, inNames []*byte, in []handle, inCount int, outNames []*byte, outCount int, out []handle) status `at:"9"`
@@ -84,7 +83,6 @@ const (
 	logFatal        = 4 // ORT_LOGGING_LEVEL_FATAL: errors are returned, and so not printed too
 	deviceAllocator = 0 // OrtDeviceAllocator
 	defaultMemory   = 0 // OrtMemTypeDefault
-	noOptimisation  = 0 // ORT_DISABLE_ALL
 
 	noFallbackKey = "session.disable_cpu_ep_fallback"
 )
@@ -112,12 +110,4 @@ func cStrings(texts []string) []*byte {
 		pointers[i] = &append([]byte(text), 0)[0]
 	}
 	return pointers
-}
-
-func goString(text *byte) string {
-	n := 0
-	for *(*byte)(unsafe.Add(unsafe.Pointer(text), n)) != 0 {
-		n++
-	}
-	return string(unsafe.Slice(text, n))
 }

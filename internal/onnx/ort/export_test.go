@@ -10,7 +10,7 @@ var Tables = []struct {
 
 // Constants gives the header's constants by name.
 var Constants = map[string]int{
-	"ORT_LOGGING_LEVEL_FATAL": logFatal, "OrtDeviceAllocator": deviceAllocator, "OrtMemTypeDefault": defaultMemory, "ORT_DISABLE_ALL": noOptimisation,
+	"ORT_LOGGING_LEVEL_FATAL": logFatal, "OrtDeviceAllocator": deviceAllocator, "OrtMemTypeDefault": defaultMemory,
 }
 
 const NoFallbackKey = noFallbackKey

@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"unsafe"
+
+	"github.com/eddy/eddy/internal/dl"
 )
 
 // LibraryVariable is the environment variable that holds the library's path, where the system's loader does not find it.
@@ -104,7 +106,7 @@ func (r *Runtime) listProviders() error {
 		return err
 	}
 	for _, name := range unsafe.Slice(names, count) {
-		r.Providers = append(r.Providers, goString(name))
+		r.Providers = append(r.Providers, dl.String(name))
 	}
 	return r.api.check(r.api.ReleaseAvailableProviders(names, count))
 }

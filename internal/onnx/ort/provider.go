@@ -11,10 +11,23 @@ import (
 
 // Provider is an execution provider with its options. The zero value is the runtime's own, on the CPU.
 type Provider struct {
-	Name    string // such as "QNNExecutionProvider"
-	Options map[string]string
-	Plugin  string // the path of its library, if it is not built into the runtime
+	Name     string // such as "QNNExecutionProvider"
+	Options  map[string]string
+	Plugin   string   // the path of its library, if it is not built into the runtime
+	Hardware Hardware // the kind of device that a plug-in must find
 }
+
+// Hardware is a kind of device, as OrtHardwareDeviceType numbers them.
+type Hardware int32
+
+// The kinds of device.
+const (
+	CPU Hardware = iota
+	GPU
+	NPU
+)
+
+func (h Hardware) String() string { return [...]string{CPU: "CPU", GPU: "GPU", NPU: "NPU"}[h] }
 
 // attach adds the provider to a session's options, as the only one that may run a node.
 func (r *Runtime) attach(options handle, p Provider) error {
@@ -43,11 +56,6 @@ func (r *Runtime) attach(options handle, p Provider) error {
 		}
 		return a.check(add(options, own))
 	}
-	if p.Name == "OpenVINOExecutionProvider" { // its documentation asks for the graph as it was written
-		if err := a.check(a.SetSessionGraphOptimizationLevel(options, noOptimisation)); err != nil {
-			return err
-		}
-	}
 	switch name := strings.TrimSuffix(p.Name, "ExecutionProvider"); {
 	case p.Plugin != "":
 		device, err := r.pluginDevice(p)
@@ -68,7 +76,7 @@ func (r *Runtime) attach(options handle, p Provider) error {
 	}
 }
 
-// pluginDevice registers a plug-in once, and returns its first NPU, or else GPU, or else CPU.
+// pluginDevice registers a plug-in once, and returns its first device of the kind that is wanted.
 func (r *Runtime) pluginDevice(p Provider) (handle, error) {
 	if r.plugins == nil {
 		return 0, fmt.Errorf("a plug-in needs ONNX Runtime 1.%d or later, not %s", pluginVersion, r.Version)
@@ -84,10 +92,10 @@ func (r *Runtime) pluginDevice(p Provider) (handle, error) {
 	if err := r.api.check(r.plugins.GetEpDevices(r.env, &first, &count)); err != nil {
 		return 0, err
 	}
-	devices := slices.DeleteFunc(slices.Clone(unsafe.Slice(first, count)), func(d handle) bool { return r.plugins.EpDevice_EpName(d) != p.Name })
-	if len(devices) == 0 {
-		return 0, fmt.Errorf("the plug-in %s finds no device for %s", p.Plugin, p.Name)
+	for _, d := range unsafe.Slice(first, count) {
+		if r.plugins.EpDevice_EpName(d) == p.Name && Hardware(r.plugins.HardwareDevice_Type(r.plugins.EpDevice_Device(d))) == p.Hardware {
+			return d, nil
+		}
 	}
-	kind := func(d handle) int { return int(r.plugins.HardwareDevice_Type(r.plugins.EpDevice_Device(d))) }
-	return slices.MaxFunc(devices, func(a, b handle) int { return kind(a) - kind(b) }), nil
+	return 0, fmt.Errorf("the plug-in %s finds no %v for %s", p.Plugin, p.Hardware, p.Name)
 }

@@ -34,7 +34,7 @@ func (r *Runtime) NewSession(file []byte, p Provider) (*Session, error) {
 }
 
 // Tensors gives a model's inputs or outputs by name.
-type Tensors map[string]ir.Tensor
+type Tensors = map[string]ir.Tensor
 
 // Run fills the outputs, which have the types that the model gives them and share no memory with the inputs.
 func (s *Session) Run(inputs, outputs Tensors) error {
