@@ -94,8 +94,8 @@ def pixel_shuffle(inverse: bool) -> Draw:
 
 
 def patches(fold: bool) -> Draw:
-    args = {"kernel": several(2, 1, 3), "stride": several(2, 1, 2), "padding": several(2, 0, 1),
-            "dilation": several(2, 1, 2)}
+    args: dict[str, Any] = {"kernel": several(2, 1, 3), "stride": several(2, 1, 2), "padding": several(2, 0, 1),
+                            "dilation": several(2, 1, 2)}
     args |= pick([{}, {}, {"stride": args["kernel"], "dilation": [1, 1]}])
     size = [(k - 1) * d + between(1, 2) for k, d in zip(args["kernel"], args["dilation"])]
     x = torch.randn(between(1, 2), between(1, 2), *size)
