@@ -133,6 +133,22 @@ func TestWhatIsBuiltForOneValueFailsWithAnother(t *testing.T) {
 	require.ErrorContains(t, importError(t, declared("x", format.Float32, 2), declared("s", format.Int64, 1), "y = Reshape x s"), "InputOf")
 }
 
+func TestASliceToTheEndExports(t *testing.T) {
+	m := importParts(t, graph.New(), onnx.ImportOptions{}, declared("x", format.Float32, -1), storedInts("two", 2), storedInts("end", math.MaxInt64),
+		"length = Shape x", "half = Div length two", "y = Slice x half end")
+	file, err := onnx.Export([]*graph.Node{m.Inputs["x"]}, m.Outputs, onnx.Options{})
+	require.NoError(t, err)
+	m, err = onnx.ImportBytes(graph.New(), file.File, onnx.ImportOptions{})
+	require.NoError(t, err)
+	require.Equal(t, []float64{3, 4, 5}, evaluated(t, m.Outputs["y"], exec.Feed{m.Inputs["x"]: testkit.Tensor([]float32{1, 2, 3, 4, 5}, 5)}))
+}
+
+func TestACastThatIsNotSelectedCannotFail(t *testing.T) {
+	m := importParts(t, graph.New(), onnx.ImportOptions{}, storedFloats("x", []float32{0, 8}, 2), storedInts("zero", 0), "log = Log x",
+		step("whole = Cast log", "to", int(format.Int64)), step("test = Cast x", "to", int(format.Bool)), "y = Where test whole zero")
+	require.Equal(t, []float64{0, 2}, evaluated(t, m.Outputs["y"], nil))
+}
+
 func TestFreeAxesGetLengthsThatTheModelAccepts(t *testing.T) {
 	m := importParts(t, graph.New(), onnx.ImportOptions{}, declared("x", format.Float32, -1, -1), storedInts("shape", 0, -1, 7), "y = Reshape x shape")
 	require.Len(t, evaluated(t, m.Outputs["y"], exec.Feed{m.Inputs["x"]: noise(1, 3, 14)}), 42)

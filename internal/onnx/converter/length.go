@@ -81,10 +81,20 @@ func (l *length) Plus(other *length) *length {
 	return l.combine("Add", other, l.n+other.n)
 }
 
+// Times keeps a length itself through a factor of 1, so that it can still be told to be the same length.
+func (l *length) Times(other *length) *length {
+	switch {
+	case other.is(1):
+		return l
+	case l.is(1):
+		return other
+	}
+	return l.combine("Mul", other, l.n*other.n)
+}
+
 func (*length) Constant(n int) *length        { return fixed(n) }
 func (l *length) shifted(by int) *length      { return l.Plus(fixed(by)) }
 func (l *length) Minus(other *length) *length { return l.combine("Sub", other, l.n-other.n) }
-func (l *length) Times(other *length) *length { return l.combine("Mul", other, l.n*other.n) }
 func (l *length) Over(other *length) *length  { return l.combine("Div", other, l.n/other.n) }
 func (l *length) Max(other *length) *length   { return l.combine("Max", other, max(l.n, other.n)) }
 func (l *length) Min(other *length) *length   { return l.combine("Min", other, min(l.n, other.n)) }

@@ -97,8 +97,10 @@ func holdsSizes(t ir.Type) bool {
 
 func constantSizes(t ir.Tensor) (sizes []*length) {
 	if holdsSizes(t.Type) {
-		for _, n := range t.Values() {
-			sizes = append(sizes, fixed(int(n)))
+		numbers := make([]int, t.Shape.Size())
+		ir.Read(numbers, t) // The largest int64, which ends many slices, would overflow on its way back from float64.
+		for _, n := range numbers {
+			sizes = append(sizes, fixed(n))
 		}
 	}
 	return sizes

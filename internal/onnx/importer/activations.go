@@ -27,8 +27,11 @@ func gelu(c *call) node {
 }
 
 func hardSigmoid(c *call) node {
-	line := must(nodes.Shift(scaled(c.in(0), c.float("alpha", 0.2)), c.float("beta", 0.5)))
-	return must(nodes.HardTanh(line, 0, 1))
+	slope, offset := c.float("alpha", 0.2), c.float("beta", 0.5)
+	if float32(slope) == 1.0/6 && offset == 0.5 {
+		return must(nodes.HardSigmoid(c.in(0)))
+	}
+	return must(nodes.HardTanh(must(nodes.Shift(scaled(c.in(0), slope), offset)), 0, 1))
 }
 
 func swish(c *call) node {

@@ -78,10 +78,11 @@ func castLike(c *call) node {
 	return converted(c.in(0), c.typeOfValue(like).DType)
 }
 
-// converted is ONNX's cast, in which an integer that is too large for another type of integer loses its high bits.
+// converted is ONNX's cast, which never fails. An integer that is too large loses its high bits. A float that is out of
+// range gives any integer, and models count on that where they then select another value, as T5 does for the logarithm of 0.
 func converted(x node, to ir.DType) node {
-	if from := dtypeOf(x); from == to || from.IsFloat() || to.IsFloat() {
-		return cast(x, to)
+	if dtypeOf(x) == to {
+		return x
 	}
 	return must(graph.Apply(op.Cast{To: to}, x))
 }

@@ -19,6 +19,9 @@ type example struct{ batch, other int }
 // examples are tried in turn. They avoid 1 at first, because that length broadcasts and can be squeezed.
 var examples = []example{{2, 64}, {1, 64}, {2, 224}, {1, 224}, {1, 256}, {1, 384}, {64, 2}, {1, 16000}, {1, 3}, {1, 1}}
 
+// defaultSteps is the length of every free axis of a recurrent model, which takes no sequence that is longer than its example.
+const defaultSteps = 128
+
 func hasFreeAxis(input format.ValueInfo) bool {
 	shape := input.Type.Tensor.Shape
 	return shape != nil && slices.ContainsFunc(shape.Axes, isFree)
@@ -29,8 +32,12 @@ func isFree(axis format.Axis) bool { return axis.Length == nil || *axis.Length <
 
 // findExample builds the model in spare graphs until it finds lengths that its operators accept.
 func (p *program) findExample(files *externalFiles) example {
+	candidates := examples
+	if slices.ContainsFunc(p.nodes, func(n *format.Node) bool { return n.Op == "LSTM" || n.Op == "GRU" || n.Op == "RNN" }) {
+		candidates = append([]example{{defaultSteps, defaultSteps}}, examples...)
+	}
 	var first error
-	for _, e := range examples {
+	for _, e := range candidates {
 		trial := newImporter(graph.New(), p, files)
 		trial.isTrial = true
 		err := try(func() { trial.build(e) })

@@ -17,19 +17,19 @@ type pool struct {
 func (c *call) pool() pool {
 	requireRank(c.in(0), 3, ir.MaxRank)
 	require(c.has("kernel_shape"), "it has no kernel_shape")
-	p := pool{windows: c.windows(c.sizes("kernel_shape", rank(c.in(0))-2, 1)), keepsPartial: c.flag("ceil_mode")}
-	for i, w := range p.windows {
-		p.windows[i] = w.simplified()
-	}
-	return p
+	windows := c.windows(c.sizes("kernel_shape", rank(c.in(0))-2, 1))
+	return pool{windows: windows, keepsPartial: c.flag("ceil_mode") && windows[0].padding == explicit}
 }
 
 // options gives the pool as eddy's own, for up to three dimensions, if those can express it.
 func (p pool) options() (o nodes.Pool3DOptions, ok bool) {
 	o = nodes.Pool3DOptions{CeilMode: p.keepsPartial, CountPadding: p.countsPadding}
 	for i, w := range p.windows {
-		if i == 3 || w.dilation > 1 || w.padding != explicit || max(w.before, w.after) >= w.kernel {
+		if i == 3 || w.dilation > 1 || w.padding == sameLower || max(w.before, w.after) >= w.kernel {
 			return o, false
+		}
+		if w.padding == sameUpper {
+			o.PadMode = nodes.PadSame
 		}
 		o.Kernel[i], o.Stride[i] = w.kernel, w.stride
 		o.Padding = append(o.Padding, w.before, w.after)
@@ -38,11 +38,11 @@ func (p pool) options() (o nodes.Pool3DOptions, ok bool) {
 }
 
 func signalPool(o nodes.Pool3DOptions) nodes.Pool1DOptions {
-	return nodes.Pool1DOptions{Kernel: o.Kernel[0], Stride: o.Stride[0], Padding: o.Padding, CeilMode: o.CeilMode, CountPadding: o.CountPadding}
+	return nodes.Pool1DOptions{Kernel: o.Kernel[0], Stride: o.Stride[0], Padding: o.Padding, PadMode: o.PadMode, CeilMode: o.CeilMode, CountPadding: o.CountPadding}
 }
 
 func imagePool(o nodes.Pool3DOptions) nodes.PoolOptions {
-	return nodes.PoolOptions{Kernel: [2]int(o.Kernel[:2]), Stride: [2]int(o.Stride[:2]), Padding: o.Padding, CeilMode: o.CeilMode, CountPadding: o.CountPadding}
+	return nodes.PoolOptions{Kernel: [2]int(o.Kernel[:2]), Stride: [2]int(o.Stride[:2]), Padding: o.Padding, PadMode: o.PadMode, CeilMode: o.CeilMode, CountPadding: o.CountPadding}
 }
 
 // gathered replaces the window's axis by two: the kernel's elements, and the outputs. Elements outside x have the fill.

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eddy/eddy/ir"
@@ -77,23 +78,20 @@ func transpose(c *call) node {
 // expand broadcasts both ways: a length of 1 in the wanted shape keeps x's.
 func expand(c *call) node {
 	x, wanted := c.in(0), c.in(1)
-	requireRank(wanted, 1, 1)
-	count := shapeOf(wanted)[0]
-	require(count <= ir.MaxRank, "a shape can have at most %d axes", ir.MaxRank)
-	if count == 0 {
-		return x
-	}
-	if rank(x) == 0 {
-		return full(x, wanted)
-	}
-	raised := func(lengths node, count int) node {
-		if missing := max(shapeOf(wanted)[0], rank(x)) - count; missing > 0 {
-			return concat(0, ints(x, slices.Repeat([]int{1}, missing)...), lengths)
+	// PyTorch writes a length that stays as -1, and then selects 1 in its place. A product does the same, and an export can trace that.
+	var given, ones *value
+	isMinusOne := made("Equal", bind(&given), made("Mul", both(made("ConstantOfShape"), bind(&ones)), c.near(-1)))
+	if made("Where", isMinusOne, same(&ones), same(&given))(c.inputs[1]) && c.dependenceOf(wanted) == onShapes {
+		signs := toInts(builtValue(c.nodeOf(given)))
+		for i, n := range signs {
+			signs[i] = cmp.Or(min(n, 0), 1)
 		}
-		return lengths
+		if traced := mul(c.nodeOf(given), ints(x, signs...)); slices.Equal(builtValue(traced), builtValue(wanted)) {
+			wanted = traced
+		}
 	}
-	own, given := raised(lengthsOf(x, 0, rank(x)), rank(x)), raised(wanted, count)
-	return full(x, add(given, mul(equal(given, ints(x, 1)), shifted(own, -1))))
+	// Only the shape of the maximum is used, so it is never computed.
+	return must(nodes.BroadcastLike(x, maximum(x, full(scalar(x, 0), wanted))))
 }
 
 func tile(c *call) node {

@@ -6,6 +6,8 @@ import (
 	"github.com/eddy/eddy/nodes"
 )
 
+//go:generate go test -run TestThePageListsTheOperators -update
+
 // operator converts a node. It gives a value for each output that it computes.
 type operator func(c *call) []*value
 
