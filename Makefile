@@ -51,6 +51,7 @@ $(CACHE)/cuda/include/cudnn_graph.h:
 	micromamba create -y -q -p "$(CACHE)/cuda" -c conda-forge --no-deps cuda-nvrtc=12.0.76 cuda-cudart-dev_linux-64=12.0 libcudnn-dev=9.10
 
 # An archive to take to a machine with a GPU and no Go; unpack it there, and start gpu-check/run.
+# Its two programs share most of their code, which xz stores once.
 gpu-check: export CGO_ENABLED = 0
 gpu-check: export GOOS = linux
 gpu-check:
@@ -58,6 +59,7 @@ gpu-check:
 	mkdir -p bin/gpu-check/peer
 	go build -ldflags=-s -o bin/gpu-check/ ./benchmarks
 	go test -c -vet=off -ldflags=-s -o bin/gpu-check/ ./device/cuda
+	cd bin/gpu-check && XZ_OPT='--x86 --lzma2=preset=2,dict=64M' tar -cJf programs.tar.xz --remove-files benchmarks cuda.test
 	cp -r "$(CASES)" bin/gpu-check/cases
 	cp benchmarks/peer/*.py benchmarks/peer/workloads.jsonl bin/gpu-check/peer
 	cp device/cuda/gpu-check.sh bin/gpu-check/run

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks and times eddy on this machine's first GPU. `make gpu-check` packs it, as `run`, with the programs that it calls.
-# It needs only NVIDIA's driver, and uses compute-sanitizer, ncu and PyTorch (in $PYTHON, or python3) if they are there.
+# It needs only NVIDIA's driver and xz, and uses compute-sanitizer, ncu and PyTorch (in $PYTHON, or python3) if they are there.
 #
 #   run [--small] [STEP...]
 #
@@ -9,6 +9,7 @@
 set -uo pipefail
 out=$(realpath -m "${OUT:-results}")
 cd "$(dirname "$0")" || exit
+[[ -e cuda.test ]] || tar -xJf programs.tar.xz || exit
 python=${PYTHON:-python3}
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
@@ -79,9 +80,7 @@ done
 wait
 
 bench=("$python" -B peer/bench.py --against ./benchmarks --device cuda)
-if ! is_chosen speed && ! [[ " ${named[*]}" == *" speed"* ]]; then
-	:
-elif "$python" -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
+if "$python" -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
 	step speed-networks-float32 90 "${bench[@]}" flownet
 	step speed-networks-tf32 90 "${bench[@]}" --tf32 flownet
 	step speed-networks-bfloat16 90 "${bench[@]}" --bf16 flownet
