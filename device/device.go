@@ -49,15 +49,6 @@ type Request struct {
 	Op        ir.Named // the op.Op that the primitive comes from, or nil
 }
 
-// IsExtended reports whether only an [Extended] device may be given the request.
-func (r Request) IsExtended() bool {
-	switch r.Primitive.(type) {
-	case ir.Strided, ir.Formula:
-		return true
-	}
-	return len(ir.ResultTypes(r.Primitive, r.Operands, r.Result)) > 1
-}
-
 // RequestFor describes the kernel that computes a value, and any further results that it has.
 // Its primitive is an [ir.Strided] if one of the tensors has gaps, or starts at an address that is not aligned.
 func RequestFor(v *ir.Value, precision Precision, further ...*ir.Value) Request {

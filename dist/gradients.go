@@ -104,7 +104,7 @@ type bucketSum struct {
 	conditions  int
 }
 
-// Substitute implements [graph.Substituter].
+// Substitute tells the executor what stands for an expression in a run that includes the sum, or returns nil.
 func (b bucketSum) Substitute(e *graph.Expr) *graph.Expr { return b.substitutes[e] }
 
 func (b bucketSum) Lower(args []op.Arg) (op.Call, error) {

@@ -82,7 +82,7 @@ func (p *Profile) totals(label func(*ir.Value) string) (rows []total, whole time
 		t.calls++
 		t.duration += e.duration
 		t.flops += e.value.Flops()
-		t.bytes += e.value.Traffic()
+		t.bytes += traffic(e.value)
 		sums[name] = t
 		whole += e.duration
 	}
@@ -99,4 +99,16 @@ func signature(v *ir.Value) string {
 		}
 	}
 	return fmt.Sprint(text, " → ", v.Type.Shape)
+}
+
+// traffic counts the bytes that v's kernel must read and write.
+func traffic(v *ir.Value) float64 {
+	bytes := 0
+	for _, t := range v.ResultTypes() {
+		bytes += t.Bytes()
+	}
+	for _, operand := range slices.Concat(v.Operands, v.Changed()) {
+		bytes += operand.Type.Bytes()
+	}
+	return float64(bytes)
 }

@@ -19,7 +19,7 @@ type query struct {
 }
 
 func newQuery(key string, outputs []*graph.Expr) *query {
-	outputs = graph.Substitute(outputs)
+	outputs = substitute(outputs)
 	q := &query{key: key, outputs: outputs, sorted: graph.Sorted(outputs...)}
 	q.leaves = slices.DeleteFunc(slices.Clone(q.sorted), func(e *graph.Expr) bool { return e.Op != nil })
 	return q

@@ -7,7 +7,7 @@ import (
 	"github.com/eddy/eddy/op"
 )
 
-// These methods make an expression an [ir.MatrixAlgebra].
+// These methods are the part of [ir.Algebra] that attention needs.
 
 func (t exprTerm) MatMul(other ir.Term, isTransposed bool) ir.Term {
 	return termOf(t.e.Apply(op.MatMul{Transpose: [2]bool{false, isTransposed}}, exprOf(other)))

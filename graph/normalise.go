@@ -48,7 +48,7 @@ func (e *Expr) BatchNormalised(weight, bias *Expr, epsilon float64, running Runn
 	moveTowards := func(leaf, batch *Expr) *Expr {
 		// The statistics of an empty batch are 0, and must not draw the running ones to that.
 		batch = batch.Add(leaf.Gate(count.Scalar(1).Sub(count)))
-		return leaf.MoveTowards(batch, running.Momentum, running.Training)
+		return leaf.moveTowards(batch, running.Momentum, running.Training)
 	}
 	besselsCorrection := count.Div(count.Shift(-1).Zip(ir.Max, count.Scalar(1)))
 	return y.Apply(op.After{},

@@ -10,7 +10,7 @@ type ArgMax struct{ Axis int }
 func (ArgMax) Name() string                          { return "arg_max" }
 func (ArgMax) Traits() Traits                        { return Traits{Kind: Computed} }
 func (ArgMax) Flops(operands []Type, _ Type) float64 { return perElement(operands[0]) }
-func (a ArgMax) ChannelsLast() Primitive             { return ArgMax{movedAxis(a.Axis)} }
+func (a ArgMax) channelsLast() Primitive             { return ArgMax{movedAxis(a.Axis)} }
 
 func (a ArgMax) Check(operands []Type, result Type) error {
 	if err := checkArity(operands, 1); err != nil {

@@ -26,7 +26,7 @@ func (Attention) Flops(operands []Type, result Type) float64 {
 	return 2 * float64(result.Shape[:len(result.Shape)-1].Size()) * float64(keys[len(keys)-2]) * float64(width+valueWidth)
 }
 
-func (a Attention) Expand(into *Program, v *Value) []*Value { return ExpandFormula(a, into, v) }
+func (a Attention) Expand(into *Program, v *Value) []*Value { return expandFormula(a, into, v) }
 
 func (a Attention) Check(operands []Type, result Type) error {
 	return checkFirstResult(a, operands, result)
@@ -68,32 +68,32 @@ func (a Attention) Decompose(operands []Term) []Term {
 	queries, keys, values := operands[0], operands[1], operands[2]
 	scale := queries.Scalar(a.Scale)
 	if a.Scale == 0 {
-		scale = queries.Scalar(1).Div(queries.Count(lastAxis(queries)).Map(Sqrt))
+		scale = queries.Scalar(1).div(queries.Count(lastAxis(queries)).Map(Sqrt))
 	}
-	scores := queries.Mul(scale).MatMul(keys, true)
+	scores := queries.mul(scale).MatMul(keys, true)
 
 	last, hidden := lastAxis(scores), scores.Scalar(math.Inf(-1))
 	var bias, seesAny Term
 	if a.Causal {
-		bias = hidden.Gate(scores.Positions(last).Sub(scores.Positions(last - 1)))
+		bias = hidden.Gate(scores.Positions(last).sub(scores.Positions(last - 1)))
 	}
 	if a.Masked {
 		if a.Causal {
-			bias = bias.Add(operands[3])
+			bias = bias.add(operands[3])
 		} else {
-			bias = operands[3].Add(scores.Positions(last).Mul(scores.Scalar(0))) // This gives it the scores' rank.
+			bias = operands[3].add(scores.Positions(last).mul(scores.Scalar(0))) // This gives it the scores' rank.
 		}
 		// A row that is all masked would give NaN, so it is left unmasked, and its output is cleared afterwards.
-		seesAny = scores.Scalar(1).Sub(bias.Max(last).Zip(Equal, hidden))
+		seesAny = scores.Scalar(1).sub(bias.Max(last).Zip(Equal, hidden))
 		bias = bias.Gate(seesAny)
 	}
 	if a.Causal || a.Masked {
-		scores = scores.Add(bias)
+		scores = scores.add(bias)
 	}
 
 	weights := scores.Softmax(last)
 	if a.Dropped {
-		weights = weights.Mul(operands[len(operands)-1])
+		weights = weights.mul(operands[len(operands)-1])
 	}
 	output := weights.MatMul(values, false)
 	if a.Masked {

@@ -33,7 +33,7 @@ var binaryNames [BinaryCount]string = [...]string{
 
 func (b Binary) Name() string                      { return binaryNames[b] }
 func (Binary) Flops(_ []Type, result Type) float64 { return perElement(result) }
-func (b Binary) ChannelsLast() Primitive           { return b }
+func (b Binary) channelsLast() Primitive           { return b }
 
 func (b Binary) Traits() Traits {
 	return Traits{Kind: Computed, Elementwise: true, CanFailOnIntegers: b == Div || b == Pow}

@@ -10,4 +10,4 @@ func (Broadcast) Check(operands []Type, result Type) error {
 	return checkElementwise(operands, 1, result)
 }
 func (Broadcast) Adjoint(int) (Primitive, []int) { return Reduce{Add}, gradientOnly }
-func (b Broadcast) ChannelsLast() Primitive      { return b }
+func (b Broadcast) channelsLast() Primitive      { return b }

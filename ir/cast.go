@@ -6,7 +6,7 @@ type Cast struct{ Checked bool }
 func (Cast) Name() string               { return "cast" }
 func (c Cast) Traits() Traits           { return Traits{Kind: Computed, CanFail: c.Checked} }
 func (Cast) Flops([]Type, Type) float64 { return 0 }
-func (c Cast) ChannelsLast() Primitive  { return c }
+func (c Cast) channelsLast() Primitive  { return c }
 
 func (Cast) Check(operands []Type, result Type) error {
 	if err := checkArity(operands, 1); err != nil {

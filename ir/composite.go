@@ -15,7 +15,7 @@ type Composite interface {
 // ResultOf is one result of a composite that has several. An op has one result, so it lowers to this; a
 // pass then gathers those that have the same composite and operands, and the composite is computed once.
 type ResultOf struct {
-	Of    MultiComposite
+	Of    Formula
 	Index int
 }
 
@@ -42,18 +42,12 @@ func (r ResultOf) Check(operands []Type, result Type) error {
 	return checkResult(r.Of, r.Index, operands, result)
 }
 
-func (r ResultOf) ChannelsLast() Primitive {
-	movable, ok := r.Of.(Movable)
-	if !ok || movable.ChannelsLast() == nil {
+func (r ResultOf) channelsLast() Primitive {
+	moved := InChannelsLast(r.Of)
+	if moved == nil {
 		return nil
 	}
-	return ResultOf{movable.ChannelsLast().(MultiComposite), r.Index}
-}
-
-// MultiComposite is a composite with several results.
-type MultiComposite interface {
-	Composite
-	MultiResult
+	return ResultOf{moved.(Formula), r.Index}
 }
 
 // checkFirstResult implements Check for a primitive with several results.

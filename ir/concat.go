@@ -12,7 +12,7 @@ type Concat struct{ Axis int }
 func (Concat) Name() string               { return "concat" }
 func (Concat) Traits() Traits             { return Traits{Kind: Computed} }
 func (Concat) Flops([]Type, Type) float64 { return 0 }
-func (c Concat) ChannelsLast() Primitive  { return Concat{movedAxis(c.Axis)} }
+func (c Concat) channelsLast() Primitive  { return Concat{movedAxis(c.Axis)} }
 
 func (c Concat) Check(operands []Type, result Type) error {
 	whole := result.Shape

@@ -102,7 +102,7 @@ func (c Conv) Adjoint(i int) (Primitive, []int) {
 	return c, operands
 }
 
-func (c Conv) ChannelsLast() Primitive {
+func (c Conv) channelsLast() Primitive {
 	moved := c
 	moved.Layout = NHWC
 	return ifNCHW(c.Layout, moved)

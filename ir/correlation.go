@@ -76,7 +76,7 @@ func (c Correlation) Adjoint(i int) (Primitive, []int) {
 	return c, []int{i, 1 - i}
 }
 
-func (c Correlation) ChannelsLast() Primitive {
+func (c Correlation) channelsLast() Primitive {
 	moved := c
 	moved.Layout = NHWC
 	return ifNCHW(c.Layout, moved)

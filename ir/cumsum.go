@@ -13,7 +13,7 @@ func (CumSum) Name() string                        { return "cumsum" }
 func (CumSum) Traits() Traits                      { return Traits{Kind: Computed} }
 func (CumSum) Flops(_ []Type, result Type) float64 { return perElement(result) }
 func (c CumSum) Adjoint(int) (Primitive, []int)    { return CumSum{c.Axis, !c.Reverse}, gradientOnly }
-func (c CumSum) ChannelsLast() Primitive           { return CumSum{movedAxis(c.Axis), c.Reverse} }
+func (c CumSum) channelsLast() Primitive           { return CumSum{movedAxis(c.Axis), c.Reverse} }
 
 func (c CumSum) Check(operands []Type, result Type) error {
 	if err := checkAlike(operands, 1, result); err != nil {

@@ -7,7 +7,7 @@ func (Embed) Name() string                     { return "embed" }
 func (Embed) Traits() Traits                   { return Traits{Kind: Computed} }
 func (Embed) Flops([]Type, Type) float64       { return 0 }
 func (e Embed) Adjoint(int) (Primitive, []int) { return Crop(e), gradientOnly }
-func (e Embed) ChannelsLast() Primitive        { return Embed{e.moved()} }
+func (e Embed) channelsLast() Primitive        { return Embed{e.moved()} }
 
 func (e Embed) Check(operands []Type, result Type) error {
 	if err := checkAlike(operands, 1, result); err != nil {

@@ -17,20 +17,20 @@ type Epilogue struct {
 func (e Epilogue) Name() string   { return e.Product.Name() + "+" + e.Work.Name() }
 func (e Epilogue) Traits() Traits { return Traits{Kind: Computed} }
 
-// WorkOperands lists the types of the work's operands.
-func (e Epilogue) WorkOperands(operands []Type, result Type) []Type {
+// workOperands lists the types of the work's operands.
+func (e Epilogue) workOperands(operands []Type, result Type) []Type {
 	return slices.Concat([]Type{result}, operands[e.Operands:])
 }
 
 func (e Epilogue) Flops(operands []Type, result Type) float64 {
-	return e.Product.Flops(operands[:e.Operands], result) + e.Work.Flops(e.WorkOperands(operands, result), result)
+	return e.Product.Flops(operands[:e.Operands], result) + e.Work.Flops(e.workOperands(operands, result), result)
 }
 
 func (e Epilogue) Check(operands []Type, result Type) error {
 	if e.Operands < 0 || e.Operands > len(operands) {
 		return errors.New("it lacks the product's operands")
 	}
-	if err := cmp.Or(e.Product.Check(operands[:e.Operands], result), e.Work.Check(e.WorkOperands(operands, result), result)); err != nil {
+	if err := cmp.Or(e.Product.Check(operands[:e.Operands], result), e.Work.Check(e.workOperands(operands, result), result)); err != nil {
 		return err
 	}
 	return require(e.Work.IsMap(), "its work must be element-wise, and have one result")

@@ -7,7 +7,8 @@ import (
 // Formula is a composite whose decomposition holds at any lengths of its operands' axes. Written once, that
 // serves devices that decline the composite, exported models with free axes, and gradients of any order.
 type Formula interface {
-	MultiComposite
+	Composite
+	MultiResult
 	// Decompose returns the results in terms of the operands.
 	Decompose(operands []Term) []Term
 }
@@ -17,7 +18,6 @@ type Term struct{ Algebra }
 
 // Algebra is the operations from which formulas are built. Those of two tensors broadcast them.
 type Algebra interface {
-	MatrixAlgebra
 	// Type is for ranks and element types. A length in it may be one of many at which the formula runs.
 	Type() Type
 	// Scalar is a constant with this tensor's element type.
@@ -34,22 +34,31 @@ type Algebra interface {
 	ReshapeLike(like Term) Term
 	// Grouped keeps the first axis, and cuts the rest into that many rows.
 	Grouped(groups int) Term
+	// MatMul multiplies the matrices on the last two axes by the other's, or by their transposes.
+	MatMul(other Term, isTransposed bool) Term
+	Softmax(axis int) Term
+	// Max takes the largest along an axis, and keeps that with length 1.
+	Max(axis int) Term
+	// Gate is this tensor where the control is positive or NaN, and exactly 0 elsewhere.
+	Gate(control Term) Term
+	// Positions counts from 0 along one of this tensor's axes, and has length 1 on its others.
+	Positions(axis int) Term
 }
 
-// Add is t + other.
-func (t Term) Add(other Term) Term { return t.Zip(Add, other) }
+// add is t + other.
+func (t Term) add(other Term) Term { return t.Zip(Add, other) }
 
-// Sub is t - other.
-func (t Term) Sub(other Term) Term { return t.Zip(Sub, other) }
+// sub is t - other.
+func (t Term) sub(other Term) Term { return t.Zip(Sub, other) }
 
-// Mul is t * other.
-func (t Term) Mul(other Term) Term { return t.Zip(Mul, other) }
+// mul is t * other.
+func (t Term) mul(other Term) Term { return t.Zip(Mul, other) }
 
-// Div is t / other.
-func (t Term) Div(other Term) Term { return t.Zip(Div, other) }
+// div is t / other.
+func (t Term) div(other Term) Term { return t.Zip(Div, other) }
 
-// ExpandFormula implements [Composite] for a formula.
-func ExpandFormula(f Formula, into *Program, v *Value) []*Value {
+// expandFormula implements [Composite] for a formula.
+func expandFormula(f Formula, into *Program, v *Value) []*Value {
 	e := &expansion{into, v.Origin, map[float64]*Value{}}
 	operands := make([]Term, len(v.Operands))
 	for i, operand := range v.Operands {

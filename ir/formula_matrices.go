@@ -2,19 +2,6 @@ package ir
 
 import "slices"
 
-// MatrixAlgebra is the part of [Algebra] that attention needs.
-type MatrixAlgebra interface {
-	// MatMul multiplies the matrices on the last two axes by the other's, or by their transposes.
-	MatMul(other Term, isTransposed bool) Term
-	Softmax(axis int) Term
-	// Max takes the largest along an axis, and keeps that with length 1.
-	Max(axis int) Term
-	// Gate is this tensor where the control is positive or NaN, and exactly 0 elsewhere.
-	Gate(control Term) Term
-	// Positions counts from 0 along one of this tensor's axes, and has length 1 on its others.
-	Positions(axis int) Term
-}
-
 // broadcastShape is the shape to which two others are repeated, if they broadcast.
 func broadcastShape(a, b Shape) Shape {
 	rank := max(len(a), len(b))

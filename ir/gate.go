@@ -9,4 +9,4 @@ func (Gate) Name() string                             { return "gate" }
 func (Gate) Traits() Traits                           { return Traits{Kind: Computed, Elementwise: true} }
 func (Gate) Flops(_ []Type, result Type) float64      { return perElement(result) }
 func (Gate) Check(operands []Type, result Type) error { return checkElementwise(operands, 2, result) }
-func (g Gate) ChannelsLast() Primitive                { return g }
+func (g Gate) channelsLast() Primitive                { return g }

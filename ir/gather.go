@@ -16,7 +16,7 @@ func (Gather) Name() string                     { return "gather" }
 func (Gather) Traits() Traits                   { return Traits{Kind: Computed, CanFail: true} }
 func (Gather) Flops([]Type, Type) float64       { return 0 }
 func (g Gather) Adjoint(int) (Primitive, []int) { return Gather{g.Axis, !g.Scatter}, []int{0, 1} }
-func (g Gather) ChannelsLast() Primitive        { return Gather{movedAxis(g.Axis), g.Scatter} }
+func (g Gather) channelsLast() Primitive        { return Gather{movedAxis(g.Axis), g.Scatter} }
 
 func (g Gather) Check(operands []Type, result Type) error {
 	if err := checkArity(operands, 2); err != nil {

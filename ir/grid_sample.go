@@ -129,7 +129,7 @@ func (g GridSample) Adjoint(int) (Primitive, []int) {
 	return g, []int{0, 1}
 }
 
-func (g GridSample) ChannelsLast() Primitive {
+func (g GridSample) channelsLast() Primitive {
 	moved := g
 	moved.Layout = NHWC
 	return ifNCHW(g.Layout, moved)

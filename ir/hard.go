@@ -25,7 +25,7 @@ var hardNames [HardCount]string = [...]string{"relu6", "relu6_grad", "hard_sigmo
 func (h Hard) Name() string                      { return hardNames[h] }
 func (Hard) Traits() Traits                      { return Traits{Kind: Computed, Elementwise: true} }
 func (Hard) Flops(_ []Type, result Type) float64 { return perElement(result) }
-func (h Hard) ChannelsLast() Primitive           { return h }
+func (h Hard) channelsLast() Primitive           { return h }
 
 // Arity is the number of operands: 1 for an activation, and 2 for a gradient.
 func (h Hard) Arity() int { return 1 + int(h%2) }

@@ -56,19 +56,23 @@ var (
 	ToNCHW = Transpose{Order: []int{0, 3, 1, 2}}
 )
 
-// Movable is a primitive that can work on channels-last copies of its tensors.
-type Movable interface {
-	Primitive
-	// ChannelsLast returns the primitive that does so, or nil if it already does.
-	// All tensors of rank 4 move, except one for which [IsFilter] holds.
-	ChannelsLast() Primitive
+// movable is a primitive that can work on channels-last copies of its tensors.
+type movable interface {
+	// channelsLast returns the primitive that does so, or nil if it already does.
+	channelsLast() Primitive
+}
+
+// InChannelsLast returns the primitive that does p's work on channels-last copies of its tensors, or nil if
+// p has no such form or is in it already. All tensors of rank 4 move, except one for which [IsFilter] holds.
+func InChannelsLast(p Primitive) Primitive {
+	if m, ok := p.(movable); ok {
+		return m.channelsLast()
+	}
+	return nil
 }
 
 // Result stands for a primitive's result where an operand's position is expected.
 const Result = -1
-
-// PrefersChannelsLast is short for p.Traits().PrefersChannelsLast.
-func PrefersChannelsLast(p Primitive) bool { return p.Traits().PrefersChannelsLast }
 
 // movedAxis gives the place in NHWC of an axis of NCHW.
 func movedAxis(axis int) int { return ToNCHW.Order[axis] }

@@ -156,3 +156,12 @@ func CanOverwrite(p Primitive, result, operand int) bool {
 	}
 	return true
 }
+
+// lookUp returns what stands for each of the values.
+func lookUp(replacements map[*Value]*Value, values []*Value) []*Value {
+	found := make([]*Value, len(values))
+	for i, v := range values {
+		found[i] = replacements[v]
+	}
+	return found
+}

@@ -12,7 +12,7 @@ func (MaxPool) Name() string { return "max_pool" }
 func (m MaxPool) Traits() Traits {
 	return Traits{Kind: Computed, PrefersChannelsLast: m.Layout == NCHW}
 }
-func (m MaxPool) ChannelsLast() Primitive { return ifNCHW(m.Layout, MaxPool{m.Axes, m.Index, NHWC}) }
+func (m MaxPool) channelsLast() Primitive { return ifNCHW(m.Layout, MaxPool{m.Axes, m.Index, NHWC}) }
 
 // Flops counts a comparison for each cell of each window.
 func (m MaxPool) Flops(_ []Type, result Type) float64 {

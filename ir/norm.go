@@ -34,9 +34,9 @@ func (Norm) Traits() Traits { return Traits{Kind: Computed} }
 // Flops counts 2 for the mean, 2 for the variance and 4 for the output.
 func (Norm) Flops(operands []Type, _ Type) float64 { return 8 * perElement(operands[0]) }
 
-func (n Norm) Expand(into *Program, v *Value) []*Value { return ExpandFormula(n, into, v) }
+func (n Norm) Expand(into *Program, v *Value) []*Value { return expandFormula(n, into, v) }
 
-func (n Norm) ChannelsLast() Primitive {
+func (n Norm) channelsLast() Primitive {
 	n.Axes = Permute(ToNCHW.Order, n.Axes)
 	return n
 }
@@ -87,35 +87,35 @@ func (n Norm) checkOperands(operands []Type, count int) error {
 func (n Norm) Decompose(operands []Term) []Term {
 	x, weight, bias := operands[0], operands[1], operands[2]
 	if n.Given {
-		return []Term{n.output(x.Sub(operands[3]), operands[4], weight, bias)}
+		return []Term{n.output(x.sub(operands[3]), operands[4], weight, bias)}
 	}
 	if n.Uncentred {
-		variance := n.mean(x.Mul(x).Sum(n.Axes...), x)
+		variance := n.mean(x.mul(x).Sum(n.Axes...), x)
 		zeros := x.Scalar(0).BroadcastLike(variance)
 		return []Term{n.output(x, variance, weight, bias), zeros, zeros, variance}
 	}
 	roughMean := n.mean(x.Sum(n.Axes...), x)
-	rest := x.Sub(roughMean)
+	rest := x.sub(roughMean)
 	meanError := n.mean(rest.Sum(n.Axes...), x)
-	variance := n.mean(rest.Mul(rest).Sum(n.Axes...), x).Sub(meanError.Mul(meanError))
+	variance := n.mean(rest.mul(rest).Sum(n.Axes...), x).sub(meanError.mul(meanError))
 	// Rounding can take a variance below 0. The bound is not 0, where it would put a kink into the derivatives of a constant.
 	variance = variance.Zip(Max, x.Scalar(-n.Epsilon/2))
-	return []Term{n.output(rest.Sub(meanError), variance, weight, bias), roughMean, meanError, variance}
+	return []Term{n.output(rest.sub(meanError), variance, weight, bias), roughMean, meanError, variance}
 }
 
 // mean turns sums over the norm's axes of x into the means over all that shares its statistics.
 func (n Norm) mean(sums, x Term) Term {
-	means := sums.Div(x.Count(n.Axes...))
+	means := sums.div(x.Count(n.Axes...))
 	if n.Groups == 0 {
 		return means
 	}
 	groups := means.Grouped(n.Groups)
-	return groups.Sum(2).Div(groups.Count(2)).BroadcastLike(groups).ReshapeLike(means)
+	return groups.Sum(2).div(groups.Count(2)).BroadcastLike(groups).ReshapeLike(means)
 }
 
 // inverseDeviation is the factor that takes a variance to 1.
 func (n Norm) inverseDeviation(variance Term) Term {
-	return variance.Scalar(1).Div(variance.Add(variance.Scalar(n.Epsilon)).Map(Sqrt))
+	return variance.Scalar(1).div(variance.add(variance.Scalar(n.Epsilon)).Map(Sqrt))
 }
 
 // isUniform reports whether a weight or a bias is the same all along the norm's axes of x, as a batch norm's is.
@@ -127,7 +127,7 @@ func (n Norm) isUniform(parameter, x Term) bool {
 func (n Norm) output(centred, variance, weight, bias Term) Term {
 	factor := n.inverseDeviation(variance)
 	if n.isUniform(weight, centred) {
-		return centred.Mul(factor.Mul(weight)).Add(bias)
+		return centred.mul(factor.mul(weight)).add(bias)
 	}
-	return centred.Mul(factor).Mul(weight).Add(bias)
+	return centred.mul(factor).mul(weight).add(bias)
 }

@@ -8,9 +8,9 @@ func (NormGradient) Name() string                          { return "norm_grad" 
 func (NormGradient) Traits() Traits                        { return Traits{Kind: Computed} }
 func (NormGradient) Flops(operands []Type, _ Type) float64 { return 12 * perElement(operands[0]) }
 func (NormGradient) Results(operands []Type) []Type        { return operands[:3] }
-func (g NormGradient) ChannelsLast() Primitive             { return NormGradient{g.Of.ChannelsLast().(Norm)} }
+func (g NormGradient) channelsLast() Primitive             { return NormGradient{g.Of.channelsLast().(Norm)} }
 
-func (g NormGradient) Expand(into *Program, v *Value) []*Value { return ExpandFormula(g, into, v) }
+func (g NormGradient) Expand(into *Program, v *Value) []*Value { return expandFormula(g, into, v) }
 
 func (g NormGradient) Check(operands []Type, result Type) error {
 	return checkFirstResult(g, operands, result)
@@ -29,25 +29,25 @@ func (g NormGradient) Decompose(operands []Term) []Term {
 	n, x, weight, bias, dy := g.Of, operands[0], operands[1], operands[2], operands[3]
 	c := x
 	if !n.Uncentred {
-		c = x.Sub(operands[4]).Sub(operands[5])
+		c = x.sub(operands[4]).sub(operands[5])
 	}
 	r := n.inverseDeviation(operands[6])
 
 	var sumH, sumHC, rH, dWeight, dBias Term
 	if n.isUniform(weight, x) && n.isUniform(bias, x) { // The same two sums then give all three gradients.
-		sum, sumC := dy.Sum(n.Axes...), dy.Mul(c).Sum(n.Axes...)
-		sumH, sumHC = sum.Mul(weight), sumC.Mul(weight)
-		dWeight, dBias = sumC.Mul(r).SumTo(weight), sum.SumTo(bias)
-		rH = dy.Mul(r.Mul(weight))
+		sum, sumC := dy.Sum(n.Axes...), dy.mul(c).Sum(n.Axes...)
+		sumH, sumHC = sum.mul(weight), sumC.mul(weight)
+		dWeight, dBias = sumC.mul(r).SumTo(weight), sum.SumTo(bias)
+		rH = dy.mul(r.mul(weight))
 	} else {
-		h := dy.Mul(weight)
-		sumH, sumHC = h.Sum(n.Axes...), h.Mul(c).Sum(n.Axes...)
-		dWeight, dBias = dy.Mul(c).Mul(r).SumTo(weight), dy.SumTo(bias)
-		rH = h.Mul(r)
+		h := dy.mul(weight)
+		sumH, sumHC = h.Sum(n.Axes...), h.mul(c).Sum(n.Axes...)
+		dWeight, dBias = dy.mul(c).mul(r).SumTo(weight), dy.SumTo(bias)
+		rH = h.mul(r)
 	}
-	dx := rH.Sub(c.Mul(n.mean(sumHC, x).Mul(r).Mul(r).Mul(r)))
+	dx := rH.sub(c.mul(n.mean(sumHC, x).mul(r).mul(r).mul(r)))
 	if !n.Uncentred {
-		dx = dx.Sub(n.mean(sumH, x).Mul(r))
+		dx = dx.sub(n.mean(sumH, x).mul(r))
 	}
 	return []Term{dx, dWeight, dBias}
 }

@@ -15,7 +15,7 @@ func (Pick) Name() string                     { return "pick" }
 func (Pick) Traits() Traits                   { return Traits{Kind: Computed} }
 func (Pick) Flops([]Type, Type) float64       { return 0 }
 func (p Pick) Adjoint(int) (Primitive, []int) { return Pick{!p.Scatter, p.Layout}, []int{0, 1} }
-func (p Pick) ChannelsLast() Primitive        { return ifNCHW(p.Layout, Pick{p.Scatter, NHWC}) }
+func (p Pick) channelsLast() Primitive        { return ifNCHW(p.Layout, Pick{p.Scatter, NHWC}) }
 
 func (p Pick) Check(operands []Type, result Type) error {
 	if err := checkImages(operands, 2, result); err != nil {

@@ -28,7 +28,7 @@ type Traits struct {
 	CanFail bool
 	// CanFailOnIntegers says the same of integer operands only.
 	CanFailOnIntegers bool
-	// PrefersChannelsLast says that the primitive is [Movable] and in NCHW, and would be faster in NHWC.
+	// PrefersChannelsLast says that the primitive is in NCHW, and that its form from [InChannelsLast] is faster.
 	PrefersChannelsLast bool
 }
 

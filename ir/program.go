@@ -5,7 +5,6 @@ package ir
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -27,44 +26,6 @@ func (p *Program) Keep(v *Value, operands []*Value) *Value {
 	kept := p.Append(v.Origin, v.Primitive, v.Type, operands...)
 	kept.Window = v.Window
 	return kept
-}
-
-// Rewrite builds a new program from p. For each value in turn, rule gets its
-// operands as they stand in next, and returns what stands for the value there.
-func (p *Program) Rewrite(rule func(next *Program, v *Value, operands []*Value) *Value) *Program {
-	next := &Program{Values: make([]*Value, 0, len(p.Values))}
-	rewritten := make(map[*Value]*Value, len(p.Values))
-	for _, v := range p.Values {
-		rewritten[v] = rule(next, v, lookUp(rewritten, v.Operands))
-	}
-	next.Outputs = lookUp(rewritten, p.Outputs)
-	return next
-}
-
-// lookUp returns what stands for each of the values.
-func lookUp(replacements map[*Value]*Value, values []*Value) []*Value {
-	found := make([]*Value, len(values))
-	for i, v := range values {
-		found[i] = replacements[v]
-	}
-	return found
-}
-
-// Pruned returns the program without the values that no output needs, and no value for which isRoot holds. It reuses p's memory.
-func (p *Program) Pruned(isRoot func(*Value) bool) *Program {
-	live := make(map[*Value]bool, len(p.Values))
-	for _, v := range p.Outputs {
-		live[v] = true
-	}
-	for _, v := range slices.Backward(p.Values) {
-		if live[v] || isRoot != nil && isRoot(v) {
-			live[v] = true
-			for _, operand := range v.Operands {
-				live[operand] = true
-			}
-		}
-	}
-	return &Program{Values: slices.DeleteFunc(p.Values, func(v *Value) bool { return !live[v] }), Outputs: p.Outputs}
 }
 
 // Uses counts how often each value is an operand or an output.

@@ -14,7 +14,7 @@ func (Quantize) Flops(_ []Type, result Type) float64 { return perElement(result)
 func (Quantize) Check(operands []Type, result Type) error {
 	return checkElementwise(operands, 1, result)
 }
-func (q Quantize) ChannelsLast() Primitive { return q }
+func (q Quantize) channelsLast() Primitive { return q }
 
 // Step is Range/127 in an element type. Every device divides by this very number, so all round alike.
 // It is rounded down where the nearest number would take half the range, a tie, for 63 steps.

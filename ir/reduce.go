@@ -11,7 +11,7 @@ type Reduce struct{ Fold Binary }
 func (r Reduce) Name() string                        { return "reduce_" + r.Fold.Name() }
 func (Reduce) Traits() Traits                        { return Traits{Kind: Computed} }
 func (Reduce) Flops(operands []Type, _ Type) float64 { return perElement(operands[0]) }
-func (r Reduce) ChannelsLast() Primitive             { return r }
+func (r Reduce) channelsLast() Primitive             { return r }
 
 // Adjoint holds for a sum only.
 func (Reduce) Adjoint(int) (Primitive, []int) { return Broadcast{}, gradientOnly }

@@ -13,10 +13,10 @@ type Resample struct {
 
 func (Resample) Name() string              { return "resample" }
 func (Resample) Traits() Traits            { return Traits{Kind: Computed} }
-func (r Resample) ChannelsLast() Primitive { return ifNCHW(r.Layout, Resample{r.Axes, NHWC}) }
+func (r Resample) channelsLast() Primitive { return ifNCHW(r.Layout, Resample{r.Axes, NHWC}) }
 
 func (r Resample) Adjoint(int) (Primitive, []int) {
-	return Resample{[2]Taps{r.Axes[0].Transposed(), r.Axes[1].Transposed()}, r.Layout}, gradientOnly
+	return Resample{[2]Taps{r.Axes[0].transposed(), r.Axes[1].transposed()}, r.Layout}, gradientOnly
 }
 
 // Flops counts a pass down the operand's columns, and then one across the result's rows.

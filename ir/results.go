@@ -36,30 +36,5 @@ func (e Extract) Check(operands []Type, _ Type) error {
 	return cmp.Or(checkArity(operands, 1), require(e.Index > 0, "the first result needs no extracting"))
 }
 
-// AppendAll adds v to the end of the program, and an [Extract] for each further result. It returns all the results.
-func (p *Program) AppendAll(v *Value) []*Value {
-	p.Values = append(p.Values, v)
-	results := []*Value{v}
-	for i, t := range v.ResultTypes()[1:] {
-		results = append(results, p.Append(v.Origin, Extract{i + 1}, t, v))
-	}
-	return results
-}
-
 // ResultTypes lists the types of all that v's kernel writes.
 func (v *Value) ResultTypes() []Type { return ResultTypes(v.Primitive, TypesOf(v.Operands), v.Type) }
-
-// FurtherResults lists, for each value whose kernel has several results, those after the first.
-// One that the program never extracts is listed too, because the kernel still writes it.
-func (p *Program) FurtherResults() map[*Value][]*Value {
-	further := map[*Value][]*Value{}
-	for _, v := range p.Values {
-		switch primitive := v.Primitive.(type) {
-		case Extract:
-			further[v.Operands[0]][primitive.Index-1] = v
-		case MultiResult:
-			further[v] = new(Program).AppendAll(v)[1:]
-		}
-	}
-	return further
-}

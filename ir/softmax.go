@@ -12,7 +12,7 @@ type Softmax struct {
 
 func (Softmax) Name() string              { return "softmax" }
 func (Softmax) Traits() Traits            { return Traits{Kind: Computed} }
-func (s Softmax) ChannelsLast() Primitive { return Softmax{movedAxis(s.Axis), s.Log} }
+func (s Softmax) channelsLast() Primitive { return Softmax{movedAxis(s.Axis), s.Log} }
 
 // Flops counts a maximum, a difference, an exponential, a sum and a quotient.
 func (Softmax) Flops(_ []Type, result Type) float64 { return 5 * perElement(result) }

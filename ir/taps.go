@@ -37,8 +37,8 @@ func NewTaps(inputs, outputs int, row func(o int, tap func(index int, weight flo
 // Outputs is the length of the axis after the map.
 func (t Taps) Outputs() int { return len(t.Start) - 1 }
 
-// Transposed returns the map whose matrix is the transpose of t's.
-func (t Taps) Transposed() Taps {
+// transposed returns the map whose matrix is the transpose of t's.
+func (t Taps) transposed() Taps {
 	u := Taps{t.Outputs(), make([]int32, t.Inputs+1), make([]int32, len(t.Index)), make([]float64, len(t.Index))}
 	for _, i := range t.Index {
 		u.Start[i+1]++

@@ -12,7 +12,7 @@ type TopK struct {
 func (TopK) Name() string                          { return "top_k" }
 func (TopK) Traits() Traits                        { return Traits{Kind: Computed} }
 func (TopK) Flops(operands []Type, _ Type) float64 { return perElement(operands[0]) }
-func (t TopK) ChannelsLast() Primitive             { return TopK{movedAxis(t.Axis), t.Smallest} }
+func (t TopK) channelsLast() Primitive             { return TopK{movedAxis(t.Axis), t.Smallest} }
 
 func (t TopK) Check(operands []Type, result Type) error {
 	if err := checkArity(operands, 1); err != nil {

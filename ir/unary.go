@@ -36,7 +36,7 @@ var unaryNames [UnaryCount]string = [...]string{
 func (u Unary) Name() string                      { return unaryNames[u] }
 func (Unary) Traits() Traits                      { return Traits{Kind: Computed, Elementwise: true} }
 func (Unary) Flops(_ []Type, result Type) float64 { return perElement(result) }
-func (u Unary) ChannelsLast() Primitive           { return u }
+func (u Unary) channelsLast() Primitive           { return u }
 
 func (u Unary) Check(operands []Type, result Type) error {
 	return cmp.Or(require(u < UnaryCount, "there is no such function"), checkElementwise(operands, 1, result))

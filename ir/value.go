@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // Value is a tensor, and the primitive that computes it.
 type Value struct {
@@ -67,18 +64,6 @@ func (v *Value) Location() Window {
 
 // Flops counts the arithmetic in v's definition. A multiply-add counts as two.
 func (v *Value) Flops() float64 { return v.Primitive.Flops(TypesOf(v.Operands), v.Type) }
-
-// Traffic counts the bytes that v's kernel must read and write.
-func (v *Value) Traffic() float64 {
-	bytes := 0
-	for _, t := range v.ResultTypes() {
-		bytes += t.Bytes()
-	}
-	for _, operand := range slices.Concat(v.Operands, v.Changed()) {
-		bytes += operand.Type.Bytes()
-	}
-	return float64(bytes)
-}
 
 // TypesOf lists the values' types.
 func TypesOf(values []*Value) []Type {

@@ -70,7 +70,7 @@ func (w WindowCorrelation) Adjoint(i int) (Primitive, []int) {
 	return w, []int{i, 1 - i, 2}
 }
 
-func (w WindowCorrelation) ChannelsLast() Primitive {
+func (w WindowCorrelation) channelsLast() Primitive {
 	moved := w
 	moved.Layout = NHWC
 	return ifNCHW(w.Layout, moved)

@@ -16,13 +16,13 @@ type conversion struct {
 
 // inChannelsLast runs a primitive in NCHW on transposed copies. The executor's
 // layout pass spares its plans this; single calls come here.
-func inChannelsLast(p ir.Movable, s signature) kernel {
+func inChannelsLast(p ir.Primitive, s signature) kernel {
 	return conversion{ir.ToNHWC, ir.ToNCHW, func(position int, t ir.Type) (ir.Type, bool) {
 		if len(t.Shape) != 4 || ir.IsFilter(p, position) {
 			return t, false
 		}
 		return t.Shaped(ir.Permute(t.Shape, ir.ToNHWC.Order)), true
-	}}.around(p.ChannelsLast(), s)
+	}}.around(ir.InChannelsLast(p), s)
 }
 
 // inFloat32 runs a primitive on float32 copies of bytes.

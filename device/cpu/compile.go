@@ -12,8 +12,8 @@ func compile(p ir.Primitive, s signature) kernel {
 	if strided, ok := p.(ir.Strided); ok {
 		return compileStrided(strided, s)
 	}
-	if ir.PrefersChannelsLast(p) {
-		return inChannelsLast(p.(ir.Movable), s)
+	if p.Traits().PrefersChannelsLast {
+		return inChannelsLast(p, s)
 	}
 	dtype := s.out.DType
 	if len(s.in) > 0 {

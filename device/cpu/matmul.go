@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -17,7 +18,7 @@ func matrixProducts[T simd.Float](p ir.MatMul, s signature) product {
 	var matrices [3]simd.Matrix[T] // the result's, and then the factors'
 	var strides [3][]int
 	for i, w := range [3]ir.Window{windows.Results[0], windows.Operands[0], windows.Operands[1]} {
-		strides[i] = w.Broadcast(shapes[i], rank).Strides
+		strides[i] = views.Broadcast(w, shapes[i], rank).Strides
 		matrices[i] = matrixOf[T](shapes[i], strides[i])
 		if i > 0 && p.Transpose[i-1] {
 			matrices[i] = matrices[i].Transposed()

@@ -6,6 +6,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/loopnest"
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -51,13 +52,13 @@ func stridedCopy[T ir.Number](s signature) kernel {
 
 func crop[T ir.Number](p ir.Crop, s signature) kernel {
 	windows := s.windows(p)
-	box := ir.Window{Strides: windows.Operands[0].Strides}.Cropped(p.Box)
+	box := views.Cropped(ir.Window{Strides: windows.Operands[0].Strides}, p.Box)
 	move := copier[T](s.out.Shape, windows.Results[0].Strides, box.Strides)
 	return func(c *call) { move(c, result[T](c), operand[T](c, 0)[box.Offset:]) }
 }
 
 func embed[T ir.Number](p ir.Embed, s signature) kernel {
-	box := ir.Dense(s.out.Shape).Cropped(p.Box)
+	box := views.Cropped(ir.Dense(s.out.Shape), p.Box)
 	move := copier[T](s.in[0].Shape, box.Strides, s.in[0].Shape.Strides())
 	return func(c *call) {
 		clearBytes(c, c.out)
@@ -98,7 +99,7 @@ func transpose[T ir.Number](p ir.Transpose, s signature) kernel {
 	if !windows.Results[0].IsDense(shape) {
 		return nil
 	}
-	dstStrides, srcStrides := shape.Strides(), windows.Operands[0].Transposed(p).Strides
+	dstStrides, srcStrides := shape.Strides(), views.Transposed(windows.Operands[0], p).Strides
 	list := loops(shape, dstStrides, srcStrides)
 	last := len(list) - 1
 	contiguous := slices.IndexFunc(list, func(l loop) bool { return l.strides[1] == 1 })

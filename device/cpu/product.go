@@ -5,6 +5,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/sweep"
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -53,7 +54,7 @@ func convTensor(p ir.Conv, position int, shape ir.Shape, w ir.Window) (_ conv.Te
 	if w.IsDense(shape) {
 		return conv.Tensor{Shape: shape}, true
 	}
-	pixels, ok := w.Reshaped(shape, ir.Shape{shape[:3].Size(), shape[3]})
+	pixels, ok := views.Reshaped(w, shape, ir.Shape{shape[:3].Size(), shape[3]})
 	if !ok || ir.IsFilter(p, position) || shape[3] > 1 && pixels.Strides[1] != 1 {
 		return conv.Tensor{}, false
 	}
@@ -69,7 +70,7 @@ func withEpilogue[T simd.Float](p ir.Epilogue, s signature) kernel {
 
 	shape := s.out.Shape
 	columns := shape[len(shape)-1]
-	rows, evenRows := windows.Results[0].Reshaped(shape, ir.Shape{shape.Size() / columns, columns})
+	rows, evenRows := views.Reshaped(windows.Results[0], shape, ir.Shape{shape.Size() / columns, columns})
 	schedule, err := sweep.Of(p.Work, append(windows.Results[:1:1], windows.Operands[p.Operands:]...), windows.Results, sweepOptions)
 	if run == nil || !evenRows || err != nil || ir.IsFilter(p.Product, ir.Result) {
 		return nil

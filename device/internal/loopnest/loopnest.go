@@ -4,6 +4,7 @@ package loopnest
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -41,5 +42,5 @@ func continues(outer, inner Loop) bool {
 
 // BroadcastStrides gives the strides at which a dense tensor is read when it is repeated to a shape of that rank.
 func BroadcastStrides(shape ir.Shape, rank int) []int {
-	return ir.Dense(shape).Broadcast(shape, rank).Strides
+	return views.Broadcast(ir.Dense(shape), shape, rank).Strides
 }

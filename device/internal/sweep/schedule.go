@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -241,12 +242,12 @@ func (e *emitter) argument(operand *ir.Value) int {
 // access finds a value that has a home, or a reshape of one, for each index of the sweep.
 func (e *emitter) access(v *ir.Value) *Access {
 	a, shape := e.homes[v.Storage()], trimmed(v.Type.Shape)
-	window, ok := a.Reshaped(v.Storage().Type.Shape, shape)
+	window, ok := views.Reshaped(a.Window, v.Storage().Type.Shape, shape)
 	if !ok {
 		e.err = errors.New("a strided tensor cannot be reshaped")
 		window = ir.Dense(shape)
 	}
-	a.Window = window.Broadcast(shape, len(e.Shape))
+	a.Window = views.Broadcast(window, shape, len(e.Shape))
 	return &a
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/device/internal/loopnest"
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -210,7 +211,7 @@ func (s *Sweep) SplitColumns(columns int) {
 func OfEmbedSum(p ir.EmbedSum, operands []ir.Type, result ir.Type) Schedule {
 	var schedule Schedule
 	for i, box := range p.Boxes {
-		sum, shape := Access{Buffer{Result, 0}, ir.Dense(result.Shape).Cropped(box)}, operands[i].Shape
+		sum, shape := Access{Buffer{Result, 0}, views.Cropped(ir.Dense(result.Shape), box)}, operands[i].Shape
 		s := &Sweep{
 			Shape:        shape,
 			Loads:        []*Access{new(sum), {Buffer{Operand, i}, ir.Dense(shape)}},

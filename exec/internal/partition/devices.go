@@ -60,7 +60,7 @@ func (d *Devices) compile(v *ir.Value, r device.Request) (device.Kernel, error) 
 // Accepts reports whether v's device has a kernel for it. With windows, it must also have one for dense tensors.
 func (d *Devices) Accepts(v *ir.Value, further ...*ir.Value) bool {
 	r := device.RequestFor(v, d.Precision, further...)
-	if _, isExtended := d.Of(v).(device.Extended); r.IsExtended() && !isExtended {
+	if _, isExtended := d.Of(v).(device.Extended); needsExtended(r) && !isExtended {
 		return false
 	}
 	_, err := d.compile(v, r)
@@ -80,4 +80,13 @@ func (d *Devices) decline(v *ir.Value, reason error) {
 func Memory(d device.Device) device.Remote {
 	remote, _ := d.(device.Remote)
 	return remote
+}
+
+// needsExtended reports whether only a [device.Extended] device may be given the request.
+func needsExtended(r device.Request) bool {
+	switch r.Primitive.(type) {
+	case ir.Strided, ir.Formula:
+		return true
+	}
+	return len(ir.ResultTypes(r.Primitive, r.Operands, r.Result)) > 1
 }

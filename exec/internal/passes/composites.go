@@ -19,7 +19,7 @@ func (t target) gatherComposites(p *ir.Program, chosen func(*ir.Value) bool) *ir
 		results []*ir.Value
 	}
 	byFirstOperand := map[*ir.Value][]computed{}
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	rewritten := rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		if !is[ir.Composite](v) || !chosen(v) {
 			return next.Keep(v, operands)
 		}
@@ -37,14 +37,15 @@ func (t target) gatherComposites(p *ir.Program, chosen func(*ir.Value) bool) *ir
 		results := t.appendOrExpand(next, whole)
 		byFirstOperand[operands[0]] = append(byFirstOperand[operands[0]], computed{whole, results})
 		return results[one.Index]
-	}).Pruned(isUpdate)
+	})
+	return pruned(rewritten, isUpdate)
 }
 
 // appendOrExpand adds a composite to a program if its device accepts it, and else its parts. It returns the results.
 func (t target) appendOrExpand(p *ir.Program, v *ir.Value) []*ir.Value {
 	isHostLoop := is[ir.Loop](v) && v.Origin.Device == partition.Host // The CPU runs any loop, so it need not be asked.
 	if isHostLoop || !t.Fuses(v) && t.Accepts(v) {
-		return p.AppendAll(v)
+		return appendAll(p, v)
 	}
 	return v.Primitive.(ir.Composite).Expand(p, v)
 }

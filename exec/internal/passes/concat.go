@@ -27,7 +27,7 @@ func (t target) repeatConcats(p *ir.Program) *ir.Program {
 	}
 	lastTouched, repeated := map[*ir.Value]int{}, map[*ir.Value]*ir.Value{}
 	position := -1
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	return rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		position++
 		lastTouched[v] = position
 		for i, whole := range v.Operands {

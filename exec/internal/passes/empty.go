@@ -6,7 +6,7 @@ import "github.com/eddy/eddy/ir"
 // An empty value that is fetched, or that a host function takes, becomes a literal.
 func removeEmpty(p *ir.Program) *ir.Program {
 	typeOf := func(v *ir.Value) ir.Type { return v.Type }
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	return rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		kept, isZeros := ir.WithoutEmpty(v.Primitive, v.Type, operands, typeOf)
 		_, isHost := v.Primitive.(ir.Host)
 		switch {

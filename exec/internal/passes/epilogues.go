@@ -9,7 +9,7 @@ import (
 // fuseBiases has a convolution add its bias and apply its leaky ReLU, which every convolution kernel does as it stores.
 func (t target) fuseBiases(p *ir.Program) *ir.Program {
 	uses := p.Uses()
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	rewritten := rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		for i, x := range operands {
 			conv, isConv := x.Primitive.(ir.Conv)
 			if !isConv || conv.Find == ir.ConvWeight || conv.Activation != nil || !t.canFollow(v, x) {
@@ -25,7 +25,8 @@ func (t target) fuseBiases(p *ir.Program) *ir.Program {
 			}
 		}
 		return next.Keep(v, operands)
-	}).Pruned(isUpdate)
+	})
+	return pruned(rewritten, isUpdate)
 }
 
 // canFollow reports whether v could be computed in the place of a product.
@@ -40,7 +41,7 @@ func isPerChannel(bias, images *ir.Value) bool {
 // fuseEpilogues has a convolution or a matrix product do the element-wise work that alone uses its result, if its device can.
 func (t target) fuseEpilogues(p *ir.Program) *ir.Program {
 	uses, kernelsBefore, kernels := p.Uses(), map[*ir.Value]int{}, 0
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	rewritten := rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		kernelsBefore[v] = kernels
 		if v.IsComputed() {
 			kernels++
@@ -60,7 +61,8 @@ func (t target) fuseEpilogues(p *ir.Program) *ir.Program {
 			}
 		}
 		return next.Keep(v, operands)
-	}).Pruned(isUpdate)
+	})
+	return pruned(rewritten, isUpdate)
 }
 
 func occurrences(values []*ir.Value, v *ir.Value) (count int) {

@@ -11,7 +11,7 @@ import (
 // then cancels them between neighbours, which leaves only those at the edges.
 func (t target) assignLayouts(p *ir.Program) *ir.Program {
 	l := &layoutAssigner{permuted: map[*ir.Value]bool{}}
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	return rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		l.next, l.origin = next, v.Origin
 		switch {
 		case t.Fuses(v):
@@ -73,7 +73,7 @@ func (l *layoutAssigner) move(v *ir.Value, operands []*ir.Value) *ir.Value {
 			operands[i] = l.transpose(operand, ir.ToNHWC)
 		}
 	}
-	moved := v.Primitive.(ir.Movable).ChannelsLast()
+	moved := ir.InChannelsLast(v.Primitive)
 	if ir.IsFilter(v.Primitive, ir.Result) {
 		return l.next.Append(v.Origin, moved, v.Type, operands...)
 	}
@@ -82,12 +82,11 @@ func (l *layoutAssigner) move(v *ir.Value, operands []*ir.Value) *ir.Value {
 }
 
 func shouldMove(v *ir.Value, operands []*ir.Value) bool {
-	movable, ok := v.Primitive.(ir.Movable)
 	tooDeep := func(v *ir.Value) bool { return len(v.Type.Shape) > 4 }
-	if !ok || tooDeep(v) || slices.ContainsFunc(operands, tooDeep) {
+	if tooDeep(v) || slices.ContainsFunc(operands, tooDeep) {
 		return false
 	}
-	return ir.PrefersChannelsLast(movable) || slices.ContainsFunc(operands, hasMoved) && movable.ChannelsLast() != nil
+	return v.Primitive.Traits().PrefersChannelsLast || slices.ContainsFunc(operands, hasMoved) && ir.InChannelsLast(v.Primitive) != nil
 }
 
 // hasMoved reports whether v is a channels-last value on its way back.

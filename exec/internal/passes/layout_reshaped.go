@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -93,7 +94,7 @@ func (l *layoutAssigner) keepMoved(reshaped *ir.Value) *ir.Value {
 
 // keepsOrder reports whether reshaping a transposition, and transposing that, leaves all elements where they were at first.
 func keepsOrder(transposed *ir.Value, shape ir.Shape, second ir.Transpose) bool {
-	first := ir.Dense(transposed.Operands[0].Type.Shape).Transposed(transposed.Primitive.(ir.Transpose))
-	window, ok := first.Reshaped(transposed.Type.Shape, shape)
-	return ok && window.Transposed(second).IsDense(ir.Permute(shape, second.Order))
+	first := views.Transposed(ir.Dense(transposed.Operands[0].Type.Shape), transposed.Primitive.(ir.Transpose))
+	window, ok := views.Reshaped(first, transposed.Type.Shape, shape)
+	return ok && views.Transposed(window, second).IsDense(ir.Permute(shape, second.Order))
 }

@@ -14,10 +14,11 @@ const foldLimit = 1 << 16
 // simplify removes work that changes nothing, folds constants, and computes equal values once.
 func simplify(p *ir.Program) *ir.Program {
 	s := simplifier{known: map[fingerprint][]*ir.Value{}}
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	rewritten := rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		s.next = next
 		return s.add(&ir.Value{Primitive: v.Primitive, Operands: operands, Type: v.Type, Origin: v.Origin})
-	}).Pruned(isUpdate)
+	})
+	return pruned(rewritten, isUpdate)
 }
 
 type simplifier struct {

@@ -25,7 +25,7 @@ func (t target) mergeSliceGradients(p *ir.Program) *ir.Program {
 			}
 		}
 	}
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	return rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		embed, isEmbedding := v.Primitive.(ir.Embed)
 		if !hasEmbedding[v] || isEmbedding && !isTerm[v] {
 			return next.Keep(v, operands)

@@ -11,8 +11,8 @@ import (
 // detachUpdates drops the updates that no output depends on. The others' results are always 0, so it puts
 // literals in their place. Nothing then depends on an update, and later passes keep every one that is left.
 func detachUpdates(p *ir.Program) *ir.Program {
-	p = p.Pruned(nil)
-	return p.Rewrite(func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
+	p = pruned(p, nil)
+	return rewrite(p, func(next *ir.Program, v *ir.Value, operands []*ir.Value) *ir.Value {
 		kept := next.Keep(v, operands)
 		if !isUpdate(kept) && kept.Primitive != (ir.Join{}) {
 			return kept

@@ -3,6 +3,7 @@ package passes
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -16,7 +17,7 @@ const (
 // makeViews spares concatenations, crops and transpositions their copies. The parts of a concatenation are written
 // where they belong, and a crop is read where it lies. That takes the consent of every kernel that touches the tensor.
 func (t target) makeViews(p *ir.Program) *ir.Program {
-	m := &viewMaker{target: t, users: map[*ir.Value][]*ir.Value{}, further: p.FurtherResults(), copies: map[*ir.Value][]*ir.Value{}, isOutput: map[*ir.Value]bool{}}
+	m := &viewMaker{target: t, users: map[*ir.Value][]*ir.Value{}, further: FurtherResults(p), copies: map[*ir.Value][]*ir.Value{}, isOutput: map[*ir.Value]bool{}}
 	for _, v := range p.Values {
 		for _, operand := range v.Operands {
 			m.users[operand] = append(m.users[operand], v)
@@ -38,7 +39,7 @@ func (t target) makeViews(p *ir.Program) *ir.Program {
 	}
 	for _, v := range slices.Backward(p.Values) {
 		if transpose, ok := v.Primitive.(ir.Transpose); ok && !t.Fuses(v) {
-			m.assemble(v, []ir.Window{v.Location().Transposed(transpose.Inverse())})
+			m.assemble(v, []ir.Window{views.Transposed(v.Location(), transpose.Inverse())})
 		}
 	}
 	next := &ir.Program{Outputs: p.Outputs}
@@ -122,9 +123,9 @@ func (m *viewMaker) view(v *ir.Value) {
 	var window ir.Window
 	switch p := v.Primitive.(type) {
 	case ir.Crop:
-		window = v.Operands[0].Location().Cropped(p.Box)
+		window = views.Cropped(v.Operands[0].Location(), p.Box)
 	case ir.Transpose:
-		window = v.Operands[0].Location().Transposed(p)
+		window = views.Transposed(v.Operands[0].Location(), p)
 	default:
 		return
 	}
@@ -185,7 +186,7 @@ func (c *windowChange) setResult(v *ir.Value, window ir.Window) bool {
 	if source.IsView() || source.Window != nil || producer == nil || !producer.IsComputed() || producer.Origin.Device != c.device {
 		return false
 	}
-	window, ok := window.Reshaped(v.Type.Shape, source.Type.Shape)
+	window, ok := views.Reshaped(window, v.Type.Shape, source.Type.Shape)
 	c.kernels = append(c.kernels, producer)
 	return ok && c.set(source, window)
 }
@@ -204,7 +205,7 @@ func (c *windowChange) set(v *ir.Value, window ir.Window) bool {
 			if user.Operands[0] != v {
 				continue
 			}
-			reshaped, ok := window.Reshaped(v.Type.Shape, user.Type.Shape)
+			reshaped, ok := views.Reshaped(window, v.Type.Shape, user.Type.Shape)
 			if user.Type.DType != v.Type.DType || !ok || !c.set(user, reshaped) {
 				return false
 			}

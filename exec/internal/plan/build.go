@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddy/eddy/device"
 	"github.com/eddy/eddy/exec/internal/partition"
+	"github.com/eddy/eddy/exec/internal/passes"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -26,7 +27,7 @@ type builder struct {
 func (b *builder) build() (err error) {
 	size := len(b.Program.Values)
 	b.kernels = make(map[*ir.Value]device.Kernel, size)
-	b.further = b.Program.FurtherResults()
+	b.further = passes.FurtherResults(b.Program)
 	b.home = make(map[*ir.Value]device.Remote, size)
 	b.writer = make(map[location]*step, size)
 	b.given = map[location]place{}

@@ -10,7 +10,7 @@ import (
 func Compile(r device.Request, t Target) (Plan, error) {
 	b := &builder{Target: t, Request: r}
 	switch {
-	case ir.PrefersChannelsLast(r.Primitive):
+	case r.Primitive.Traits().PrefersChannelsLast:
 		b.decline("%s runs only channels-last", r.Primitive.Name())
 	case len(r.Operands) >= int((^Ref(0)-firstOperand)>>regionShift):
 		b.decline("it has %d operands", len(r.Operands))
