@@ -125,7 +125,8 @@ func (s *remoteStream) Launch(k device.Kernel, call device.Call) error {
 		if s.err != nil {
 			return nil
 		}
-		if clear(call.Scratch.Bytes()); string(call.Table.Bytes()) != "table" || call.Scratch.Size != 300 {
+		clear(call.Scratch.Bytes())
+		if string(call.Table.Bytes()) != "table" || call.Scratch.Size != 300 {
 			return errors.New("the kernel's needs are not met")
 		}
 		if s.before != nil {

@@ -60,7 +60,8 @@ func (m *Machine) checkFed(n *graph.Node) error {
 }
 
 func (in *input) setFed(value gorgonia.Value) (err error) {
-	if in.resident, _ = value.(*Resident); in.resident != nil {
+	in.resident, _ = value.(*Resident)
+	if in.resident != nil {
 		in.Type = in.resident.t
 		err = in.resident.check()
 	} else {

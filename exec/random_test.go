@@ -209,7 +209,8 @@ func TestRandomGraphsMatchANaiveEvaluator(t *testing.T) {
 		after, before := interpret(program, ahead[:]), interpret(program, behind[:])
 		for i := range after {
 			for j := range after[i] {
-				if numeric += (math.Sin(after[i][j]) - math.Sin(before[i][j])) / (2 * h); i < inputs {
+				numeric += (math.Sin(after[i][j]) - math.Sin(before[i][j])) / (2 * h)
+				if i < inputs {
 					analytic += direction[i][j] * results[i].Float64s()[j]
 				}
 			}

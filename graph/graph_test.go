@@ -76,7 +76,8 @@ func TestCollidingHashesDoNotMergeNodes(t *testing.T) {
 func TestInitialisersFollowSeedAndNameAlone(t *testing.T) {
 	draw := func(seed uint64, before bool) []float64 {
 		g := graph.New()
-		if g.Seed(seed); before {
+		g.Seed(seed)
+		if before {
 			g.Param("earlier", graph.He, tensor.Float32, 5)
 		}
 		return eval(t, g.Param("w", graph.He, tensor.Float32, 100, 8, 5, 5))

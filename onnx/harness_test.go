@@ -65,7 +65,8 @@ func (m *maker) export(t require.TestingT, r *ort.Runtime, y *graph.Node, o onnx
 func (e exported) agrees(t require.TestingT, tolerance float64, values ...gorgonia.Value) bool {
 	feed, named := exec.Feed{}, map[string]gorgonia.Value{}
 	for i, input := range e.inputs {
-		if feed[input] = input.Value(); i < len(values) {
+		feed[input] = input.Value()
+		if i < len(values) {
 			feed[input] = values[i]
 		}
 		named[input.Name()] = feed[input]

@@ -204,7 +204,8 @@ func TestWarpAtAnySize(t *testing.T) {
 func TestPaddingAtAnySize(t *testing.T) {
 	atAnySize(t, func(d *drawer, m *maker) (y *Node, _ feeder, err error) {
 		x, o := m.fed(d.images()), PoolOptions{Kernel: d.pair(2, 4), Stride: d.pair(1, 2), Padding: []int{d.int(0, 1), d.int(0, 1)}, CeilMode: d.flag()}
-		if x = m.Try(Pad(x, d.pair(0, 2), d.pair(0, 2))); d.flag() {
+		x = m.Try(Pad(x, d.pair(0, 2), d.pair(0, 2)))
+		if d.flag() {
 			x = m.Try(PadEdges(x, EdgeOptions{Margins: [4]int{d.int(0, 3), d.int(0, 3), d.int(0, 3), d.int(0, 3)}, Reflect: d.flag()}))
 		}
 		if d.flag() {

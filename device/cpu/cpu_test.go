@@ -44,7 +44,8 @@ func (a array) each(f func(index []int, v *float64)) {
 	for i := range a.data {
 		f(index, &a.data[i])
 		for axis := len(index) - 1; axis >= 0; axis-- {
-			if index[axis] = (index[axis] + 1) % a.shape[axis]; index[axis] > 0 {
+			index[axis] = (index[axis] + 1) % a.shape[axis]
+			if index[axis] > 0 {
 				break
 			}
 		}
@@ -153,7 +154,8 @@ func TestMovement(t *testing.T) {
 		axis := order[0]
 		other, joined := noise(t, x.shape.With(axis, 1)...), zeros(x.shape.With(axis, x.shape[axis]+1)...)
 		joined.each(func(i []int, v *float64) {
-			if *v = *x.cell(i...); i[axis] == x.shape[axis] {
+			*v = *x.cell(i...)
+			if i[axis] == x.shape[axis] {
 				*v = *other.cell(i...)
 			}
 		})

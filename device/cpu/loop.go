@@ -49,7 +49,8 @@ func scheduled[T ir.Number](schedule sweep.Schedule) kernel {
 	}
 	phases := make([]*phase[T], len(schedule.Phases))
 	for i, sweeps := range schedule.Phases {
-		if phases[i] = newPhase[T](sweeps, m); phases[i] == nil {
+		phases[i] = newPhase[T](sweeps, m)
+		if phases[i] == nil {
 			return nil
 		}
 	}
@@ -121,7 +122,8 @@ func newPhase[T ir.Number](sweeps sweep.Phase, m *loopMemory) *phase[T] {
 	}
 	p := &phase[T]{planes: first.Shape[:len(first.Shape)-2].Size(), rows: first.Rows()}
 	p.cut(sweeps)
-	if p.program = newBlockProgram[T](sweeps); p.program == nil {
+	p.program = newBlockProgram[T](sweeps)
+	if p.program == nil {
 		return nil
 	}
 	for _, s := range sweeps {

@@ -61,7 +61,8 @@ func newBlockProgram[T ir.Number](phase sweep.Phase) *blockProgram[T] {
 			step.foldsRows, step.foldsColumns = folded[len(folded)-2], folded[len(folded)-1]
 		}
 		var known bool
-		if step.function, known = functionOf(primitive); !known {
+		step.function, known = functionOf(primitive)
+		if !known {
 			return nil
 		}
 		p.steps = append(p.steps, step)

@@ -104,7 +104,8 @@ func TestCustomOpsRunOnAllThreeMachines(t *testing.T) {
 		if machine != "lisp" {
 			_, err := gorgonia.Grad(cost, x)
 			require.NoError(t, err)
-			if vm = exec.NewVM(g.ExprGraph); machine == "tape" {
+			vm = exec.NewVM(g.ExprGraph)
+			if machine == "tape" {
 				vm = gorgonia.NewTapeMachine(g.ExprGraph)
 			}
 		}

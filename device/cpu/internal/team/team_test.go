@@ -59,7 +59,8 @@ func TestAPanicReachesTheCallerAfterAllTasks(t *testing.T) {
 		var ended atomic.Int32
 		require.PanicsWithValue(t, "task 7", func() {
 			newTeam().For(20, func(_ *Scratch, task int) {
-				if ended.Add(1); task == 7 {
+				ended.Add(1)
+				if task == 7 {
 					panic("task 7")
 				}
 			})
