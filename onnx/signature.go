@@ -38,7 +38,8 @@ func (s signature) tensor(c *converter.Converter, e *graph.Expr, done map[*graph
 	switch {
 	case done[e] != nil:
 		return done[e], nil
-	case e.Op == nil:
+	case e.Op == nil, e.IsUpdate() && len(l.Operands) == 0:
+		// An update that is switched off is a constant, whatever its arguments.
 		value, err := l.example()
 		if err != nil {
 			return nil, fmt.Errorf("%w, and is not among the inputs", err)
