@@ -15,6 +15,21 @@ import (
 	"github.com/eddy/eddy/internal/mpitest"
 )
 
+func init() {
+	scenarios["dereference nil"] = func(*dist.World) (err error) {
+		defer func() { fmt.Println(recover()) }()
+		var missing *error
+		return *missing
+	}
+}
+
+// An MPI may install signal handlers of its own, which would turn a panic into a crash.
+func TestARankStillGetsGosPanics(t *testing.T) {
+	output, err := launch(t, 2, "dereference nil")
+	require.NoError(t, err, output)
+	require.Equal(t, 2, strings.Count(output, "nil pointer dereference"), output)
+}
+
 func TestTheNearestLauncherDecides(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)

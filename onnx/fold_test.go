@@ -30,6 +30,7 @@ func TestAnImageSmallerThanAPoolsKernelGivesEddysResultOrAnError(t *testing.T) {
 	require.Contains(t, string(e.File), "image_smaller_than_kernel")
 	small, sum := ir.NewTensor(ir.Type{Shape: ir.Shape{1, 2, 1, 8}}), ir.NewTensor(ir.Type{})
 	if err := e.session.Run(ort.Tensors{"x0": small}, ort.Tensors{"y": sum}); err != nil {
+		t.Log(err)
 		require.ErrorContains(t, err, "image_smaller_than_kernel")
 	} else {
 		require.True(t, e.agrees(t, 2e-5, gorgonia.Value(noise(1, 1, 2, 1, 8))))
