@@ -1,6 +1,7 @@
 package npu_test
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -82,4 +83,14 @@ func TestOpenVINOLosesNoBitsOfLargeIntegers(t *testing.T) {
 			return []*nodes.Node{g.Try(nodes.Sub(a, b)), g.Try(nodes.Greater(a, b)), g.Try(nodes.Sub(g.Try(nodes.Maximum(a, b)), b))}
 		})
 	}
+}
+
+func TestOpenVINOKeepsTheInfinityOfALineThatHasNothingElse(t *testing.T) {
+	d, err := openVINOOnCPU(t, nil)
+	require.NoError(t, err)
+	inf := float32(math.Inf(1))
+	require.Empty(t, runOn(t, d.Name(), func(g *graph.Graph) []*nodes.Node {
+		x, rows := g.InputOf("x", testkit.Tensor([]float32{-inf, -inf, inf, inf, -inf, 2}, 3, 2)), nodes.ReduceOptions{Axes: []int{1}}
+		return []*nodes.Node{g.Try(nodes.Max(x, rows)), g.Try(nodes.Min(x, rows)), g.Try(nodes.Softmax(x, 1))}
+	}))
 }

@@ -19,7 +19,7 @@ type Table struct {
 	NoAdaptivePool bool           // it takes sliding and global pools only
 	GlobalAsReduce bool           // it wants a global pool as a reduction
 	FixedShapes    bool           // its compiler takes no free lengths
-	LosesNaN       bool           // operators such as its Max, Exp and Softmax can turn a NaN into a number, so more operators put it back
+	LosesNaN       bool           // operators such as its Max, Exp and Softmax can turn a NaN or an infinity into a number, so more operators put it back
 }
 
 // Interpolation says which interpolations a target accepts, in either layout.

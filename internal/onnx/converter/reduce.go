@@ -21,7 +21,7 @@ func (c *call) reduce(p ir.Reduce) *model.Value {
 	case p.Fold == ir.Add:
 		y = y.Do("ReduceSum", model.Ints(axes...))
 	default:
-		y = y.Do("Reduce"+binaryOperators[p.Fold]).With("axes", axes)
+		y = c.extreme(p.Fold, axes...)
 		if !c.Finite { // ONNX does not say what a NaN gives.
 			y = hasNaN(c.x.value, axes...).Do("Where", c.x.scalar(math.NaN()), y)
 		}
@@ -30,6 +30,24 @@ func (c *call) reduce(p ir.Reduce) *model.Value {
 		return reshape(y, c.out...)
 	}
 	return y
+}
+
+// extreme is the operand's maximum or minimum along some axes.
+func (c *call) extreme(fold ir.Binary, axes ...int) *model.Value {
+	x := c.x.value
+	y := x.Do("Reduce"+binaryOperators[fold]).With("axes", axes)
+	if !c.losesNaN() {
+		return y
+	}
+	// Such a target starts from the most extreme finite number, and so also loses the infinity of a line that has nothing else.
+	infinity := c.x.scalar(math.Inf(-1))
+	isOther := x.Do("Greater", infinity)
+	if fold == ir.Min {
+		infinity = c.x.scalar(math.Inf(1))
+		isOther = infinity.Do("Greater", x)
+	}
+	hasOther := isOther.Cast(ir.Float32).Do("ReduceMax").With("axes", axes).Do("Greater", model.Scalar(ir.Float32, 0))
+	return hasOther.Do("Where", y, infinity)
 }
 
 func hasNaN(x *model.Value, axes ...int) *model.Value {
@@ -52,7 +70,7 @@ func (c *call) softmax(p ir.Softmax) *model.Value {
 	}
 	y := x.Do(operator).With("axis", p.Axis)
 	if c.losesNaN() { // A line is all NaN if it has a NaN, or if its maximum is infinite.
-		shifted := x.Do("Sub", x.Do("ReduceMax").With("axes", []int{p.Axis}))
+		shifted := x.Do("Sub", c.extreme(ir.Max, p.Axis))
 		return hasNaN(shifted, p.Axis).Do("Where", c.x.scalar(math.NaN()), y)
 	}
 	return y
