@@ -12,7 +12,7 @@ import (
 	"github.com/eddy/eddy/op"
 )
 
-// elementaryCases adds to the sweep the functions that are made of others, and the operators that ONNX has and PyTorch spells otherwise.
+// elementaryCases adds to the sweep the trigonometric, hyperbolic and rounding functions, Resize and FrozenBatchNorm.
 func elementaryCases() map[string]sweepCase {
 	of := func(b behaviour, f func(*Node) (*Node, error), points ...float64) sweepCase {
 		return sweepCase{b, func(s *sweep) (*Node, error) { return f(s.vector(points...)) }}

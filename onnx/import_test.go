@@ -91,6 +91,9 @@ func TestImportAgreesWithTheRuntime(t *testing.T) {
 		"dilated max":   {parts: []any{step("y = MaxPool x", "kernel_shape", []int{2, 2}, "dilations", []int{2, 3}, "strides", []int{2, 2}, "ceil_mode", 1)}},
 		"LSTM":          {parts: recurrent("y = LSTM", 4)},
 		"LSTM's memory": {parts: recurrent("all last y = LSTM", 4)},
+		"uneven LSTM": {parts: append(recurrent("all = LSTM", 4)[:5],
+			format.Tensor{Name: "ends", Element: format.Int32, Shape: []int64{2}, Int32s: []int64{3, 17}},
+			step("y = LSTM rows w rr bbb ends", "hidden_size", 3, "direction", "bidirectional"))},
 		"GRU":           {parts: recurrent("all y = GRU", 3)},
 		"PyTorch's GRU": {parts: recurrent("y = GRU", 3, "linear_before_reset", 1)},
 	} {

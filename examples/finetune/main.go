@@ -13,6 +13,8 @@ import (
 	"log"
 	"os"
 
+	"gorgonia.org/tensor"
+
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/nn"
@@ -20,8 +22,6 @@ import (
 	"github.com/eddy/eddy/onnx"
 	"github.com/eddy/eddy/op"
 	"github.com/eddy/eddy/optim"
-
-	"gorgonia.org/tensor"
 )
 
 type settings struct {

@@ -28,7 +28,7 @@ func Import(path string, options ...exec.Option) (*Predictor, error) {
 	if !areFrames {
 		return nil, fmt.Errorf("%s: a flow model takes two frames of shape [N 3 H W], but this one takes %q", path, model.InputNames)
 	}
-	// The model is tried at sizes that few accept unless they accept all of that kind.
+	// A model that accepts the first, odd size is taken to accept any, and one that accepts the second, any multiple of 64.
 	built := model.Inputs[model.InputNames[0]].Shape()
 	for _, f := range []framing{{height: 203, width: 267}, {height: 320, width: 448, multiple: 64}, {height: built[2], width: built[3], isFixed: true}} {
 		var p *Predictor
@@ -76,10 +76,10 @@ func (f framing) fit(g *graph.Graph, frame *graph.Node) *graph.Node {
 	}
 	frame = g.Try(nodes.PadEdges(frame, nodes.EdgeOptions{Margins: [4]int{0, 2 * f.multiple, 0, 2 * f.multiple}}))
 	for axis := 2; axis < 4; axis++ {
-		// The length is rounded up, to two multiples or more, which is the least that RAFT takes.
+		// The frame's own length is rounded up to a multiple, and to at least two, which is the least that RAFT takes.
 		multiple := float64(f.multiple)
 		count := nn.Of(g.Try(nodes.Length(frame, axis))).Sub(multiple + 1).Div(multiple).Maximum(2)
-		frame = g.Try(nodes.Narrow(frame, axis, count.Mul(0).Node(), count.Mul(multiple).Node()))
+		frame = g.Try(nodes.Narrow(frame, axis, count.Const([]float64{0}).Node(), count.Mul(multiple).Node()))
 	}
 	return frame
 }

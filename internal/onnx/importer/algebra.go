@@ -97,6 +97,7 @@ func plus(x, term node) node {
 	return add(x, term)
 }
 
+// sumOver adds along the axes, or along all if none is given, and removes them.
 func sumOver(x node, axes ...int) node { return must(nodes.Sum(x, nodes.ReduceOptions{Axes: axes})) }
 
 func transposed(x node, order ...int) node    { return must(nodes.Transpose(x, order...)) }

@@ -53,7 +53,8 @@ func attention(c *call) []node {
 	}
 	biased := plus(capped, o.Mask)
 	weights := must(nodes.Softmax(biased, -1))
-	return []node{withoutHeads(matrixProduct(weights, values), c.in(0)), presentKeys, presentValues, []node{scores, capped, biased, weights}[stage]}
+	stages := []node{scores, capped, biased, weights}
+	return []node{withoutHeads(matrixProduct(weights, values), c.in(0)), presentKeys, presentValues, stages[stage]}
 }
 
 // forEachHead repeats keys or values for each of the queries' heads that shares them.

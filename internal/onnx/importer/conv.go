@@ -66,8 +66,9 @@ func (w window) margins(x node) (before, after node) {
 	if w.padding == explicit {
 		return ints(x, w.before), ints(x, w.after)
 	}
-	lastStart := must(nodes.Remainder(shifted(lengthOf(x, w.axis), -1), ints(x, w.stride))) // counted back from the last element
-	total := maximum(sub(ints(x, w.extent()-1), lastStart), ints(x, 0))
+	// The last window starts this many elements before the last element. Padding supplies the rest of it.
+	remaining := must(nodes.Remainder(shifted(lengthOf(x, w.axis), -1), ints(x, w.stride)))
+	total := maximum(sub(ints(x, w.extent()-1), remaining), ints(x, 0))
 	half := div(total, ints(x, 2))
 	if w.padding == sameUpper {
 		return half, sub(total, half)
@@ -155,6 +156,7 @@ func convTranspose(c *call) node {
 			extra = 0
 		}
 		o.addAxis(w, padding, extra)
+		// From here on, the margins are what must still be added to the result, or cut off it if they are negative.
 		windows[i].before = padding - w.before
 		windows[i].after = padding - extra - w.after
 	}

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"math"
+	"slices"
 
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nodes"
@@ -62,8 +63,9 @@ func meanOfInputs(c *call) node { return scaled(fold(add, c.all()), 1/float64(le
 
 func power(c *call) node {
 	base := c.in(0)
-	if exponent, ok := c.number(c.required(1)); ok && c.opset >= 7 && (exponent == 2 || exponent == 3) && c.rankOf(c.inputs[1]) <= rank(base) {
-		return fold(mul, []node{base, base, base}[:int(exponent)])
+	// A square or a cube is much faster as a product.
+	if n, _ := c.number(c.required(1)); (n == 2 || n == 3) && c.opset >= 7 && c.rankOf(c.inputs[1]) <= rank(base) {
+		return fold(mul, slices.Repeat([]node{base}, int(n)))
 	}
 	_, exponent := c.operands()
 	if dtypeOf(exponent).IsFloat() {

@@ -96,7 +96,9 @@ func scatterElements(c *call) node {
 	index := c.places(1, x, axis)
 	part := croppedTo(x, index, axis)
 	written := must(c.choice("reduction", "none", scatters)(part, index, c.in(2), axis))
-	return where(must(nodes.PadLike(fullLike(part, 1), x, between(0, rank(x))...)), must(nodes.PadLike(written, x, between(0, rank(x))...)), x)
+	// Beyond the index's lengths, x stays as it is.
+	padded := func(y node) node { return must(nodes.PadLike(y, x, between(0, rank(x))...)) }
+	return where(padded(fullLike(part, 1)), padded(written), x)
 }
 
 func scatterND(c *call) node {

@@ -107,7 +107,8 @@ func (s survey) addNodes(list []*format.Node, opset, depth int) (size int) {
 		case f != nil:
 			if s.sizes[f] == 0 {
 				body, _ := sorted(f.Nodes, f.Outputs, nil)
-				s.sizes[f] = 1 + s.addNodes(body, opsetOf(f.Opsets, opset), depth+1)
+				unused := len(f.Nodes) - len(body) // Each call looks through those too.
+				s.sizes[f] = 1 + unused + s.addNodes(body, opsetOf(f.Opsets, opset), depth+1)
 			}
 			size += s.sizes[f]
 		case !isStandard(n.Domain):

@@ -32,16 +32,16 @@ func asGELU(c *call, y *value) node {
 	cube := either(made("Pow", bind(&x), c.near(3)), made("Mul", made("Mul", bind(&x), same(&x)), same(&x)))
 	exact := made("Erf", either(made("Div", bind(&x), c.near(math.Sqrt2)), made("Mul", c.near(1/math.Sqrt2), bind(&x))))
 	approximate := made("Tanh", made("Mul", c.near(math.Sqrt(2/math.Pi)), made("Add", made("Mul", c.near(0.044715), cube), same(&x))))
-	ends := func(curve pattern) bool {
+	isGELUOf := func(curve pattern) bool {
 		gate, half := made("Add", curve, c.near(1)), c.near(0.5)
 		return either(
 			made("Mul", made("Mul", gate, same(&x)), half), made("Mul", made("Mul", gate, half), same(&x)), made("Mul", gate, made("Mul", same(&x), half)),
 		)(y)
 	}
 	switch {
-	case ends(exact):
+	case isGELUOf(exact):
 		return must(nodes.GELU(c.nodeOf(x)))
-	case ends(approximate):
+	case isGELUOf(approximate):
 		return must(nodes.GELUTanh(c.nodeOf(x)))
 	}
 	return nil

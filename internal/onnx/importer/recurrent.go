@@ -124,7 +124,8 @@ func (c *call) unroll(kind cell, x node, i int, isBackward bool) []node {
 		return sequences
 	}
 	d, inputBias := c.direction(kind, i)
-	fromInput := must(nodes.Linear(must(nodes.PadBy(ordered(x), 0, ints(x, 0), sub(ints(x, steps), length))), c.ofDirection(1, 0, i), inputBias))
+	padded := must(nodes.PadBy(ordered(x), 0, ints(x, 0), sub(ints(x, steps), length)))
+	fromInput := must(nodes.Linear(padded, c.ofDirection(1, 0, i), inputBias))
 	states, history := make([]node, kind.states), make([][]node, kind.states)
 	for s := range states {
 		states[s] = c.ofDirection(5+s, c.int("layout", 0), i)
@@ -142,19 +143,16 @@ func (c *call) unroll(kind cell, x node, i int, isBackward bool) []node {
 	if ends != nil {
 		last = onAxis(shifted(cast(ends, ir.Int64), -1), 1, 3)
 	}
-	outputs := []node{nil}
-	for _, each := range history {
-		all := must(nodes.Stack(0, each...))
-		if outputs[0] == nil {
-			outputs[0] = narrow(all, 0, ints(x, 0), length)
-		}
-		outputs = append(outputs, squeezed(must(nodes.Gather(all, last, 0)), 0))
+	stacked := make([]node, kind.states)
+	for s, each := range history {
+		stacked[s] = must(nodes.Stack(0, each...))
+		states[s] = squeezed(must(nodes.Gather(stacked[s], last, 0)), 0)
 	}
-	if ends != nil {
-		outputs[0] = where(atLeast(last, positions(x, 0)), outputs[0], scalar(x, 0))
+	hidden := narrow(stacked[0], 0, ints(x, 0), length)
+	if ends != nil { // Past its own end, a sequence gives zeros.
+		hidden = where(atLeast(last, positions(x, 0)), hidden, scalar(x, 0))
 	}
-	outputs[0] = ordered(outputs[0])
-	return outputs
+	return append([]node{ordered(hidden)}, states...)
 }
 
 // direction also returns the bias of the input's product, which may be nil.

@@ -25,11 +25,11 @@ func (c *call) reduced() (x node, o nodes.ReduceOptions) {
 func reduction(f reducer) operator {
 	return one(func(c *call) node {
 		x, o := c.reduced()
-		if !dtypeOf(x).IsFloat() && isEmptyAlong(x, o) && (c.op == "ReduceMax" || c.op == "ReduceMin") && dtypeOf(x) != ir.Bool {
-			c.refuse("no integers to choose from")
-		}
 		if dtypeOf(x) == ir.Bool { // The largest of no bools is -∞, which must become false.
 			return cast(greater(must(f(cast(x, ir.Float32), o)), scalar(cast(x, ir.Float32), 0)), ir.Bool)
+		}
+		if isExtreme := c.op == "ReduceMax" || c.op == "ReduceMin"; isExtreme && !dtypeOf(x).IsFloat() && isEmptyAlong(x, o) {
+			c.refuse("an empty axis of integers")
 		}
 		return asFloats(x, func(x node) node { return must(f(x, o)) })
 	})
@@ -54,9 +54,9 @@ func orIfEmpty(f reducer, ofNothing float64) reducer {
 }
 
 var (
-	largestOrLeast = orIfEmpty(nodes.Max, math.Inf(-1))
-	smallestOrMost = orIfEmpty(nodes.Min, math.Inf(1))
-	logSumExp      = orIfEmpty(nodes.LogSumExp, math.Inf(-1))
+	reduceMax = orIfEmpty(nodes.Max, math.Inf(-1))
+	reduceMin = orIfEmpty(nodes.Min, math.Inf(1))
+	logSumExp = orIfEmpty(nodes.LogSumExp, math.Inf(-1))
 )
 
 func sumOf(f func(node) (node, error)) reducer {

@@ -83,6 +83,9 @@ func (s *scope) attributesOf(n *format.Node) (all []format.Attribute) {
 			name := a.Name
 			a = s.arguments[i]
 			a.Name = name
+			if a.Graph != nil {
+				refuse("functions that take a graph")
+			}
 		}
 		all = append(all, a)
 	}

@@ -32,8 +32,9 @@ func reshape(c *call) node {
 	}
 	lengths := make([]node, len(example))
 	for axis := range lengths {
-		switch given := element(wanted, axis); {
-		case axis < rank(x) && dependence == onElements:
+		given := element(wanted, axis)
+		switch {
+		case axis < rank(x) && (dependence == onElements || shapeOf(x).IsEmpty()): // A 0 may be something else in another run.
 			lengths[axis] = where(given, given, lengthOf(x, axis))
 		case example[axis] == 0:
 			lengths[axis] = lengthOf(x, axis)

@@ -84,7 +84,7 @@ func families() []family {
 			"Scatter": one(scatterElements), "ScatterElements": one(scatterElements), "ScatterND": one(scatterND),
 		}},
 		{"Reductions", map[string]operator{
-			"ReduceSum": reduction(nodes.Sum), "ReduceMean": reduction(nodes.Mean), "ReduceMax": reduction(largestOrLeast), "ReduceMin": reduction(smallestOrMost),
+			"ReduceSum": reduction(nodes.Sum), "ReduceMean": reduction(nodes.Mean), "ReduceMax": reduction(reduceMax), "ReduceMin": reduction(reduceMin),
 			"ReduceL1": reduction(sumOf(nodes.Abs)), "ReduceL2": reduction(nodes.Norm), "ReduceSumSquare": reduction(sumOf(nodes.Square)),
 			"ReduceLogSum": reduction(logSum), "ReduceLogSumExp": reduction(logSumExp), "ReduceProd": one(product),
 			"ArgMax": argExtreme(unchanged), "ArgMin": argExtreme(negated), "TopK": several(topK), "CumSum": one(cumulativeSum),
