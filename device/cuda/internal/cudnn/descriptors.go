@@ -31,7 +31,8 @@ func (d *descriptors) call(f func() status) {
 
 // empty returns a descriptor for cuDNN to fill.
 func (d *descriptors) empty(kind int32) (made descriptor) {
-	if d.call(func() status { return d.api.NewDescriptor(kind, &made) }); d.err == nil {
+	d.call(func() status { return d.api.NewDescriptor(kind, &made) })
+	if d.err == nil {
 		d.made = append(d.made, made)
 	}
 	return made
@@ -49,7 +50,8 @@ func (d *descriptors) describe(kind int32, attributes ...attribute) descriptor {
 // read fills as much of room as an attribute has values for, and returns that.
 func read[T any](d *descriptors, from descriptor, name, kind int32, room ...T) []T {
 	var count int
-	if d.call(func() status { return d.api.Get(from, name, kind, len(room), &count, unsafe.Pointer(&room[0])) }); d.err != nil {
+	d.call(func() status { return d.api.Get(from, name, kind, len(room), &count, unsafe.Pointer(&room[0])) })
+	if d.err != nil {
 		return nil
 	}
 	return room[:min(count, len(room))]
