@@ -100,7 +100,7 @@ func (g *selection[T]) reverse(c *call) {
 // copyReversed moves elements of four bytes in pairs, as words whose halves it swaps.
 func copyReversed[T ir.Number](dst, src []T) {
 	done := 0
-	if unsafe.Sizeof(T(0)) == 4 {
+	if unsafe.Sizeof(T(0)) == 4 && len(dst) >= 8 {
 		done = len(dst) &^ 7
 		to, from := ir.Reinterpret[uint64](dst[:done]), ir.Reinterpret[uint64](src[len(src)-done:])
 		for len(to) >= 4 && len(from) >= 4 {

@@ -31,8 +31,8 @@ template <int K, class T> struct AxisTaps {
   }
 
   INLINE void fill(const GridSample<T>& p, const SampleAxis& axis, double position, int order) {
-    UNROLLED for (int tap = 0; tap < K; tap++) set(tap, -1, 0, axis);
     if constexpr (K == 4) {
+      UNROLLED for (int tap = 0; tap < K; tap++) set(tap, -1, 0, axis);
       if (p.padding == outsideZeros && (position < -2 || position >= axis.length + 1)) return;
       if (p.padding == outsideBorder && (position < -1 || position >= axis.length)) return set(0, position < 0 ? 0 : axis.length - 1, order == 0, axis);
       if (fabs(position) > 0x7fffffff) position = fmod(position, most(2 * axis.span, 1.0));
@@ -45,9 +45,10 @@ template <int K, class T> struct AxisTaps {
         set(tap, cell, factor * (((c[3] * fraction + c[2]) * fraction + c[1]) * fraction + c[0]), axis);
       }
     } else {
-      double speed = pad(position, axis, p.padding), before = floor(position);
-      if (p.nearest) return set(0, rint(position), order == 0, axis);
-      speed *= axis.scale;
+      // The nearest pixel is a linear interpolation at the rounded position, which does not move.
+      double speed = pad(position, axis, p.padding) * (p.nearest ? 0 : axis.scale);
+      position = p.nearest ? rint(position) : position;
+      double before = floor(position);
       set(0, before, order == 0 ? 1 - (position - before) : order == 1 ? -speed : 0, axis);
       set(1, before + 1, order == 0 ? position - before : order == 1 ? speed : 0, axis);
     }
