@@ -82,7 +82,7 @@ func (c *gradientCheck[T]) correctGradient(t *team.Team) bool {
 		}
 	})
 	if waitingCost.Load() > 0 && c.cyclesLeft.Load() >= 0 {
-		if float64(waitingCost.Load()) > scanCost*float64(c.dstScan.pixels*c.taps)*vectors[T](c.groups*c.k) {
+		if waitingCost.Load() > min(int64(c.scanTapsCost()), c.cyclesLeft.Load()) {
 			c.scanTaps(t)
 		}
 		c.eachChannel(t, waiting, c.correctChannel)
@@ -117,7 +117,27 @@ func (c *gradientCheck[T]) excessCost(channel int, suspects []int32) int {
 	if count <= 2+c.k*c.taps/64 {
 		return 0
 	}
+	// Suspects whose products only cancelled are cleared after a few of them. Trying one, briefly, shows whether these are such.
+	limit := c.scanTapsCost() / (c.groups * c.n)
+	if cost := c.correctTap(channel, someSuspect(suspects, channel), limit); cost <= limit {
+		return count * max(cost, 1)
+	}
 	return count * (tapCost + c.dstScan.pixels/simd.MaskRows*maskCost + c.dstScan.counts[channel]*productCost)
+}
+
+// someSuspect returns the index of one suspect, of which there must be any. Other seeds give others.
+func someSuspect(suspects []int32, seed int) int {
+	column := seed % len(suspects)
+	for suspects[column] == 0 {
+		column = (column + 1) % len(suspects)
+	}
+	bit := (seed + bits.TrailingZeros32(bits.RotateLeft32(uint32(suspects[column]), -seed))) % simd.MaskRows
+	return (simd.MaskRows-1-bit)*len(suspects) + column
+}
+
+// scanTapsCost is the cycles that scanTaps takes.
+func (c *gradientCheck[T]) scanTapsCost() int {
+	return int(scanCost * float64(c.dstScan.pixels*c.taps) * vectors[T](c.groups*c.k))
 }
 
 // budget returns the cycles that the corrections may take: a quarter of what [exactGradient] would.

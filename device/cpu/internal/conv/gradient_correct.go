@@ -24,7 +24,7 @@ func (c *gradientCheck[T]) correctChannel(s *team.Scratch, channel int, suspects
 			if index := row*len(suspects) + column; common != nil && common[index] == 0 {
 				c.weight[channel*length+index] = 0
 			} else {
-				cost += c.correctTap(channel, index)
+				cost += c.correctTap(channel, index, math.MaxInt)
 			}
 		}
 	}
@@ -33,7 +33,8 @@ func (c *gradientCheck[T]) correctChannel(s *team.Scratch, channel int, suspects
 
 // correctTap adds up the products of one tap, and returns the cost. If they prove large enough to hide Winograd's
 // error it stops, and otherwise their sum replaces the tap. index counts the taps of all the filters of dstChannel.
-func (c *gradientCheck[T]) correctTap(dstChannel, index int) (cost int) {
+// It also stops, and leaves the tap as it is, once the cost is over a limit.
+func (c *gradientCheck[T]) correctTap(dstChannel, index, limit int) (cost int) {
 	k, tap := index/c.taps, index%c.taps
 	srcChannel := dstChannel/c.n*c.k + k
 	if c.srcScan.largest[srcChannel] == 0 { // Every product of the filter was zero, in Winograd's form too.
@@ -61,6 +62,9 @@ func (c *gradientCheck[T]) correctTap(dstChannel, index int) (cost int) {
 	cost = tapCost
 	for first, at := 0, channel; first < scan.pixels; first, at = first+simd.MaskRows, at+scan.channels {
 		cost += maskCost
+		if cost > limit {
+			return cost
+		}
 		last := min(first+simd.MaskRows, scan.pixels) - 1
 		for left := uint32(scan.nonzero[at]); left != 0; left &= left - 1 {
 			cost += productCost
