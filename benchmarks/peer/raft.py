@@ -36,7 +36,8 @@ def results(model: nn.Module) -> dict[str, Tensor]:
 
 
 def main() -> None:
-    tensors, shapes = {}, {}
+    tensors: dict[str, Tensor] = {}
+    shapes: dict[str, str] = {}
     for name, build in MODELS.items():
         model = build()
         shapes[name] = json.dumps({key: t.shape for key, t in model.state_dict().items()}, separators=(",", ":"))
