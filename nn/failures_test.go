@@ -27,7 +27,7 @@ func TestBuildingGoesOnAfterAFailureAndKeepsTheFirstError(t *testing.T) {
 			g.Param("x", graph.Zeros, tensor.Float64, 2).Value().Data().([]float64)[0] = 1
 		},
 		"a layer's parameters": func(g *graph.Graph, x *graph.Node) {
-			linear, norm := &nn.Linear{Name: "linear", Out: 2}, &nn.BatchNorm{Name: "norm"}
+			linear, norm := &nn.Linear{Out: 2}, &nn.BatchNorm{Name: "norm"}
 			nn.Sequential{linear, norm}.Apply(x)
 			g.Try(nodes.Reshape(linear.Bias, linear.Weight.Shape()[0]))
 			require.ErrorContains(t, g.Freeze(norm.RunningMean, norm.Weight), "reshape")

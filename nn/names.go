@@ -15,14 +15,19 @@ type Forward func(x Value) Value
 func (f Forward) Apply(x *graph.Node) *graph.Node { return f(Of(x)).node }
 
 // Named gives a layer a name, which goes before the names of all layers and parameters within it.
-func Named(name string, layer Layer) Layer {
-	return Func(func(x *graph.Node) (*graph.Node, error) {
-		if layer == nil {
-			return nil, fmt.Errorf("layer %q is nil", name)
-		}
-		defer Of(x).Scope(name).End()
-		return layer.Apply(x), nil
-	})
+func Named(name string, layer Layer) Layer { return named{name, layer} }
+
+type named struct {
+	name  string
+	layer Layer
+}
+
+func (n named) Apply(x *graph.Node) *graph.Node {
+	if n.layer == nil {
+		return Of(x).Fail(fmt.Errorf("layer %q is nil", n.name)).node
+	}
+	defer Of(x).Scope(n.name).End()
+	return n.layer.Apply(x)
 }
 
 // Scope is a name that goes before the names of all layers and parameters that are built until it ends.
