@@ -17,17 +17,19 @@ type Provider struct {
 	Hardware Hardware // the kind of device that a plug-in must find
 }
 
-// Hardware is a kind of device, as OrtHardwareDeviceType numbers them.
+// Hardware is a kind of device. GPU and NPU have their numbers in OrtHardwareDeviceType.
 type Hardware int32
 
 // The kinds of device.
 const (
-	CPU Hardware = iota
+	Accelerator Hardware = iota // an NPU, or else a GPU
 	GPU
 	NPU
 )
 
-func (h Hardware) String() string { return [...]string{CPU: "CPU", GPU: "GPU", NPU: "NPU"}[h] }
+func (h Hardware) String() string {
+	return [...]string{Accelerator: "NPU or GPU", GPU: "GPU", NPU: "NPU"}[h]
+}
 
 // attach adds the provider to a session's options, as the only one that may run a node.
 func (r *Runtime) attach(options handle, p Provider) error {
@@ -92,9 +94,15 @@ func (r *Runtime) pluginDevice(p Provider) (handle, error) {
 	if err := r.api.check(r.plugins.GetEpDevices(r.env, &first, &count)); err != nil {
 		return 0, err
 	}
-	for _, d := range unsafe.Slice(first, count) {
-		if r.plugins.EpDevice_EpName(d) == p.Name && Hardware(r.plugins.HardwareDevice_Type(r.plugins.EpDevice_Device(d))) == p.Hardware {
-			return d, nil
+	kinds := []Hardware{p.Hardware}
+	if p.Hardware == Accelerator {
+		kinds = []Hardware{NPU, GPU}
+	}
+	for _, kind := range kinds {
+		for _, d := range unsafe.Slice(first, count) {
+			if r.plugins.EpDevice_EpName(d) == p.Name && Hardware(r.plugins.HardwareDevice_Type(r.plugins.EpDevice_Device(d))) == kind {
+				return d, nil
+			}
 		}
 	}
 	return 0, fmt.Errorf("the plug-in %s finds no %v for %s", p.Plugin, p.Hardware, p.Name)
