@@ -16,6 +16,11 @@ func (t exprTerm) MatMul(other ir.Term, isTransposed bool) ir.Term {
 func (t exprTerm) Softmax(axis int) ir.Term     { return termOf(t.e.Apply(op.Softmax{Axis: axis})) }
 func (t exprTerm) Gate(control ir.Term) ir.Term { return termOf(t.e.Gate(exprOf(control))) }
 
+func (t exprTerm) Transposed() ir.Term {
+	leading := t.e.Axes()[:max(len(t.e.Type.Shape)-2, 0)]
+	return termOf(t.e.Apply(op.Transpose{Order: append(leading, -1, -2)}))
+}
+
 func (t exprTerm) Max(axis int) ir.Term {
 	return termOf(t.e.Apply(op.Reduce{Fold: ir.Max, Axes: []int{axis}}))
 }

@@ -70,27 +70,21 @@ func (a Attention) Decompose(operands []Term) []Term {
 	if a.Scale == 0 {
 		scale = queries.Scalar(1).div(queries.Count(lastAxis(queries)).Map(Sqrt))
 	}
-	scores := queries.mul(scale).MatMul(keys, true)
+	queries = queries.mul(scale)
+	scores := queries.MatMul(keys, true)
+	last := lastAxis(scores)
 
-	last, hidden := lastAxis(scores), scores.Scalar(math.Inf(-1))
-	var bias, seesAny Term
-	if a.Causal {
-		bias = hidden.Gate(scores.Positions(last).sub(scores.Positions(last - 1)))
-	}
-	if a.Masked {
-		if a.Causal {
-			bias = bias.add(operands[3])
-		} else {
-			bias = operands[3].add(scores.Positions(last).mul(scores.Scalar(0))) // This gives it the scores' rank.
-		}
-		// A row that is all masked would give NaN, so it is left unmasked, and its output is cleared afterwards.
-		seesAny = scores.Scalar(1).sub(bias.Max(last).Zip(Equal, hidden))
-		bias = bias.Gate(seesAny)
-	}
+	var seesAny Term
 	if a.Causal || a.Masked {
-		scores = scores.add(bias)
+		// What is hidden is selected away, not multiplied by 0, so that it does no harm if it is not finite.
+		bias := a.bias(scores, operands)
+		sees := scores.Scalar(1).sub(bias.Zip(Equal, scores.Scalar(math.Inf(-1))))
+		isSeen := sees.Max(last - 1).Transposed()
+		values = values.Gate(isSeen)
+		// A row that is all hidden would give NaN, so it gets no bias, and its output is cleared afterwards.
+		seesAny = sees.Max(last)
+		scores = queries.MatMul(keys.Gate(isSeen), true).Gate(sees).add(bias.Gate(seesAny))
 	}
-
 	weights := scores.Softmax(last)
 	if a.Dropped {
 		weights = weights.mul(operands[len(operands)-1])
@@ -100,6 +94,19 @@ func (a Attention) Decompose(operands []Term) []Term {
 		output = output.Gate(seesAny)
 	}
 	return []Term{output}
+}
+
+// bias is what the masks add to the scores. It has the scores' rank, and a column for each key.
+func (a Attention) bias(scores Term, operands []Term) Term {
+	key := scores.Positions(lastAxis(scores))
+	bias := key.mul(scores.Scalar(0))
+	if a.Causal {
+		bias = scores.Scalar(math.Inf(-1)).Gate(key.sub(scores.Positions(lastAxis(scores) - 1)))
+	}
+	if a.Masked {
+		bias = bias.add(operands[3])
+	}
+	return bias
 }
 
 func lastAxis(t Term) int { return len(t.Type().Shape) - 1 }

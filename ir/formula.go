@@ -36,6 +36,8 @@ type Algebra interface {
 	Grouped(groups int) Term
 	// MatMul multiplies the matrices on the last two axes by the other's, or by their transposes.
 	MatMul(other Term, isTransposed bool) Term
+	// Transposed swaps the last two axes.
+	Transposed() Term
 	Softmax(axis int) Term
 	// Max takes the largest along an axis, and keeps that with length 1.
 	Max(axis int) Term

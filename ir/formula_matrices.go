@@ -28,6 +28,16 @@ func (t valueTerm) MatMul(other Term, isTransposed bool) Term {
 	return t.add(MatMul{Transpose: [2]bool{false, isTransposed}}, shape, t.value, valueOf(other))
 }
 
+func (t valueTerm) Transposed() Term {
+	rank := len(t.Type().Shape)
+	order := make([]int, rank-2)
+	for axis := range order {
+		order[axis] = axis
+	}
+	order = append(order, rank-1, rank-2)
+	return t.add(Transpose{order}, Permute(t.Type().Shape, order), t.value)
+}
+
 func (t valueTerm) Softmax(axis int) Term { return t.add(Softmax{Axis: axis}, t.Type().Shape, t.value) }
 func (t valueTerm) Max(axis int) Term     { return t.to(Reduce{Max}, t.Type().Shape.With(axis, 1)) }
 

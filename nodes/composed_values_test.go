@@ -162,3 +162,27 @@ func TestAttentionDropsWeightsInTrainingOnly(t *testing.T) {
 	require.Equal(t, length*length, dropped[0]+dropped[4])
 	require.InEpsilon(t, length*length/4, dropped[4], 0.15)
 }
+
+func TestAttentionKeepsWhatIsHiddenOut(t *testing.T) {
+	// run gives the output and the three gradients, with some numbers for the last key and the last value.
+	run := func(key, value float64, o func(m maker) AttentionOptions) (results [][]float64) {
+		m := maker{graph.New()}
+		rows := func(name string, last float64) *Node {
+			return m.InputOf(name, testkit.Tensor([]float64{1, -1, 0.5, 2, last, last}, 3, 2))
+		}
+		args := []*Node{rows("queries", 1), rows("keys", key), rows("values", value)}
+		y := m.Try(Attention(args[0], args[1], args[2], o(m)))
+		gradients, err := autodiff.VJP([]*Node{y}, []*Node{y}, args)
+		require.NoError(t, err)
+		for _, n := range append([]*Node{y}, gradients...) {
+			results = append(results, eval(t, n))
+		}
+		return results
+	}
+	padding := func(m maker) AttentionOptions { return AttentionOptions{Mask: m.ints([]int32{1, 1, 0}, 3)} }
+	causal := func(maker) AttentionOptions { return AttentionOptions{Causal: true} }
+	for _, bad := range []float64{nan, inf} {
+		require.Equal(t, run(1, 1, padding), run(bad, bad, padding))
+		require.Equal(t, run(1, 1, causal)[0][:4], run(bad, 1, causal)[0][:4], "the earlier queries' outputs")
+	}
+}
