@@ -18,7 +18,7 @@ test:
 
 ifeq ($(ON),cuda-emulated)
 conformance: cuda-toolkit
-	@emulator=$$(go run ./internal/cudatest/build) && \
+	@emulator=$$(go run ./internal/testkit/cudatest/build) && \
 		EDDY_CUDA_DRIVER=$$emulator EDDY_CUDA_PREFER=own go run ./conformance/run -cases "$(CASES)" -on cuda -strict
 else
 conformance:

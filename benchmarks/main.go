@@ -104,7 +104,8 @@ func report(w workload) error {
 	if *asJSON {
 		return json.NewEncoder(os.Stdout).Encode(map[string]any{"name": w.Name, "ms": ms})
 	}
-	if fmt.Printf("%-24s %10.3f ms\n", w.Name, ms); *profiling {
+	fmt.Printf("%-24s %10.3f ms\n", w.Name, ms)
+	if *profiling {
 		return profile.WriteTable(os.Stdout)
 	}
 	return nil

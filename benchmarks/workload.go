@@ -103,7 +103,8 @@ func (w workload) build(g *graph.Graph) (fetch []*graph.Node, err error) {
 	if conformance.IsNetwork(w.Op) {
 		y, wrt = outputs["flow2"], g.Params()
 	}
-	switch y = im.held(y); w.Mode {
+	y = im.held(y)
+	switch w.Mode {
 	case "forward":
 		return []*graph.Node{y}, nil
 	case "backward":

@@ -18,8 +18,8 @@ import (
 
 	"github.com/eddy/eddy/dist"
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/internal/mpitest"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/internal/testkit/mpitest"
 	"github.com/eddy/eddy/ir"
 	"github.com/eddy/eddy/nn"
 	"github.com/eddy/eddy/nodes"

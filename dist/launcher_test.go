@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eddy/eddy/dist"
-	"github.com/eddy/eddy/internal/mpitest"
+	"github.com/eddy/eddy/internal/testkit/mpitest"
 )
 
 func init() {

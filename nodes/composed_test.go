@@ -27,23 +27,23 @@ func composedRecipes() map[string]recipe {
 
 // composedCases adds them to the sweep. Those that have kinks get points and directions of their own.
 func composedCases() map[string]sweepCase {
-	kinked := func(b behaviour, f func(*Node) (*Node, error), direction func(int, float64) float64, points ...float64) sweepCase {
-		return sweepCase{b, func(s *sweep) (*Node, error) { return f(s.towards(s.vector(points...), direction)) }}
+	kinked := func(f func(*Node) (*Node, error), direction func(int, float64) float64, points ...float64) sweepCase {
+		return sweepCase{oneSided, func(s *sweep) (*Node, error) { return f(s.towards(s.vector(points...), direction)) }}
 	}
 	outwards := func(_ int, value float64) float64 { return value - 0.25 }
 	all := map[string]sweepCase{
-		"ELU":         kinked(oneSided, func(x *Node) (*Node, error) { return ELU(x, 0.7) }, down, 0, 1, -1),
-		"CELU":        kinked(oneSided, func(x *Node) (*Node, error) { return CELU(x, 0.7) }, down, 0, 1, -1),
-		"SELU":        kinked(oneSided, SELU, down, 0, 1, -1),
-		"Softsign":    kinked(oneSided, Softsign, down, 0, 1, -1),
-		"ReLU6":       kinked(oneSided, ReLU6, outwards, 0, 1, -1, 6, 7),
-		"HardSigmoid": kinked(oneSided, HardSigmoid, outwards, 0, 3, -3, 4, -4),
-		"HardSwish":   kinked(oneSided, HardSwish, outwards, 0, 3, -3, 4),
-		"HardTanh":    kinked(oneSided, func(x *Node) (*Node, error) { return HardTanh(x, -1, 1) }, outwards, 0, 1, -1, 2),
+		"ELU":         kinked(func(x *Node) (*Node, error) { return ELU(x, 0.7) }, down, 0, 1, -1),
+		"CELU":        kinked(func(x *Node) (*Node, error) { return CELU(x, 0.7) }, down, 0, 1, -1),
+		"SELU":        kinked(SELU, down, 0, 1, -1),
+		"Softsign":    kinked(Softsign, down, 0, 1, -1),
+		"ReLU6":       kinked(ReLU6, outwards, 0, 1, -1, 6, 7),
+		"HardSigmoid": kinked(HardSigmoid, outwards, 0, 3, -3, 4, -4),
+		"HardSwish":   kinked(HardSwish, outwards, 0, 3, -3, 4),
+		"HardTanh":    kinked(func(x *Node) (*Node, error) { return HardTanh(x, -1, 1) }, outwards, 0, 1, -1, 2),
 		"PReLU": {oneSided, func(s *sweep) (*Node, error) {
 			return PReLU(s.towards(s.at([]float64{0, 1, -1}, 2, 3), down), s.vector(0, 1, -1))
 		}},
-		"TopK": kinked(oneSided, func(x *Node) (values *Node, err error) {
+		"TopK": kinked(func(x *Node) (values *Node, err error) {
 			values, _, err = TopK(x, 0, TopKOptions{K: 3})
 			return values, err
 		}, firstWins, 0, 1, 0, 1, -1, 0),

@@ -103,7 +103,7 @@ func TestAnEmptyBatchTrainsNothing(t *testing.T) {
 	require.NoError(t, err)
 	machine, err := exec.New(m.Graph)
 	require.NoError(t, err)
-	defer machine.Close()
+	defer func() { require.NoError(t, machine.Close()) }()
 
 	out, err := machine.Run(t.Context(), exec.Feed{x: emptyTensor(0, 2, 6, 6)}, append(gradients, y, loss)...)
 	require.NoError(t, err)

@@ -31,7 +31,7 @@ func (r *reader) unpickle(data []byte) (object any, rest []byte, err error) {
 	}
 	unpickler.PersistentLoad = r.storageOf
 	if object, err = unpickler.Load(); err != nil {
-		return nil, nil, fmt.Errorf("its pickle cannot be read: %.200s", err)
+		return nil, nil, fmt.Errorf("its pickle cannot be read: %.200s", err.Error()) // it may quote much of the file
 	}
 	return object, rest, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/eddy/eddy/device/cpu"
 	"github.com/eddy/eddy/device/cuda/internal/kernels"
 	"github.com/eddy/eddy/device/devicetest"
-	"github.com/eddy/eddy/internal/cudatest"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/internal/testkit/cudatest"
 	"github.com/eddy/eddy/ir"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
-	"github.com/eddy/eddy/internal/cudatest"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/internal/testkit/cudatest"
 	"github.com/eddy/eddy/internal/testkit/onnxkit"
 	"github.com/eddy/eddy/nn"
 	. "github.com/eddy/eddy/nodes"

@@ -25,9 +25,9 @@ func onOpenVINO(g *graph.Graph) (*exec.Machine, error) {
 }
 
 func TestOpeningAnNPUNeedsTheRuntime(t *testing.T) {
-	t.Setenv("EDDY_ONNXRUNTIME", filepath.Join(t.TempDir(), "absent"))
+	t.Setenv("EDDY_OPENVINO", filepath.Join(t.TempDir(), "absent"))
 	_, err := onOpenVINO(graph.New())
-	require.ErrorContains(t, err, "install ONNX Runtime")
+	require.ErrorContains(t, err, "install OpenVINO")
 }
 
 func Example_export() {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/eddy/eddy/internal/mpitest"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/internal/testkit/mpitest"
 	"github.com/eddy/eddy/safetensors"
 	"github.com/eddy/eddy/train"
 )

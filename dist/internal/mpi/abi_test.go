@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/eddy/eddy/internal/mpitest"
 	"github.com/eddy/eddy/internal/testkit"
+	"github.com/eddy/eddy/internal/testkit/mpitest"
 )
 
 // header returns the header of the MPI under test.

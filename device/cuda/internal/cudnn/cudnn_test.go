@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/eddy/eddy/internal/cudatest"
+	"github.com/eddy/eddy/internal/testkit/cudatest"
 	"github.com/eddy/eddy/ir"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/eddy/eddy/internal/cudatest"
+	"github.com/eddy/eddy/internal/testkit/cudatest"
 )
 
 //go:embed api.go

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/eddy/eddy/device/cuda/internal/kernels"
-	"github.com/eddy/eddy/internal/cudatest"
+	"github.com/eddy/eddy/internal/testkit/cudatest"
 )
 
 var (

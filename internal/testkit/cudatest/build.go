@@ -25,10 +25,10 @@ func Toolkit() string {
 // inModule finds a path from the root of the source tree.
 func inModule(path string) string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", path)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", path)
 }
 
-var emulatorSources = inModule("internal/cudatest/emulator")
+var emulatorSources = inModule("internal/testkit/cudatest/emulator")
 
 func available() error {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {

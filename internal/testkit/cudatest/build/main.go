@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/eddy/eddy/internal/cudatest"
+	"github.com/eddy/eddy/internal/testkit/cudatest"
 )
 
 func main() {
