@@ -18,7 +18,6 @@ import (
 	"github.com/eddy/eddy/exec"
 	"github.com/eddy/eddy/graph"
 	"github.com/eddy/eddy/nn"
-	"github.com/eddy/eddy/nodes"
 	"github.com/eddy/eddy/onnx"
 	"github.com/eddy/eddy/op"
 	"github.com/eddy/eddy/optim"
@@ -114,7 +113,7 @@ func headInput(g *graph.Graph, logits *graph.Node) (*graph.Node, error) {
 
 func train(g *graph.Graph, images, logits *graph.Node, data *pictures, s settings, out io.Writer) (err error) {
 	labels := g.Input("labels", tensor.Int64, images.Shape()[0])
-	loss := g.Try(nodes.CrossEntropy(logits, labels))
+	loss := nn.Of(logits).CrossEntropy(nn.Of(labels)).Node()
 	adam, err := optim.Minimise(loss, optim.Options{Rate: s.rate})
 	if err != nil {
 		return err

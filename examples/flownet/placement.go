@@ -13,7 +13,7 @@ import (
 )
 
 // AfterApply is called by the parser of the command line, before the command runs.
-func (h *hardware) AfterApply(to console) error {
+func (h *hardware) AfterApply(to console) error { //nolint:unparam // The parser wants this signature.
 	h.progress = to.progress
 	return nil
 }

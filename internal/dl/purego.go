@@ -16,7 +16,7 @@ func bind(function any, library uintptr, name string) error {
 	if variable, isAddress := function.(*uintptr); isAddress {
 		*variable = address
 	} else {
-		purego.RegisterFunc(function, address)
+		BindAddress(function, address)
 	}
 	return nil
 }

@@ -12,6 +12,6 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(ascend.Types, ascend.Interpolation.Methods)
+	fmt.Printf("%v %v\n", ascend.Types, ascend.Interpolation.Methods)
 	// Output: [float32 int32 int64 uint8 bool] [nearest]
 }

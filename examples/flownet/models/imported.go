@@ -51,7 +51,7 @@ type framing struct {
 func (f framing) predictor(path string, inputNames []string) (*Predictor, error) {
 	g := graph.New()
 	first, second := nn.Input(g, "eddy frame1", tensor.Float32, 1, 3, f.height, f.width), nn.Input(g, "eddy frame2", tensor.Float32, 1, 3, f.height, f.width)
-	model, err := onnx.Import(g, path, onnx.ImportOptions{Inputs: map[string]*graph.Node{inputNames[0]: f.fit(g, first.Node()), inputNames[1]: f.fit(g, second.Node())}})
+	model, err := onnx.Import(g, path, onnx.ImportOptions{Inputs: map[string]*graph.Node{inputNames[0]: f.fit(first).Node(), inputNames[1]: f.fit(second).Node()}})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (f framing) predictor(path string, inputNames []string) (*Predictor, error)
 	for _, name := range slices.Backward(model.OutputNames) {
 		if flow := model.Outputs[name]; slices.Equal(flow.Shape(), []int{1, 2, f.height, f.width}) && flow.Dtype() == tensor.Float32 {
 			return &Predictor{
-				Model: Model{Name: "onnx"}, Graph: g, Network: importedNet{f.restore(g, flow, first.Node())},
+				Model: Model{Name: "onnx"}, Graph: g, Network: importedNet{f.restore(nn.Of(flow), first).Node()},
 				Frame1: first.Node(), Frame2: second.Node(), outputs: map[Scales]*graph.Node{},
 			}, g.Err()
 		}
@@ -67,32 +67,31 @@ func (f framing) predictor(path string, inputNames []string) (*Predictor, error)
 	return nil, fmt.Errorf("%s: a flow model gives [N 2 H W] at the frames' size, but none of %q is that", path, model.OutputNames)
 }
 
-func (f framing) fit(g *graph.Graph, frame *graph.Node) *graph.Node {
+func (f framing) fit(frame nn.Value) nn.Value {
 	switch {
 	case f.isFixed:
-		return g.Try(nodes.Interpolate(frame, nodes.InterpolateOptions{Method: nodes.Bilinear, Antialias: true, Size: [2]int{f.height, f.width}}))
+		return frame.Interpolate(nodes.InterpolateOptions{Method: nodes.Bilinear, Antialias: true, Size: [2]int{f.height, f.width}})
 	case f.multiple == 0:
 		return frame
 	}
-	frame = g.Try(nodes.PadEdges(frame, nodes.EdgeOptions{Margins: [4]int{0, 2 * f.multiple, 0, 2 * f.multiple}}))
+	frame = frame.PadEdges(nodes.EdgeOptions{Margins: [4]int{0, 2 * f.multiple, 0, 2 * f.multiple}})
 	for axis := 2; axis < 4; axis++ {
 		// The frame's own length is rounded up to a multiple, and to at least two, which is the least that RAFT takes.
 		multiple := float64(f.multiple)
-		count := nn.Of(g.Try(nodes.Length(frame, axis))).Sub(multiple + 1).Div(multiple).Maximum(2)
-		frame = g.Try(nodes.Narrow(frame, axis, count.Const([]float64{0}).Node(), count.Mul(multiple).Node()))
+		count := frame.Length(axis).Sub(multiple + 1).Div(multiple).Maximum(2)
+		frame = frame.Narrow(axis, 0, count.Mul(multiple))
 	}
 	return frame
 }
 
 // restore takes the flow between fitted frames back to the size of the frames themselves.
-func (f framing) restore(g *graph.Graph, flow, frame *graph.Node) *graph.Node {
+func (f framing) restore(flow, frame nn.Value) nn.Value {
 	if !f.isFixed {
-		return g.Try(nodes.CropLike(flow, frame))
+		return flow.CropLike(frame)
 	}
-	size := g.Try(nodes.Flip(g.Try(nodes.Slice(g.Try(nodes.ShapeOf(frame)), 0, 2, 4)), 0))
-	stretch := nn.Of(g.Try(nodes.Cast(size, tensor.Float32))).Div(nn.Of(flow).Const([]float64{float64(f.width), float64(f.height)}, 2))
-	resized := g.Try(nodes.Interpolate(flow, nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame}))
-	return nn.Of(resized).Mul(stretch.Reshape(2, 1, 1)).Node()
+	size := frame.ShapeOf().Slice(0, 2, 4).Flip(0).Cast(tensor.Float32)
+	stretch := size.Div(flow.Const([]float64{float64(f.width), float64(f.height)}, 2))
+	return flow.Interpolate(nodes.InterpolateOptions{Method: nodes.Bilinear, Like: frame.Node()}).Mul(stretch.Reshape(2, 1, 1))
 }
 
 // importedNet is a model that was built once, on its predictor's frames.
@@ -101,5 +100,5 @@ type importedNet struct{ flow *graph.Node }
 func (n importedNet) Predict(_, _ *graph.Node, _ Scales) *graph.Node { return n.flow }
 
 func (n importedNet) Loss(_, _, _, _ *graph.Node) *graph.Node {
-	return graph.Wrap(n.flow.Graph()).Try(nil, errors.New("an ONNX model has no loss"))
+	return nn.Of(n.flow).Fail(errors.New("an ONNX model has no loss")).Node()
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
+	"github.com/eddy/eddy/internal/dl"
 )
 
 // handle points at one of the runtime's opaque objects.
@@ -91,7 +91,7 @@ const (
 func bind(functions any, table unsafe.Pointer) {
 	for field, value := range reflect.ValueOf(functions).Elem().Fields() {
 		at, _ := strconv.Atoi(field.Tag.Get("at"))
-		purego.RegisterFunc(value.Addr().Interface(), unsafe.Slice((*uintptr)(table), at+1)[at])
+		dl.BindAddress(value.Addr().Interface(), unsafe.Slice((*uintptr)(table), at+1)[at])
 	}
 }
 
