@@ -139,8 +139,9 @@ func continuesTimestamp(sorted []name, f field) bool {
 // frames of recordings that are named for their start, or the cameras that shoot at each time.
 func isStreamOrCounter(sorted []name, next int) bool {
 	return restarts(sorted, next, func(last number) bool {
-		// Months, hours, days, minutes and the frames of a timecode wrap at these.
-		return len(last.text) == 2 && slices.Contains([]int64{12, 23, 24, 28, 29, 30, 31, 59}, last.whole())
+		// Months, hours, days, minutes, seconds and the frames of a timecode wrap at these.
+		whole, _, _ := strings.Cut(strings.Replace(last.text, ",", ".", 1), ".")
+		return len(whole) == 2 && slices.Contains([]int64{12, 23, 24, 28, 29, 30, 31, 59}, last.whole())
 	})
 }
 

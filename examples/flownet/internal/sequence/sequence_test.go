@@ -181,3 +181,13 @@ func FuzzSort(f *testing.F) {
 		}
 	})
 }
+
+func TestSecondsWithAFractionCarryIntoTheMinute(t *testing.T) {
+	var files []string
+	for second := range 61 {
+		files = append(files, fmt.Sprintf("2025-01-01T00:%02d:%02d.000.png", second/60, second%60))
+	}
+	got, err := sortShuffled([][]string{files})
+	require.NoError(t, err)
+	require.Equal(t, [][]string{files}, got)
+}

@@ -1,0 +1,3 @@
+package sequence
+
+import _ "github.com/eddy/eddy/internal/testkit" // seeds the property tests

@@ -1,0 +1,3 @@
+package partition
+
+import _ "github.com/eddy/eddy/internal/testkit" // seeds the property tests
