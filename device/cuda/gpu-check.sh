@@ -15,7 +15,7 @@ logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 tests=(./cuda.test -gpu -test.v)
 if [[ ${1:-} == --small ]]; then
-	tests+=(-small -requests 4 -test.short)
+	tests+=(-small -requests 12 -test.short)
 	shift
 fi
 named=("$@")
@@ -72,7 +72,7 @@ fi
 for tool in memcheck racecheck synccheck initcheck; do
 	if command -v compute-sanitizer >/dev/null; then
 		step "sanitizer-$tool" 240 compute-sanitizer --tool "$tool" --error-exitcode 1 \
-			"${tests[@]}" -small -requests 4 -test.run 'DeviceSuite|EveryTiledKernel' &
+			"${tests[@]}" -small -requests 12 -test.run 'DeviceSuite|EveryTiledKernel' &
 	else
 		lacks "sanitizer-$tool" compute-sanitizer
 	fi
