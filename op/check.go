@@ -97,6 +97,3 @@ func errEmptyAxis(axis int, shape ir.Shape) error {
 
 // orOnes gives a pair of attributes their default, which is 1.
 func orOnes(pair [2]int) [2]int { return cmp.Or(pair, [2]int{1, 1}) }
-
-// ceilDiv divides a number that is not negative, rounding up.
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

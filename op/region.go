@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -43,7 +44,7 @@ func (s Slice) Lower(args []Arg) (Call, error) {
 	box := corner(len(shape))
 	box.Start[axis] = start
 	box.Step[axis] = min(s.Step, max(span, 1))
-	return NewCall(ir.Crop{Box: box}, args[0].Shaped(shape.With(axis, ceilDiv(span, box.Step[axis]))), 1), nil
+	return NewCall(ir.Crop{Box: box}, args[0].Shaped(shape.With(axis, intmath.CeilDiv(span, box.Step[axis]))), 1), nil
 }
 
 // CropTo takes (x, shape), and cuts the listed axes of x to that shape's lengths.

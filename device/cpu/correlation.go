@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -37,7 +38,7 @@ func (r correlator[T]) lattice(start, length int) (lo, hi int) {
 		if bound < start {
 			return -((start - bound) / r.Stride)
 		}
-		return team.CeilDiv(bound-start, r.Stride)
+		return intmath.CeilDiv(bound-start, r.Stride)
 	}
 	return first(0), first(length)
 }
@@ -85,7 +86,7 @@ func (r correlator[T]) eachLattice(c *call, f func(s *team.Scratch, line, phase,
 	c.Range(lines*min(r.Stride, r.image.W), r.image.W*r.cost.C, func(s *team.Scratch, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			line, phase := i%lines, i/lines
-			count := team.CeilDiv(r.image.W-phase, r.Stride)
+			count := intmath.CeilDiv(r.image.W-phase, r.Stride)
 			first, end := r.lattice(phase-r.Margin, r.cost.W)
 			s.Scope(func() { f(s, line, phase, count, max(first, 0), min(end, count)) })
 		}
@@ -102,7 +103,7 @@ func (r correlator[T]) costsAt(data []T, line, y, x int) (simd.Matrix[T], bool) 
 }
 
 func (r correlator[T]) costs(c *call) {
-	channels, scale, longest := r.image.C, r.scale(), team.CeilDiv(r.image.W, r.Stride)
+	channels, scale, longest := r.image.C, r.scale(), intmath.CeilDiv(r.image.W, r.Stride)
 	partners := r.split(c, operand[T](c, 1), channels, longest+simd.Lanes[T](), func(dst, src simd.Matrix[T], count int) {
 		simd.Transpose(dst, src, count, channels)
 		simd.Clear(dst.At(0, count), channels, simd.Lanes[T]())
@@ -145,7 +146,7 @@ func (r correlator[T]) band(count, first, end int) simd.Band {
 // gradient finds a's gradient from b, or b's from a.
 func (r correlator[T]) gradient(c *call) {
 	channels, scale, row := r.image.C, r.scale(), r.side+2*simd.Skew
-	others := r.split(c, operand[T](c, 1), team.CeilDiv(r.image.W, r.Stride), channels, func(dst, src simd.Matrix[T], count int) {
+	others := r.split(c, operand[T](c, 1), intmath.CeilDiv(r.image.W, r.Stride), channels, func(dst, src simd.Matrix[T], count int) {
 		simd.Map(simd.Mul, dst, src, scale, count, channels, 0)
 	})
 	r.eachLattice(c, func(s *team.Scratch, line, phase, count, first, end int) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -114,8 +115,8 @@ func (g *sampler[T]) sumLines(s *team.Scratch, image simd.Matrix[T], n, channels
 // eachChannelRange gives each task some channels of one image, so that no two tasks add to one element.
 func eachChannelRange(c *call, im ir.Images, body func(s *team.Scratch, image, first, count int)) {
 	const cacheLine = 16 // elements
-	width := team.CeilDiv(team.CeilDiv(im.C, team.CeilDiv(c.Size(), im.N)), cacheLine) * cacheLine
-	ranges := team.CeilDiv(im.C, width)
+	width := intmath.CeilDiv(intmath.CeilDiv(im.C, intmath.CeilDiv(c.Size(), im.N)), cacheLine) * cacheLine
+	ranges := intmath.CeilDiv(im.C, width)
 	c.For(im.N*ranges, func(s *team.Scratch, task int) {
 		first := task % ranges * width
 		body(s, task/ranges, first, min(width, im.C-first))

@@ -6,6 +6,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/sweep"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -151,15 +152,15 @@ func (p *phase[T]) cut(sweeps sweep.Phase) {
 	} else if foldsDown {
 		widest = foldedColumns
 	}
-	p.width = min(team.CeilDiv(team.CeilDiv(columns, team.CeilDiv(columns, widest)), 16)*16, columns)
-	p.across = team.CeilDiv(columns, p.width)
+	p.width = min(intmath.CeilDiv(intmath.CeilDiv(columns, intmath.CeilDiv(columns, widest)), 16)*16, columns)
+	p.across = intmath.CeilDiv(columns, p.width)
 	p.height = min(max(size/p.width, 1), p.rows)
 	p.stripHeight = p.height
 	if foldsDown { // Taller strips leave fewer partial results.
 		blocks := p.planes * p.across * p.rows / p.height
 		p.stripHeight *= max(min(blocks/enoughStrips, tallestStrip/p.height), 1)
 	}
-	p.strips = team.CeilDiv(p.rows, p.stripHeight)
+	p.strips = intmath.CeilDiv(p.rows, p.stripHeight)
 }
 
 // redirectFolds has a sweep's reductions write partial results, unless each result falls to one task.

@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
@@ -43,12 +44,12 @@ func matrixProducts[T simd.Float](p ir.MatMul, s signature) product {
 	}
 	rounded := rounds[T](s) && min(m, n, k) >= simd.WorthRounding
 	return func(c *call, done team.BlockFunc) {
-		down, across := team.CeilDiv(m, blockRows), team.CeilDiv(n, blockCols)
+		down, across := intmath.CeilDiv(m, blockRows), intmath.CeilDiv(n, blockCols)
 		if count(batch)*down*across < c.Size() {
-			down = min(c.Size(), team.CeilDiv(m, 2*simd.GemmRows))
+			down = min(c.Size(), intmath.CeilDiv(m, 2*simd.GemmRows))
 		}
-		height := team.CeilDiv(team.CeilDiv(m, down), simd.GemmRows) * simd.GemmRows
-		down = team.CeilDiv(m, height)
+		height := intmath.CeilDiv(intmath.CeilDiv(m, down), simd.GemmRows) * simd.GemmRows
+		down = intmath.CeilDiv(m, height)
 		c.Range(count(batch)*down*across, max(height*min(n, blockCols)*k/32, 1), func(s *team.Scratch, lo, hi int) {
 			for block := lo; block < hi; block++ {
 				at, row, col := locate(batch, block/down/across), block/across%down*height, block%across*blockCols

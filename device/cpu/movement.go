@@ -6,6 +6,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/loopnest"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
@@ -14,13 +15,13 @@ import (
 const byteGrain = 64 << 10
 
 func copyBytes(c *call, dst, src []byte) {
-	c.For(team.CeilDiv(len(dst), byteGrain), func(_ *team.Scratch, task int) {
+	c.For(intmath.CeilDiv(len(dst), byteGrain), func(_ *team.Scratch, task int) {
 		copy(dst[task*byteGrain:], src[task*byteGrain:min((task+1)*byteGrain, len(src))])
 	})
 }
 
 func clearBytes(c *call, dst []byte) {
-	c.For(team.CeilDiv(len(dst), byteGrain), func(_ *team.Scratch, task int) {
+	c.For(intmath.CeilDiv(len(dst), byteGrain), func(_ *team.Scratch, task int) {
 		clear(dst[task*byteGrain : min((task+1)*byteGrain, len(dst))])
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/loopnest"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -50,14 +51,14 @@ func newNest(list []loop) nest {
 
 // each covers the nest, in parallel, with blocks of rows that are at most that wide.
 func (n nest) each(t *team.Team, width int, body func(s *team.Scratch, at offsets, rows, cols int)) {
-	across := team.CeilDiv(n.cols.count, width)
-	width = min(team.CeilDiv(team.CeilDiv(n.cols.count, across), 16)*16, n.cols.count)
-	across = team.CeilDiv(n.cols.count, width)
-	height := min(team.CeilDiv(team.Grain/width, 8)*8, n.rows.count)
+	across := intmath.CeilDiv(n.cols.count, width)
+	width = min(intmath.CeilDiv(intmath.CeilDiv(n.cols.count, across), 16)*16, n.cols.count)
+	across = intmath.CeilDiv(n.cols.count, width)
+	height := min(intmath.CeilDiv(team.Grain/width, 8)*8, n.rows.count)
 	if width > team.Grain/8 {
 		height = min(max(team.Grain/width, 1), n.rows.count)
 	}
-	down := team.CeilDiv(n.rows.count, height)
+	down := intmath.CeilDiv(n.rows.count, height)
 	t.Range(count(n.outer)*down*across, height*width, func(s *team.Scratch, lo, hi int) {
 		for block := lo; block < hi; block++ {
 			row, col := block/across%down*height, block%across*width

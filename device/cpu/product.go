@@ -5,6 +5,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/sweep"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/internal/views"
 	"github.com/eddy/eddy/ir"
 )
@@ -103,7 +104,7 @@ func (p *blockProgram[T]) runOnResult(s *team.Scratch, buffers *loopBuffers[T], 
 	for done := 0; done < whole.Rows; {
 		row := whole.Offset/pitch + done*step
 		b := block{plane: row / planeRows, row: row % planeRows, col: whole.Offset % pitch, cols: whole.Cols, skip: step - 1}
-		b.rows = min(height, whole.Rows-done, team.CeilDiv(planeRows-b.row, step))
+		b.rows = min(height, whole.Rows-done, intmath.CeilDiv(planeRows-b.row, step))
 		p.run(s, buffers, slots, views[:], &b)
 		done += b.rows
 	}

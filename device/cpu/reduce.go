@@ -6,6 +6,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/internal/loopnest"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -13,7 +14,7 @@ import (
 // [outer, parts, inner], by folding each run of up to limit along the middle axis.
 type folding struct{ outer, length, inner, limit int }
 
-func (f folding) parts() int { return team.CeilDiv(f.length, f.limit) }
+func (f folding) parts() int { return intmath.CeilDiv(f.length, f.limit) }
 
 // foldings plans a reduction. Long axes take several passes, which keeps
 // rounding errors small and gives a split that no number of cores changes.
@@ -63,7 +64,7 @@ func fold[T simd.Float](t *team.Team, f simd.Func, p folding, dst, src []T) {
 		return
 	}
 	width := min(p.inner, 1024)
-	across := team.CeilDiv(p.inner, width)
+	across := intmath.CeilDiv(p.inner, width)
 	t.Range(p.outer*parts*across, min(p.length, p.limit)*width, func(s *team.Scratch, lo, hi int) {
 		for block := lo; block < hi; block++ {
 			part, col := block/across, block%across*width

@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -28,7 +29,7 @@ func resample[T simd.Float](p ir.Resample, s signature) kernel {
 	lines := r.out.N * r.out.H
 	work := height * r.in.C * max(r.in.W*r.in.H/r.out.H, r.out.W)
 	return func(c *call) {
-		c.Range(team.CeilDiv(lines, height), work, func(s *team.Scratch, lo, hi int) {
+		c.Range(intmath.CeilDiv(lines, height), work, func(s *team.Scratch, lo, hi int) {
 			middle := team.Take[T](s, height*r.in.W*r.in.C)
 			for line := lo * height; line < hi*height; line += height {
 				count := min(height, lines-line)
@@ -43,7 +44,7 @@ func resample[T simd.Float](p ir.Resample, s signature) kernel {
 func (r resampler[T]) acrossFirst(height int) kernel {
 	from, to, group := r.in.W*r.in.C, r.out.W*r.in.C, max(height/r.in.H, 1)
 	return func(c *call) {
-		c.Range(team.CeilDiv(r.in.N, group), group*r.out.H*to, func(s *team.Scratch, lo, hi int) {
+		c.Range(intmath.CeilDiv(r.in.N, group), group*r.out.H*to, func(s *team.Scratch, lo, hi int) {
 			middle := team.Take[T](s, group*r.in.H*to)
 			for first := lo * group; first < hi*group; first += group {
 				images := min(group, r.in.N-first)

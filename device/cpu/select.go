@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -124,7 +125,7 @@ func (g *selection[T]) hasSmallMatrices() bool {
 func (g *selection[T]) eachRun(c *call, whole, picked []T, prepare func(whole []T), move func(whole, picked simd.Matrix[T], matrices, length int)) {
 	wholeSize, pickedSize, cols := g.whole.start(1, 0), g.picked.start(1, 0), g.whole.cols
 	group := max(team.Grain/2/max(wholeSize, pickedSize), 1)
-	c.Range(team.CeilDiv(g.whole.matrices, group), team.Grain/2, func(_ *team.Scratch, lo, hi int) {
+	c.Range(intmath.CeilDiv(g.whole.matrices, group), team.Grain/2, func(_ *team.Scratch, lo, hi int) {
 		for first := lo * group; first < min(hi*group, g.whole.matrices); first += group {
 			count := min(group, g.whole.matrices-first)
 			wholes, picks := simd.Rows(whole[first*wholeSize:][:count*wholeSize], wholeSize), simd.Rows(picked[first*pickedSize:], pickedSize)

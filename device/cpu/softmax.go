@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -40,7 +41,7 @@ func softmax[T simd.Float](p ir.Softmax, s signature) kernel {
 		}
 	}
 	const width = 256
-	across := team.CeilDiv(inner, width)
+	across := intmath.CeilDiv(inner, width)
 	return func(c *call) {
 		c.Range(outer*across, length*min(inner, width), func(s *team.Scratch, lo, hi int) {
 			for block := lo; block < hi; block++ {

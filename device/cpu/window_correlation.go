@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -18,8 +19,8 @@ type windowCorrelator[T simd.Float] struct {
 func windowCorrelation[T simd.Float](p ir.WindowCorrelation, s signature) kernel {
 	a, b, _ := p.Shapes(s.in, s.out)
 	w := &windowCorrelator[T]{WindowCorrelation: p, a: ir.NHWC.Images(a), b: ir.NHWC.Images(b)}
-	w.tilesDown = team.CeilDiv(w.a.H, windowTileSide)
-	w.tilesAcross = team.CeilDiv(w.a.W, windowTileSide)
+	w.tilesDown = intmath.CeilDiv(w.a.H, windowTileSide)
+	w.tilesAcross = intmath.CeilDiv(w.a.W, windowTileSide)
 	return [...]kernel{ir.CorrelationCost: w.costs, ir.CorrelationA: w.gradientOfA, ir.CorrelationB: w.gradientOfB}[p.Find]
 }
 

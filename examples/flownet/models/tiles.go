@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/graph"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/nn"
 )
 
@@ -27,7 +28,9 @@ var (
 
 // tiles yields tiles of about one size that cover bounds, each with the window that adds its margin.
 func (t tiling) tiles(bounds image.Rectangle) iter.Seq2[image.Rectangle, image.Rectangle] {
-	step := func(length int) int { return ceilDiv(ceilDiv(length, ceilDiv(length, t.side)), t.stride) * t.stride }
+	step := func(length int) int {
+		return intmath.CeilDiv(intmath.CeilDiv(length, intmath.CeilDiv(length, t.side)), t.stride) * t.stride
+	}
 	width, height := step(bounds.Dx()), step(bounds.Dy())
 	return func(yield func(tile, window image.Rectangle) bool) {
 		for y := 0; y < bounds.Dy(); y += height {
@@ -40,8 +43,6 @@ func (t tiling) tiles(bounds image.Rectangle) iter.Seq2[image.Rectangle, image.R
 		}
 	}
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // inCells returns the cells of 2×2 pixels that cover an area, whose top left corner is even.
 func inCells(area image.Rectangle) image.Rectangle {
@@ -88,7 +89,7 @@ type refinerPass struct {
 }
 
 func (p *Predictor) newRefinement(r refiner) *refinement {
-	first, second, cells := nn.Of(p.Frame1), nn.Of(p.Frame2), ceilDiv(p.Model.Side, 2)
+	first, second, cells := nn.Of(p.Frame1), nn.Of(p.Frame2), intmath.CeilDiv(p.Model.Side, 2)
 	flow := nn.Input(p.Graph, "coarse flow", first.Dtype(), 1, 2, cells, cells)
 	coarse := r.refineAligned(flow, first, second, false)
 	finest := r.refineAligned(flow, first, second, true)

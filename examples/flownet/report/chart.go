@@ -12,6 +12,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // Chart draws curves over the steps of a run.
@@ -37,7 +39,7 @@ var palette = []color.RGBA{{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115,
 // points returns the curve's points. If there are too many to see, it averages groups of neighbours.
 func (c Curve) points() (points plotter.XYs) {
 	count := min(len(c.Steps), len(c.Values))
-	groupSize := (count + maxPoints - 1) / maxPoints
+	groupSize := intmath.CeilDiv(count, maxPoints)
 	for from := 0; from < count; from += groupSize {
 		var mean plotter.XY
 		to := min(from+groupSize, count)

@@ -3,7 +3,7 @@ package conv
 import (
 	"slices"
 
-	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -47,9 +47,9 @@ func newAxis(c ir.Conv, i, kernel, dst int) axis {
 	if c.Find == ir.ConvInput {
 		a.srcStep, a.dstStep = 1, stride
 	}
-	a.positions = team.CeilDiv(dst, a.dstStep)
+	a.positions = intmath.CeilDiv(dst, a.dstStep)
 	for first := range min(a.dstStep, dst) {
-		p := phase{first: first, positions: team.CeilDiv(dst-first, a.dstStep)}
+		p := phase{first: first, positions: intmath.CeilDiv(dst-first, a.dstStep)}
 		for tap := range kernel {
 			offset := tap*dilation - padding
 			if c.Find == ir.ConvInput {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -24,7 +25,7 @@ func newChannelScan[T simd.Float](t *team.Team, shape ir.Images, data []T, chann
 	c.largest = team.Take[T](&t.Scratch, shares*channels)
 	c.counts = team.Take[int](&t.Scratch, shares*channels)
 	c.occupied = team.Take[int](&t.Scratch, shares*channels)
-	c.nonzero = team.Take[int32](&t.Scratch, team.CeilDiv(c.pixels, simd.MaskRows)*channels)
+	c.nonzero = team.Take[int32](&t.Scratch, intmath.CeilDiv(c.pixels, simd.MaskRows)*channels)
 	clear(c.largest)
 	clear(c.counts)
 	clear(c.occupied)
@@ -33,7 +34,7 @@ func newChannelScan[T simd.Float](t *team.Team, shape ir.Images, data []T, chann
 
 // add scans some channels, at the pixels that are to all the pixels as part is to whole.
 func (c *channelScan[T]) add(share int, channels, part span, whole int) {
-	blocks, first := team.CeilDiv(c.pixels, simd.MaskRows), share*c.channels+channels.lo
+	blocks, first := intmath.CeilDiv(c.pixels, simd.MaskRows), share*c.channels+channels.lo
 	largest, counts := c.largest[first:][:channels.count], c.counts[first:][:channels.count]
 	for block := part.lo * blocks / whole; block < (part.lo+part.count)*blocks/whole; block++ {
 		pixels, masks := piece(block, simd.MaskRows, c.pixels), c.nonzero[block*c.channels+channels.lo:][:channels.count]

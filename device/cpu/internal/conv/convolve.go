@@ -3,6 +3,7 @@ package conv
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // convolution is one call of a driver that finds dst.
@@ -27,7 +28,7 @@ func (d *driver[T]) convolve(t *team.Team, direct *exact[T], in operands[T], don
 		})
 	}
 	size = d.balancedRows(size, t.Size())
-	blocks := team.CeilDiv(d.plan.rows, size)
+	blocks := intmath.CeilDiv(d.plan.rows, size)
 	screened := d.Screen(t, in.srcData)
 
 	t.For(d.groups*d.panels*blocks, func(s *team.Scratch, task int) {
@@ -55,12 +56,12 @@ func (d *driver[T]) convolve(t *team.Team, direct *exact[T], in operands[T], don
 
 // balancedRows returns a block size of at most about limit rows. If the work is worth sharing, the cores get equal numbers of tasks.
 func (d *driver[T]) balancedRows(limit, cores int) int {
-	panels, blocks := d.groups*d.panels, team.CeilDiv(d.plan.rows, limit)
+	panels, blocks := d.groups*d.panels, intmath.CeilDiv(d.plan.rows, limit)
 	work := d.plan.rows * d.weightsPerChannel() * d.groups * d.n
 	if work > 64*team.Grain && (blocks > 1 || panels < cores) {
-		blocks = team.CeilDiv(team.CeilDiv(blocks*panels, cores)*cores, panels)
+		blocks = intmath.CeilDiv(intmath.CeilDiv(blocks*panels, cores)*cores, panels)
 	}
-	return team.CeilDiv(team.CeilDiv(d.plan.rows, blocks), simd.GemmRows) * simd.GemmRows
+	return intmath.CeilDiv(intmath.CeilDiv(d.plan.rows, blocks), simd.GemmRows) * simd.GemmRows
 }
 
 // region returns the part of dst that some rows cover in a section's panel.

@@ -2,7 +2,7 @@ package conv
 
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
-	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 const (
@@ -28,14 +28,14 @@ func (d *driver[T]) Cost() float64 {
 		moving += inner / float64(simd.Lanes[T]())
 	}
 	packing := p.readingCost() + o.moves*inner*vectors[T](p.n)*float64(max(simd.Lanes[T]()/8, 1))
-	calls := o.calls + productCalls*len(o.products)*d.panels*d.chunks*team.CeilDiv(o.rows, reuse)
+	calls := o.calls + productCalls*len(o.products)*d.panels*d.chunks*intmath.CeilDiv(o.rows, reuse)
 	return float64(o.rows)*(multiplying+imageFactor*o.moves*moving) + packing + callCost*float64(calls)
 }
 
 // readingCost is the cost of the first pass over the weights, in any algorithm that packs them.
 func (p *problem) readingCost() float64 { return transposeCost * float64(p.k*p.n*p.taps) }
 
-func vectors[T simd.Float](n int) float64 { return float64(team.CeilDiv(n, simd.Lanes[T]())) }
+func vectors[T simd.Float](n int) float64 { return float64(intmath.CeilDiv(n, simd.Lanes[T]())) }
 
 // multiplyCost is the cycles to add one element times a row of n. A row of one vector is bound by the latency of its additions.
 func multiplyCost[T simd.Float](n int) float64 { return max(vectors[T](n)/2, 4.0/simd.GemmRows) }

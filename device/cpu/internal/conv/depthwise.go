@@ -5,6 +5,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -100,7 +101,7 @@ func (d depthwise[T]) weightGradient(runs []run, t *team.Team, gradient, src, ds
 	for x := range pixels {
 		pixels[x] = simd.Term{A: x * across.srcStep * d.src.C, B: x * d.dst.C}
 	}
-	shares := min(team.CeilDiv(lines, 8), 128)
+	shares := min(intmath.CeilDiv(lines, 8), 128)
 	sumShares(t, gradient, shares, func(partials []T) {
 		t.For(shares, func(s *team.Scratch, share int) {
 			byTap := simd.Rows(team.Take[T](s, len(gradient)), channels)

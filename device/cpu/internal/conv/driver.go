@@ -3,6 +3,7 @@ package conv
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -34,7 +35,7 @@ func newDriver[T simd.Float](p *problem, l lowering[T]) *driver[T] {
 	elements, channels := sectionSize[T](d.plan)
 	d.chunk = evenPieces(p.k, max(min(elements/len(d.plan.products), chunkDepth/d.plan.depth), widestVector), widestVector)
 	d.panel = evenPieces(p.n, max(channels, min(blockElements/2/d.weightsPerChannel(), 4*panelChannels)), widestVector)
-	d.chunks, d.panels = team.CeilDiv(p.k, d.chunk), team.CeilDiv(p.n, d.panel)
+	d.chunks, d.panels = intmath.CeilDiv(p.k, d.chunk), intmath.CeilDiv(p.n, d.panel)
 	if p.find == ir.ConvWeight && d.plan.rows <= fewRows {
 		// The number of sections decides the order of the gradient's sums, so it must not follow the real number of cores.
 		return d.balanced(2, p.groups*d.chunks)
@@ -59,10 +60,10 @@ func sectionSize[T simd.Float](plan productPlan) (elements, channels int) {
 // balanced returns a driver with narrower panels, so that the cores get equal numbers of tasks when each panel makes that
 // many. It changes nothing if gathering the rows for such a panel would cost more than packing the panel's weights.
 func (d driver[T]) balanced(cores, tasks int) *driver[T] {
-	panels := team.CeilDiv(team.CeilDiv(d.panels*tasks, cores)*cores, tasks)
+	panels := intmath.CeilDiv(intmath.CeilDiv(d.panels*tasks, cores)*cores, tasks)
 	narrowest := d.plan.sources * d.plan.rows / len(d.plan.products)
-	if panel := evenPieces(d.n, team.CeilDiv(d.n, panels), simd.Lanes[T]()); panel >= narrowest {
-		d.panel, d.panels = panel, team.CeilDiv(d.n, panel)
+	if panel := evenPieces(d.n, intmath.CeilDiv(d.n, panels), simd.Lanes[T]()); panel >= narrowest {
+		d.panel, d.panels = panel, intmath.CeilDiv(d.n, panel)
 	}
 	return &d
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -47,7 +48,7 @@ func (e *exact[T]) convolve(s *team.Scratch, in operands[T], at region, magnitud
 	}
 	sums := takePlanes[T](s, len(e.pairs), total, at.channels.count)
 	clear(sums.data)
-	for chunk := range team.CeilDiv(e.k, exactChunk) {
+	for chunk := range intmath.CeilDiv(e.k, exactChunk) {
 		s.Scope(func() {
 			e.addSection(s, sums, total, in, section{at.group, piece(chunk, exactChunk, e.k), at.channels}, at.positions, magnitudes)
 		})

@@ -3,6 +3,7 @@ package conv
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // exactGradient is to the weight's gradient what [exact] is to dst. Each tap is the sum of its own products and no others.
@@ -21,7 +22,7 @@ func computeExactGradient[T simd.Float](t *team.Team, in operands[T]) {
 	}
 	// Zero times an infinity is NaN, so only among finite values can the zeros be skipped.
 	g.skipZeros = allFinite(&t.Scratch, g.srcMagnitudes) && allFinite(&t.Scratch, g.dstMagnitudes)
-	chunks, panels := team.CeilDiv(in.k, exactChunk), team.CeilDiv(in.n, panelChannels)
+	chunks, panels := intmath.CeilDiv(in.k, exactChunk), intmath.CeilDiv(in.n, panelChannels)
 	t.For(in.groups*panels*chunks*in.taps, func(s *team.Scratch, task int) {
 		i, tap := task/in.taps, task%in.taps
 		at := section{i / chunks / panels, piece(i%chunks, exactChunk, in.k), piece(i/chunks%panels, panelChannels, in.n)}

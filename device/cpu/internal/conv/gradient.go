@@ -3,6 +3,7 @@ package conv
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // gradientKernel returns the kernel for the weight's gradient. Where the lowering's
@@ -38,7 +39,7 @@ func (d *driver[T]) shares() int {
 		leastTasks, leastRows = 2, 24
 	)
 	sections := d.sections()
-	shares := max(min(team.CeilDiv(manyTasks, sections), d.plan.rows/manyRows), min(team.CeilDiv(leastTasks, sections), d.plan.rows/leastRows), 1)
+	shares := max(min(intmath.CeilDiv(manyTasks, sections), d.plan.rows/manyRows), min(intmath.CeilDiv(leastTasks, sections), d.plan.rows/leastRows), 1)
 	if shares > 1 && sections%2 == 1 {
 		shares += shares % 2 // An even number of tasks keeps two cores busy.
 	}
@@ -65,7 +66,7 @@ func (d *driver[T]) sectionGradient(s *team.Scratch, in operands[T], at section,
 	size := evenPieces(count, max(d.blockRows(reuse), reuse), 1)
 	weights := d.takeWeights(s, 1)
 	sources, sums := d.takeRows(s, size)
-	weights.sumPairwise(s, team.CeilDiv(count, size), max(simd.LongestSum/size, 1), func(weights planes[T], lo, hi int) {
+	weights.sumPairwise(s, intmath.CeilDiv(count, size), max(simd.LongestSum/size, 1), func(weights planes[T], lo, hi int) {
 		for block := lo; block < hi; block++ {
 			rows := piece(block, size, count)
 			rows.lo += first

@@ -7,6 +7,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // In the weight's gradient, Winograd's transforms mix the taps of a filter, and the products of pixels that no tap joins.
@@ -92,7 +93,7 @@ func (c *gradientCheck[T]) correctGradient(t *team.Team) bool {
 
 // eachChannel gives f the suspects of each channel of dst, or of each that is marked, until the check is abandoned.
 func (c *gradientCheck[T]) eachChannel(t *team.Team, marked []uint8, f func(s *team.Scratch, channel int, suspects []int32)) {
-	t.Range(c.groups*c.n, team.CeilDiv(c.k*c.taps, 4), func(s *team.Scratch, lo, hi int) {
+	t.Range(c.groups*c.n, intmath.CeilDiv(c.k*c.taps, 4), func(s *team.Scratch, lo, hi int) {
 		for channel := lo; channel < hi && c.cyclesLeft.Load() >= 0; channel++ {
 			if marked != nil && marked[channel] == 0 {
 				continue
@@ -156,7 +157,7 @@ func (c *gradientCheck[T]) budget() int {
 // value in the filter's channel of src, times one factor for the channel of dst.
 func (c *gradientCheck[T]) suspects(s *team.Scratch, channel int) (masks []int32, finite bool) {
 	inverses := equalPart(c.inverses, channel/c.n, c.groups)
-	length, columns := len(inverses), team.CeilDiv(len(inverses), simd.MaskRows)
+	length, columns := len(inverses), intmath.CeilDiv(len(inverses), simd.MaskRows)
 	relative, factor := simd.Rows(team.Take[T](s, simd.MaskRows*columns), columns), team.Take[T](s, 1)
 	simd.Map(simd.Mul, relative, simd.Rows(c.weight[channel*length:], 0), simd.Rows(inverses, 0), 1, length, 0)
 	simd.MaxAbs(simd.Rows(factor, 1), relative, 1, length)

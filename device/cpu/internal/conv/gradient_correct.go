@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // correctChannel corrects the suspect taps of one channel of dst, and takes the cost from the budget. It stops when that runs out.
@@ -15,7 +16,7 @@ func (c *gradientCheck[T]) correctChannel(s *team.Scratch, channel int, suspects
 	if c.tapMasks.Data != nil {
 		common = team.Take[int32](s, length)
 		own := simd.Rows(c.dstScan.nonzero[channel:], c.dstScan.channels)
-		simd.Intersect(s, common, own, c.tapMasks.At(0, channel/c.n*length), team.CeilDiv(c.dstScan.pixels, simd.MaskRows))
+		simd.Intersect(s, common, own, c.tapMasks.At(0, channel/c.n*length), intmath.CeilDiv(c.dstScan.pixels, simd.MaskRows))
 	}
 	cost, budget := 0, int(c.cyclesLeft.Load())
 	for column, mask := range suspects {
@@ -107,7 +108,7 @@ func (p *problem) joined(pixel int, inDst bool, down, across term) (src, dst int
 // The bit for a pixel of dst is set if the value that it reads through that tap is not zero.
 func (c *gradientCheck[T]) scanTaps(t *team.Team) {
 	channels, pixels := c.groups*c.k, c.dstScan.pixels
-	src, blocks := newImage(c.src, c.srcData, span{0, channels}), team.CeilDiv(pixels, simd.MaskRows)
+	src, blocks := newImage(c.src, c.srcData, span{0, channels}), intmath.CeilDiv(pixels, simd.MaskRows)
 	c.tapMasks = simd.Rows(team.Take[int32](&t.Scratch, blocks*channels*c.taps), channels*c.taps)
 	t.Range(blocks, channels*c.taps, func(s *team.Scratch, lo, hi int) {
 		read, byTap := takePlanes[T](s, 1, simd.MaskRows, channels).matrix(0, 0), team.Take[int32](s, c.taps*channels)

@@ -2,7 +2,7 @@ package conv
 
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
-	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -64,11 +64,11 @@ func clearOutside[T simd.Float](m simd.Matrix[T], lo, hi, count, n int) {
 // inside finds the i below count for which start + i*step lies within a length.
 func inside(start, step, count, length int) (lo, hi int) {
 	if start < 0 {
-		lo = min(team.CeilDiv(-start, step), count)
+		lo = min(intmath.CeilDiv(-start, step), count)
 	}
 	hi = count
 	if start+(count-1)*step >= length {
-		hi = team.CeilDiv(max(length-start, 0), step)
+		hi = intmath.CeilDiv(max(length-start, 0), step)
 	}
 	return lo, max(lo, hi)
 }

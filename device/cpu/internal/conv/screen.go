@@ -8,6 +8,7 @@ import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
 	"github.com/eddy/eddy/device/cpu/internal/winograd"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // Winograd's transforms mix all the pixels of a tile, and those outside an output's receptive field cancel only up to
@@ -60,7 +61,7 @@ func (s screening[T]) runs(rows span, least, most verdict) []span {
 func pixelMagnitudes[T simd.Float](t *team.Team, im image[T], groups int) []T {
 	pixels, channels := im.N*im.H*im.W, im.channels/groups
 	magnitudes := team.Take[T](&t.Scratch, groups*pixels)
-	t.Range(pixels, team.CeilDiv(im.channels, 8), func(_ *team.Scratch, lo, hi int) {
+	t.Range(pixels, intmath.CeilDiv(im.channels, 8), func(_ *team.Scratch, lo, hi int) {
 		for group := range groups {
 			simd.MaxAbs(simd.Rows(magnitudes[group*pixels+lo:], 1), simd.Rows(im.data, im.C).At(lo, group*channels), hi-lo, channels)
 		}

@@ -1,6 +1,6 @@
 package conv
 
-import "github.com/eddy/eddy/device/cpu/internal/team"
+import "github.com/eddy/eddy/internal/intmath"
 
 // span is the items from lo up to lo+count.
 type span struct{ lo, count int }
@@ -10,8 +10,8 @@ func piece(i, size, length int) span { return span{i * size, min(size, length-i*
 
 // evenPieces gives the size, a multiple of unit, that cuts a length evenly into pieces of at most about limit.
 func evenPieces(length, limit, unit int) int {
-	size := team.CeilDiv(length, team.CeilDiv(length, limit))
-	return min(team.CeilDiv(size, unit)*unit, length)
+	size := intmath.CeilDiv(length, intmath.CeilDiv(length, limit))
+	return min(intmath.CeilDiv(size, unit)*unit, length)
 }
 
 // runsWhere lists the runs of items, within a span, that pass a test.

@@ -3,6 +3,7 @@ package conv
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -32,7 +33,7 @@ func (u unpacked[T]) Cost() float64 {
 func (u unpacked[T]) patches(t *team.Team, src []T) simd.Matrix[T] {
 	const channels = 64
 	patches := takePlanes[T](&t.Scratch, 1, u.k*u.taps, u.pixels).matrix(0, 0)
-	t.For(team.CeilDiv(u.k, channels), func(s *team.Scratch, task int) {
+	t.For(intmath.CeilDiv(u.k, channels), func(s *team.Scratch, task int) {
 		k := piece(task, channels, u.k)
 		byPixel := takePlanes[T](s, 1, u.pixels, u.taps*k.count)
 		u.Gather(s, byPixel, newImage(u.src, src, k), span{0, u.pixels})
@@ -54,7 +55,7 @@ func (u unpacked[T]) kernel() Kernel[T] {
 	u.EachPositions(span{0, u.pixels}, func(run positionRun) { positions = append(positions, run) })
 	return func(t *team.Team, dst, src, weight, bias []T, done team.BlockFunc) {
 		patches := u.patches(t, src)
-		t.For(team.CeilDiv(u.n, channels), func(s *team.Scratch, task int) {
+		t.For(intmath.CeilDiv(u.n, channels), func(s *team.Scratch, task int) {
 			n := piece(task, channels, u.n)
 			sums, filters := takePlanes[T](s, 1, n.count, width).matrix(0, 0), simd.Rows(weight, inner).At(n.lo, 0)
 			simd.SumPairwise(s, sums, n.count, width, inner, simd.LongestSum, func(sums simd.Matrix[T], lo, hi int) {

@@ -3,6 +3,7 @@ package conv
 import (
 	"github.com/eddy/eddy/device/cpu/internal/simd"
 	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -40,8 +41,8 @@ func eachBlock[T simd.Float](s *team.Scratch, p *problem, at section, f func(blo
 	}
 	row := simd.Padded[T](min(width, at.n.count))
 	data := team.Take[T](s, depth*p.taps*row)
-	for j := range team.CeilDiv(at.n.count, width) {
-		for i := range team.CeilDiv(at.k.count, depth) {
+	for j := range intmath.CeilDiv(at.n.count, width) {
+		for i := range intmath.CeilDiv(at.k.count, depth) {
 			k, n := piece(i, depth, at.k.count), piece(j, width, at.n.count)
 			s.Scope(func() { f(tapBlock[T]{data, p.taps, row, k, n.count, at.k.count}, at.k.lo+k.lo, at.n.lo+n.lo) })
 		}

@@ -1,6 +1,9 @@
 package simd
 
-import "github.com/eddy/eddy/device/cpu/internal/team"
+import (
+	"github.com/eddy/eddy/device/cpu/internal/team"
+	"github.com/eddy/eddy/internal/intmath"
+)
 
 // LongestSum is the most products that are added one after another. The rounding error of such a sum grows with its
 // length: in float32, it is at most about 1e-4 for these many equal terms, and 9% for ten million.
@@ -19,7 +22,7 @@ func sumRange[T Float](s *team.Scratch, dst Matrix[T], rows, n, lo, hi, longest 
 			part(dst, lo, hi)
 			return
 		}
-		middle := lo + team.CeilDiv(hi-lo, longest)/2*longest
+		middle := lo + intmath.CeilDiv(hi-lo, longest)/2*longest
 		sumRange(s, dst, rows, n, lo, middle, longest, part)
 		rest := Rows(team.Take[T](s, rows*n), n)
 		sumRange(s, rest, rows, n, middle, hi, longest, part)

@@ -1,7 +1,11 @@
 // Package team runs a kernel's loops on all cores, and lends it scratch memory.
 package team
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/eddy/eddy/internal/intmath"
+)
 
 // Team is the workers and the scratch memory of one stream. One goroutine uses it at a time.
 type Team struct {
@@ -54,8 +58,5 @@ const Grain = 8192
 // The split does not depend on the number of cores.
 func (t *Team) Range(n, elements int, body func(s *Scratch, lo, hi int)) {
 	size := max(Grain/elements, n/1024, 1)
-	t.For(CeilDiv(n, size), func(s *Scratch, task int) { body(s, task*size, min((task+1)*size, n)) })
+	t.For(intmath.CeilDiv(n, size), func(s *Scratch, task int) { body(s, task*size, min((task+1)*size, n)) })
 }
-
-// CeilDiv divides a number that is not negative, rounding up.
-func CeilDiv(a, b int) int { return (a + b - 1) / b }

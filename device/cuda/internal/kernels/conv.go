@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -76,12 +77,12 @@ func phasesOf(c ir.Conv, axis, length, taps, period int) []phase {
 	stride, dilation := c.Stride[axis], c.Dilation[axis]
 	phases := make([]phase, min(stride, length))
 	for first := range phases {
-		phases[first] = phase{first: first, count: ceilDiv(length-first, stride)}
+		phases[first] = phase{first: first, count: intmath.CeilDiv(length-first, stride)}
 	}
 	for tap := range min(taps, period) {
 		shift := tap*dilation - c.Padding[axis]
 		if first := (shift%stride + stride) % stride; first < length {
-			phases[first].firstTap, phases[first].taps, phases[first].origin = tap, ceilDiv(taps-tap, period), (first-shift)/stride
+			phases[first].firstTap, phases[first].taps, phases[first].origin = tap, intmath.CeilDiv(taps-tap, period), (first-shift)/stride
 		}
 	}
 	return phases

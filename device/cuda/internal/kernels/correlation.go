@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -37,13 +38,13 @@ func (b *builder) correlation(c ir.Correlation) {
 	tiles, partners := image.N, 1
 	for axis, own := range []int{latticeRows, latticeColumns} {
 		length := image.Size()[axis]
-		p.Phases[axis], p.Tiles[axis] = by(min(c.Stride, length)), by(ceilDiv(length, own*c.Stride))
-		tiles, partners = tiles*p.Phases[axis].Value*p.Tiles[axis].Value, partners*min(own+2*c.Reach, ceilDiv(length, c.Stride))
+		p.Phases[axis], p.Tiles[axis] = by(min(c.Stride, length)), by(intmath.CeilDiv(length, own*c.Stride))
+		tiles, partners = tiles*p.Phases[axis].Value*p.Tiles[axis].Value, partners*min(own+2*c.Reach, intmath.CeilDiv(length, c.Stride))
 	}
-	tiled, tasks := "tiled_costs", ceilDiv(partners, 32)
+	tiled, tasks := "tiled_costs", intmath.CeilDiv(partners, 32)
 	if c.Find != ir.CorrelationCost {
-		blocks := min(ceilDiv(image.C, 32), 2)
-		tiled, tasks = fmt.Sprint("tiled_cost_gradient", blocks), ceilDiv(image.C, 32*blocks)
+		blocks := min(intmath.CeilDiv(image.C, 32), 2)
+		tiled, tasks = fmt.Sprint("tiled_cost_gradient", blocks), intmath.CeilDiv(image.C, 32*blocks)
 	}
 	fits := max(tiles*tasks, partners*(latticeColumns+2*c.Reach), image.H, image.W) <= maxTiledLength && max(p.Image.Count, p.Cost.Count)/image.N <= math.MaxInt32
 	if c.Signed || b.dtype() != ir.Float32 || image.C%4 != 0 || !fits {
@@ -55,5 +56,5 @@ func (b *builder) correlation(c ir.Correlation) {
 		b.clear(result, b.Result.Bytes())
 	}
 	// These kernels wait for memory more than for tensor cores, so bfloat16 would gain nothing on TF32.
-	launch(b, "correlation_tiled", named(tiled, min(b.Precision, device.TF32)), grid{ceilDiv(32*tiles*tasks, latticeThreads), latticeThreads, 0}, p)
+	launch(b, "correlation_tiled", named(tiled, min(b.Precision, device.TF32)), grid{intmath.CeilDiv(32*tiles*tasks, latticeThreads), latticeThreads, 0}, p)
 }

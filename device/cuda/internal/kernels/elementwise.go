@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -44,5 +45,5 @@ func (b *builder) update(u ir.Update, p Update) {
 	}
 	p.Gradient, p.Rate, p.Scale = operand(n), operand(n+1), operand(n+2)
 	p.Result, p.ResultSize, p.Count = result, b.Result.Bytes(), b.Operands[0].Shape.Size()
-	launch(b, "update", named(u.Name(), b.dtype()), b.resident(ceilDiv(p.Count, 4)).sharing(16), p)
+	launch(b, "update", named(u.Name(), b.dtype()), b.resident(intmath.CeilDiv(p.Count, 4)).sharing(16), p)
 }

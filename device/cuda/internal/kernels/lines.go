@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/eddy/eddy/ir"
+import (
+	"github.com/eddy/eddy/internal/intmath"
+	"github.com/eddy/eddy/ir"
+)
 
 // Lines is the parameter of the kernels that work along the middle axis of [Outer, Length, Inner], cut into parts of
 // Span. A block is 2^Across threads across the last axis, 2^Along along the lines, and the rest for further lines.
@@ -16,14 +19,14 @@ const perThread = 4
 
 func linesOf(outer, length, inner int) Lines {
 	across := min(log2(inner), 5)
-	along := min(log2(ceilDiv(length, perThread)), log2(blockThreads)-across)
+	along := min(log2(intmath.CeilDiv(length, perThread)), log2(blockThreads)-across)
 	across = min(log2(inner), log2(blockThreads)-along)
-	return Lines{Outer: outer, Length: length, Inner: inner, Span: length, Parts: by(1), ColumnBlocks: by(ceilDiv(inner, 1<<across)), Across: int32(across), Along: int32(along)}
+	return Lines{Outer: outer, Length: length, Inner: inner, Span: length, Parts: by(1), ColumnBlocks: by(intmath.CeilDiv(inner, 1<<across)), Across: int32(across), Along: int32(along)}
 }
 
 func (p Lines) grid() grid {
 	const largestValue = 16 // a float64 with its place
-	return grid{ceilDiv(p.Outer*p.Parts.Value, blockThreads>>(p.Across+p.Along)) * p.ColumnBlocks.Value, blockThreads, blockThreads * largestValue}
+	return grid{intmath.CeilDiv(p.Outer*p.Parts.Value, blockThreads>>(p.Across+p.Along)) * p.ColumnBlocks.Value, blockThreads, blockThreads * largestValue}
 }
 
 func (b *builder) alongAxis(name string, axis int, op int32) {
@@ -54,9 +57,9 @@ func (b *builder) reduce(fold ir.Binary, out Ref, outShape ir.Shape, in Ref, inS
 		}
 		for length := l.count; length > 1; {
 			p := linesOf(steps(list[i+1:]), length, inner)
-			if run := ceilDiv(length, 1<<p.Along); run > 2*leastRun {
-				p.Span = min(max(run/ceilDiv(8*b.Processors, p.grid().blocks), leastRun), longestRun) << p.Along
-				p.Parts = by(ceilDiv(length, p.Span))
+			if run := intmath.CeilDiv(length, 1<<p.Along); run > 2*leastRun {
+				p.Span = min(max(run/intmath.CeilDiv(8*b.Processors, p.grid().blocks), leastRun), longestRun) << p.Along
+				p.Parts = by(intmath.CeilDiv(length, p.Span))
 			}
 			passes = append(passes, p)
 			length = p.Parts.Value

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/eddy/eddy/device/internal/sweep"
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -152,7 +153,7 @@ func (l *loopBuilder) launch(phase sweep.Phase) int {
 	if l.dtype() == ir.Float32 {
 		module = "loop_float32"
 	}
-	launch(l.builder, module, named("loop", l.dtype()), grid{ceilDiv(p.Threads, loopThreads), loopThreads, shared}, p)
+	launch(l.builder, module, named("loop", l.dtype()), grid{intmath.CeilDiv(p.Threads, loopThreads), loopThreads, shared}, p)
 	for _, finish := range finishes {
 		finish()
 	}
@@ -170,7 +171,7 @@ func (l *loopBuilder) divide(sweeps []*sweep.Sweep) Loop {
 	outer := first.Shape[:len(first.Shape)-2]
 	rows, quads, folded := first.Rows(), 0, first.Folded()
 	for _, s := range sweeps {
-		quads = max(quads, ceilDiv(s.Columns(), 4))
+		quads = max(quads, intmath.CeilDiv(s.Columns(), 4))
 	}
 	// partsOf cuts a folded axis into enough parts to fill the GPU, given the threads that the other axes have.
 	full := max(l.Processors, 1) * 1024
@@ -178,22 +179,22 @@ func (l *loopBuilder) divide(sweeps []*sweep.Sweep) Loop {
 		if steps <= 2*leastFold {
 			return 1
 		}
-		return max(min(ceilDiv(full, threads), steps/leastFold), ceilDiv(steps, mostFolds))
+		return max(min(intmath.CeilDiv(full, threads), steps/leastFold), intmath.CeilDiv(steps, mostFolds))
 	}
 	laneShift, rowParts, columnParts := 0, rows, quads
 	switch {
 	case len(sweeps) > 1:
 		laneShift, columnParts = min(log2(quads), warpShift), 1
 	case folded == nil:
-		steps := min(ceilDiv(outer.Size()*rows*quads, 2*full), mostSteps)
+		steps := min(intmath.CeilDiv(outer.Size()*rows*quads, 2*full), mostSteps)
 		if rows >= steps {
-			rowParts = ceilDiv(rows, steps)
+			rowParts = intmath.CeilDiv(rows, steps)
 		} else {
-			columnParts = ceilDiv(quads, steps)
+			columnParts = intmath.CeilDiv(quads, steps)
 		}
 	case folded[len(folded)-1]:
 		laneShift = min(log2(quads), warpShift)
-		columnParts = partsOf(ceilDiv(quads, 1<<laneShift), outer.Size()*rows<<laneShift)
+		columnParts = partsOf(intmath.CeilDiv(quads, 1<<laneShift), outer.Size()*rows<<laneShift)
 	default:
 		rowParts = partsOf(rows, outer.Size()*quads)
 	}

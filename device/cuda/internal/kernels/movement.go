@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -71,7 +72,7 @@ func (b *builder) move(t ir.Type, to, from view) {
 	first, i := list[0], slices.IndexFunc(list, func(l loop) bool { return l.strides[1] == 1 })
 	if i > 0 && first.strides[0] == 1 && first.strides[1] != 0 && min(first.count, list[i].count) >= worthTurning {
 		across, rest := list[i], slices.Concat(list[1:i], list[i+1:])
-		squares := [2]Divisor{by(ceilDiv(first.count, squareSide)), by(ceilDiv(across.count, squareSide))}
+		squares := [2]Divisor{by(intmath.CeilDiv(first.count, squareSide)), by(intmath.CeilDiv(across.count, squareSide))}
 		launch(b, "movement", named("turn", size), grid{squares[0].Value * squares[1].Value * steps(rest), blockThreads, squareCells * size},
 			Turn{to.at, from.at, [2]int{first.count, across.count}, across.strides[0], first.strides[1], squares, b.nest(rest)})
 		return
@@ -79,7 +80,7 @@ func (b *builder) move(t ir.Type, to, from view) {
 	if first.strides[0] == 1 && first.strides[1] == 1 {
 		size = widen(list, size, to.at|from.at)
 	}
-	launch(b, "movement", named("move", size), threads(ceilDiv(steps(list), movesPerThread)), Move{to.at, from.at, steps(list), b.nest(list)})
+	launch(b, "movement", named("move", size), threads(intmath.CeilDiv(steps(list), movesPerThread)), Move{to.at, from.at, steps(list), b.nest(list)})
 }
 
 // widen rewrites a copy whose innermost loop is contiguous in the largest elements that keep it aligned, and returns their size.

@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 //go:generate go run ./gen
@@ -133,7 +134,7 @@ func bytesOf[T any](items []T) []byte {
 type grid struct{ blocks, threads, shared int }
 
 // threads is a grid with at least that many.
-func threads(count int) grid { return grid{ceilDiv(count, blockThreads), blockThreads, 0} }
+func threads(count int) grid { return grid{intmath.CeilDiv(count, blockThreads), blockThreads, 0} }
 
 func (g grid) sharing(bytes int) grid { return grid{g.blocks, g.threads, bytes} }
 
@@ -166,5 +167,4 @@ func refsIn(t reflect.Type, at int) (refs []int) {
 	return refs
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }
+func roundUp(a, b int) int { return intmath.CeilDiv(a, b) * b }

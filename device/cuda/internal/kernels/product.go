@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -94,7 +95,7 @@ func (p *product) suitsTiles() bool {
 	}
 	return p.Channels.Value*p.Columns.Value >= thin && float64(rows)*float64(depth)*float64(p.Columns.Value) >= small &&
 		max(rows, depth, reach, p.Size[0], p.Size[1], p.Columns.Value*p.Groups.Value) <= maxTiledLength &&
-		p.imageSize/p.Channels.Value*ceilDiv(p.Channels.Value, 4) <= math.MaxUint32
+		p.imageSize/p.Channels.Value*intmath.CeilDiv(p.Channels.Value, 4) <= math.MaxUint32
 }
 
 func (b *builder) multiply(p product) {
@@ -111,7 +112,7 @@ func (b *builder) multiply(p product) {
 		return
 	}
 	// One thread adds up the splits, so there are no more of them than each has terms.
-	p.RowTiles, p.Splits = by(p.problems[0].Taps), int32(min(ceilDiv(8*b.Processors*blockThreads, count), int(math.Sqrt(float64(depth)))))
+	p.RowTiles, p.Splits = by(p.problems[0].Taps), int32(min(intmath.CeilDiv(8*b.Processors*blockThreads, count), int(math.Sqrt(float64(depth)))))
 	b.inParts(p, "product", named("direct_transposed", b.dtype()), threads(count*int(p.Splits)))
 }
 
@@ -141,6 +142,6 @@ func (b *builder) finish(parts view, splits int32, partSize int, e Epilogue) {
 	if e.Bias != 0 {
 		bias[len(shape)-1] = 1
 	}
-	launch(b, "product", named("finish", b.dtype()), threads(ceilDiv(shape.Size(), movesPerThread)),
+	launch(b, "product", named("finish", b.dtype()), threads(intmath.CeilDiv(shape.Size(), movesPerThread)),
 		Finish{result, parts.at, shape.Size(), partSize, splits, e, b.nest(loops(shape, parts.strides, bias))})
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/eddy/eddy/device"
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 const (
@@ -72,16 +73,16 @@ func (b *builder) choose(p *product) (best tiling, splits int) {
 	const stepCycles, blockCycles, launchCycles, bytesPerCycle = 350, 4000, 4000, 1500
 	columnCycles := [...]float64{device.Float32: 10.5, device.TF32: 3.5, device.BFloat16: 2.5}[b.Precision]
 	rows, depth := p.largest()
-	longest, mean, least := ceilDiv(depth, stepDepth), 0.0, math.Inf(1)
+	longest, mean, least := intmath.CeilDiv(depth, stepDepth), 0.0, math.Inf(1)
 	for _, q := range p.problems {
 		_, depth := p.extent(q)
-		mean += float64(ceilDiv(depth, stepDepth)) / float64(len(p.problems))
+		mean += float64(intmath.CeilDiv(depth, stepDepth)) / float64(len(p.problems))
 	}
 	for _, t := range tilings(b.Warpgroups, b.Precision) {
-		blocks := len(p.problems) * p.Groups.Value * ceilDiv(rows, tileRows) * ceilDiv(p.Columns.Value, t.width)
+		blocks := len(p.problems) * p.Groups.Value * intmath.CeilDiv(rows, tileRows) * intmath.CeilDiv(p.Columns.Value, t.width)
 		for n := 1; n <= min(longest, 2*b.Processors); n++ {
-			waves := float64(ceilDiv(blocks*n, b.Processors))
-			cycles := max(waves*mean/float64(n), float64(ceilDiv(longest, n)))*(stepCycles+columnCycles*float64(t.width)) + waves*blockCycles/float64(t.resident)
+			waves := float64(intmath.CeilDiv(blocks*n, b.Processors))
+			cycles := max(waves*mean/float64(n), float64(intmath.CeilDiv(longest, n)))*(stepCycles+columnCycles*float64(t.width)) + waves*blockCycles/float64(t.resident)
 			if n > 1 || p.transposed {
 				cycles += launchCycles + float64(2*n*b.Result.Bytes())/bytesPerCycle
 			}
@@ -106,7 +107,7 @@ func (b *builder) tiled(p product) {
 	}
 	t, splits := b.choose(&p)
 	rows, _ := p.largest()
-	p.RowTiles, p.ColumnTiles, p.Splits = by(ceilDiv(rows, tileRows)), by(ceilDiv(p.Columns.Value, t.width)), int32(splits)
+	p.RowTiles, p.ColumnTiles, p.Splits = by(intmath.CeilDiv(rows, tileRows)), by(intmath.CeilDiv(p.Columns.Value, t.width)), int32(splits)
 	b.pack(&p, t, channels)
 	name, blocks := t.name(), len(p.problems)*p.Groups.Value*p.RowTiles.Value*p.ColumnTiles.Value*splits
 	if p.transposed {
@@ -124,7 +125,7 @@ func (b *builder) pack(p *product, t tiling, channels int) {
 		if _, known := firstSteps[key]; !known {
 			_, depth := p.extent(q)
 			firstSteps[key], q.FirstStep = steps, steps
-			distinct, steps, taps = append(distinct, q), steps+ceilDiv(depth, stepDepth), max(taps, q.Taps)
+			distinct, steps, taps = append(distinct, q), steps+intmath.CeilDiv(depth, stepDepth), max(taps, q.Taps)
 		}
 		p.problems[i].FirstStep = firstSteps[key]
 	}
@@ -132,8 +133,8 @@ func (b *builder) pack(p *product, t tiling, channels int) {
 		distinct, taps, channels, padded = []Problem{{Taps: 1, TapsAcross: by(1)}}, 1, q.Pixels, q.Pixels
 	}
 	pack := Pack{
-		Problems: tabulate(b, distinct), Factor: p.Factor, ProblemCount: by(len(distinct)), TapBlocks: by(ceilDiv(taps, packTaps)),
-		Squares: [2]Divisor{by(p.ColumnTiles.Value * t.width / squareSide), by(ceilDiv(padded, squareSide))},
+		Problems: tabulate(b, distinct), Factor: p.Factor, ProblemCount: by(len(distinct)), TapBlocks: by(intmath.CeilDiv(taps, packTaps)),
+		Squares: [2]Divisor{by(p.ColumnTiles.Value * t.width / squareSide), by(intmath.CeilDiv(padded, squareSide))},
 		Tiles:   p.Groups.Value * p.ColumnTiles.Value, ColumnTiles: p.ColumnTiles.Value,
 		Channels: int32(channels), PaddedChannels: int32(padded), Columns: int32(p.Columns.Value), Width: int32(t.width),
 	}

@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 
+	"github.com/eddy/eddy/internal/intmath"
 	"github.com/eddy/eddy/ir"
 )
 
@@ -80,7 +81,7 @@ func (b *builder) separably(out, in Ref, dtype ir.DType, im ir.Images, axes [2]i
 func (b *builder) applyTaps(out, in Ref, dtype ir.DType, im ir.Images, axes [2]ir.Taps) {
 	lanes := lanesFor(im.C)
 	p := Resample{Out: out, In: in, Size: im.Size(), Images: im.N}
-	p.Cells = cellsOf(ir.Images{N: ceilDiv(im.N, 4/lanes), C: im.C, H: axes[0].Outputs(), W: axes[1].Outputs()}, lanes)
+	p.Cells = cellsOf(ir.Images{N: intmath.CeilDiv(im.N, 4/lanes), C: im.C, H: axes[0].Outputs(), W: axes[1].Outputs()}, lanes)
 	for axis, t := range axes {
 		weights := ir.TensorOf(ir.Type{DType: dtype, Shape: ir.Shape{len(t.Weight)}}, t.Weight...)
 		p.Starts[axis], p.Indices[axis], p.Weights[axis] = tabulate(b, t.Start), tabulate(b, t.Index), tabulate(b, weights.Data)
@@ -108,7 +109,7 @@ func (b *builder) pick(pick ir.Pick) {
 		return
 	}
 	const reachBytes = 4 * 4
-	p.Reach, p.Ratios = b.scratch(reachBytes), [2]int{ceilDiv(small.H<<31, large.H), ceilDiv(small.W<<31, large.W)}
+	p.Reach, p.Ratios = b.scratch(reachBytes), [2]int{intmath.CeilDiv(small.H<<31, large.H), intmath.CeilDiv(small.W<<31, large.W)}
 	b.clear(p.Reach, reachBytes)
 	launch(b, "windows", forLanes("measure_reach", lanes, b.dtype()), b.resident(p.Small.Count).sharing(reachBytes), p)
 	launch(b, "windows", forLanes("unpick", lanes, b.dtype()), threads(p.Large.Count), p)

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/eddy/eddy/internal/intmath"
 )
 
 // The markers of ITU-T T.81, table B.1. Each follows a byte of 0xff.
@@ -142,8 +144,8 @@ func (r *rewriter) readFrame(header []byte) error {
 	r.nonZero = map[byte][]uint64{}
 	for _, component := range components {
 		if across, down := sampling(component); across*down > 1 {
-			columns := (width*across + mcuWidth - 1) / mcuWidth
-			rows := (height*down + mcuHeight - 1) / mcuHeight
+			columns := intmath.CeilDiv(width*across, mcuWidth)
+			rows := intmath.CeilDiv(height*down, mcuHeight)
 			r.nonZero[component[0]] = make([]uint64, columns*rows)
 		}
 	}
